@@ -1,0 +1,1 @@
+"""The collection folder, its capture index, and loading a capture."""

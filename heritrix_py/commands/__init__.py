@@ -1,0 +1,1 @@
+"""The program and the crawler's commands. A command parses, calls and prints."""

@@ -1,0 +1,1 @@
+"""Crawling: profile, seeds, scope, robots.txt, politeness, frontier, engine and recorder."""

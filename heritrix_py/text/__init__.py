@@ -1,0 +1,1 @@
+"""Words: tokens, folding, stems and languages."""

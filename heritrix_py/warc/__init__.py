@@ -1,0 +1,1 @@
+"""Reading and writing archive files, record by record."""

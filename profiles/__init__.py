@@ -1,0 +1,1 @@
+"""The crawl profiles that ship with the program."""

@@ -1,0 +1,1 @@
+"""The web server that searches and replays a collection."""
