@@ -1,0 +1,198 @@
+"""Reading WARC and ARC files, plain or gzipped by record. Damage costs only the record that it touches."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from heritrix_py.warc.digests import Digest, normalise_digest
+from heritrix_py.warc.records import (
+    ARC_START,
+    KEPT_BYTES,
+    OPEN_SUFFIX,
+    RECORD_END,
+    WARC_START,
+    BrokenRecord,
+    Damage,
+    NotSeekable,
+    Record,
+    RecordHeader,
+    starts_record,
+)
+from heritrix_py.warc.streams import RecordStream, Source
+from heritrix_py.web.codings import GZIP_MAGIC
+
+_LOOK_AHEAD = 10 * 1024
+_PADDING = b"\r\n\0 "
+_ANY_START = re.compile(b"|".join((GZIP_MAGIC, WARC_START.pattern, ARC_START.pattern)), re.MULTILINE)
+_WRONG_LENGTH = "its Content-Length is wrong"
+
+
+def scan_records(path: Path, start: int = 0, end: int | None = None) -> Iterator[Record | Damage]:
+    """Every record between two offsets, and every stretch between them that is not one.
+
+    Raises `NotSeekable` on reaching a gzip member that does not hold exactly one record.
+    """
+    with open_archive(path) as file:
+        source = Source(file, end)
+        offset = start
+        while offset < source.end:
+            try:
+                record = _record_at(source, offset)
+            except BrokenRecord as error:
+                following = _resynchronise(source, offset)
+                resumed = following.offset if following else source.end
+                if not _is_blank(source, offset, resumed):
+                    yield Damage(offset, resumed - offset, str(error))
+                if following is None:
+                    return
+                record = following
+            yield record
+            offset = record.offset + record.length
+
+
+def read_record(path: Path, offset: int) -> Record:
+    """The record at an offset, read to its end. Raises `BrokenRecord` if there is no whole one."""
+    with open_archive(path) as file:
+        try:
+            return _record_at(Source(file), offset)
+        except NotSeekable:
+            raise BrokenRecord("its gzip member does not hold exactly one record") from None
+
+
+def read_start(path: Path, offset: int) -> tuple[RecordHeader, bytes]:
+    """A record's header and the start of its block, without the cost of reading a large one to its end."""
+    with open_archive(path) as file:
+        stream = RecordStream(Source(file), offset)
+        header = stream.header()
+        start = b"".join(stream.take(min(header.size, KEPT_BYTES)))
+        if header.size <= KEPT_BYTES:
+            _check_end(stream, header.size - len(start))
+        return header, start
+
+
+def read_block(path: Path, offset: int) -> Iterator[bytes]:
+    """The block of the record at an offset, in pieces. Raises `BrokenRecord` on meeting damage."""
+    with open_archive(path) as file:
+        stream = RecordStream(Source(file), offset)
+        missing = stream.header().size
+        for piece in stream.take(missing):
+            missing -= len(piece)
+            yield piece
+        _check_end(stream, missing)
+
+
+def block_chunks(path: Path, record: Record) -> Iterator[bytes]:
+    """All of a record's block. The file is read again only if the block is large."""
+    return iter([record.head]) if len(record.head) == record.size else read_block(path, record.offset)
+
+
+def open_archive(path: Path) -> IO[bytes]:
+    """Open a file by its final name, though it may still be being written and be renamed at any moment."""
+    for candidate in (path, path.with_name(path.name + OPEN_SUFFIX)):
+        try:
+            return candidate.open("rb")
+        except FileNotFoundError:
+            continue
+    return path.open("rb")
+
+
+def _check_end(stream: RecordStream, missing: int) -> None:
+    """A gzip member's checksum is tested only by reading past its last byte."""
+    if missing:
+        raise BrokenRecord("the record is cut short")
+    if stream.compressed:
+        for _ in stream.take(_LOOK_AHEAD):
+            pass
+
+
+def _record_at(source: Source, offset: int) -> Record:
+    stream = RecordStream(source, offset)
+    header = stream.header()
+    if stream.compressed:
+        return _gzipped_record(source, offset, stream, header)
+    return _plain_record(source, offset, stream, header)
+
+
+def _gzipped_record(source: Source, offset: int, stream: RecordStream, header: RecordHeader) -> Record:
+    head = b"".join(stream.take(min(header.size, KEPT_BYTES)))
+    size = len(head) + sum(len(piece) for piece in stream.take(header.size - len(head)))
+    rest = b"".join(stream.take(_LOOK_AHEAD))
+    if rest.strip(_PADDING) or len(rest) == _LOOK_AHEAD:
+        if starts_record(rest.lstrip(_PADDING)) or (_is_arc_preamble(header) and ARC_START.search(rest)):
+            raise NotSeekable
+        while stream.read():
+            pass
+        if not _is_arc_preamble(header):
+            raise BrokenRecord(_WRONG_LENGTH)
+    if size < header.size:
+        if _continues_record(source, stream.member_end):
+            raise NotSeekable
+        if not _is_arc_preamble(header):
+            raise BrokenRecord(_WRONG_LENGTH)
+    return Record(offset, stream.member_end - offset, header.version, header.headers, head, size, rest)
+
+
+def _continues_record(source: Source, offset: int) -> bool:
+    """Whether the gzip member at an offset is sound, but starts in the middle of a record."""
+    stream = RecordStream(source, offset)
+    try:
+        start = b"".join(stream.take(KEPT_BYTES)) if stream.compressed else b""
+    except BrokenRecord:
+        return False
+    return bool(start) and not starts_record(start.lstrip(_PADDING))
+
+
+def _plain_record(source: Source, offset: int, stream: RecordStream, header: RecordHeader) -> Record:
+    block_start, size = offset + header.length, header.size
+    if _is_arc_preamble(header):
+        # Writers disagree on what its length covers, so it ends where the first capture starts.
+        size = next(source.find(ARC_START, block_start - 1), source.end) - block_start
+    if block_start + size > source.end:
+        raise BrokenRecord("the file is cut short")
+    after = source.read(block_start + size, _LOOK_AHEAD)
+    following = after.lstrip(b"\r\n")
+    ending = after[: len(after) - len(following)]
+    if following and not starts_record(following) and not _is_intact(source, offset, header, ending):
+        raise BrokenRecord(_WRONG_LENGTH)
+    head = b"".join(stream.take(min(size, KEPT_BYTES)))
+    return Record(
+        offset, header.length + size + len(ending), header.version, header.headers, head, size, ending
+    )
+
+
+def _is_intact(source: Source, offset: int, header: RecordHeader, ending: bytes) -> bool:
+    """No record follows this one. Is the fault in what follows, rather than in this record's length?"""
+    if declared := normalise_digest(header.headers.get("warc-block-digest", "")):
+        stream = RecordStream(source, offset)
+        digest = Digest(algorithm=declared.partition(":")[0])
+        for piece in stream.take(stream.header().size):
+            digest.update(piece)
+        return digest.label() == declared
+    return ending == b"\n" if header.version == "ARC" else ending in (RECORD_END, b"\n\n")
+
+
+def _is_arc_preamble(header: RecordHeader) -> bool:
+    return header.version == "ARC" and header.headers.get("warc-type") == "warcinfo"
+
+
+def _resynchronise(source: Source, offset: int) -> Record | None:
+    """The first whole record after damage."""
+    for candidate in source.find(_ANY_START, offset):
+        try:
+            return _record_at(source, candidate)
+        except (BrokenRecord, NotSeekable):
+            continue
+    return None
+
+
+def _is_blank(source: Source, start: int, end: int) -> bool:
+    """Stray line ends, or a gzip member that holds nothing else, are not damage."""
+    if end - start > _LOOK_AHEAD:
+        return False
+    stream = RecordStream(source, start)
+    try:
+        data = b"".join(stream.take(_LOOK_AHEAD if stream.compressed else end - start))
+    except BrokenRecord:
+        return False
+    return not data.strip(b"\r\n") and (not stream.compressed or stream.member_end == end)

@@ -1,0 +1,137 @@
+"""What reading an archive file yields, and the header of a record. ARC is read as a dialect of WARC."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from io import BytesIO
+
+from warcio.statusandheaders import StatusAndHeadersParser
+
+from heritrix_py.web.headers import Headers
+from heritrix_py.web.messages import MAX_HEAD, find_head_end
+from heritrix_py.web.timestamps import parse_warc_date
+
+OPEN_SUFFIX = ".open"
+RECORD_END = b"\r\n\r\n"
+MAX_HEADER = 256 * 1024
+"""The longest header of a record, in bytes."""
+KEPT_BYTES = MAX_HEAD + 4096
+"""How much of a block a `Record` holds: any HTTP head, and enough of the body to sniff."""
+
+WARC_START = re.compile(rb"WARC/[01]\.\d{1,2}[ \t]*\r?\n")
+# Version 1 has URL, address, date, type and length. Version 2 has five more fields before the length.
+ARC_START = re.compile(
+    rb"^([a-zA-Z][\w+.-]{0,15}:[^\n]{0,8192}?) ([\da-fA-F.:-]{1,45}) (\d{12,17}) ([^\n]{0,1024}) (\d{1,18})\r?\n",
+    re.MULTILINE,
+)
+
+_PARSER = StatusAndHeadersParser(["WARC/"], verify=False)
+
+
+class BrokenRecord(Exception):
+    """The bytes at an offset are not a whole record. The message says what is wrong with them."""
+
+
+class NotSeekable(Exception):
+    """Gzip members and records don't line up, so the file's records have no offsets of their own."""
+
+
+@dataclass(frozen=True, slots=True)
+class RecordHeader:
+    """A parsed header, `length` bytes long, that announces a block of `size` bytes."""
+
+    version: str
+    headers: Headers
+    length: int
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A whole record that takes `length` bytes of its file from `offset`.
+
+    `head` is the start of its block of `size` bytes; `reader.block_chunks` gives all of it.
+    `ending` is the line ends that follow the block.
+    """
+
+    offset: int
+    length: int
+    version: str
+    headers: Headers
+    head: bytes
+    size: int
+    ending: bytes
+
+    @property
+    def type(self) -> str:
+        return self.headers.get("warc-type", "").lower()
+
+    @property
+    def id(self) -> str:
+        return self.headers.get("warc-record-id", "")
+
+    @property
+    def url(self) -> str:
+        return unbracketed(self.headers.get("warc-target-uri", ""))
+
+    @property
+    def date(self) -> datetime | None:
+        return parse_warc_date(self.headers.get("warc-date", ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """Bytes between records that could not be read."""
+
+    offset: int
+    length: int
+    reason: str
+
+
+def unbracketed(uri: str) -> str:
+    """WARC 1.0's grammar put angle brackets around a URI, and wget follows it."""
+    return uri[1:-1] if uri.startswith("<") and uri.endswith(">") else uri
+
+
+def starts_record(data: bytes) -> bool:
+    return bool(WARC_START.match(data) or ARC_START.match(data))
+
+
+def parse_header(data: bytes) -> RecordHeader | None:
+    """The header that `data` starts with, or None if more bytes are needed to tell."""
+    if WARC_START.match(data):
+        end = find_head_end(data)
+        if 0 <= end <= MAX_HEADER:
+            return _warc_header(data[:end])
+    elif arc_line := ARC_START.match(data):
+        return _arc_header(arc_line)
+    elif b"\n" in data:
+        raise BrokenRecord("no record starts here")
+    if len(data) > MAX_HEADER:
+        raise BrokenRecord(f"its header is longer than {MAX_HEADER // 1024} KB")
+    return None
+
+
+def _warc_header(data: bytes) -> RecordHeader:
+    if WARC_START.search(data, 1):
+        raise BrokenRecord("its header breaks off")
+    parsed = _PARSER.parse(BytesIO(data))
+    headers = Headers(parsed.headers)
+    size = headers.get("content-length", "")
+    if not (size.isascii() and size.isdigit() and len(size) < 19):
+        raise BrokenRecord("it has no valid Content-Length")
+    return RecordHeader(parsed.protocol, headers, len(data), int(size))
+
+
+def _arc_header(line: re.Match[bytes]) -> RecordHeader:
+    url, address, date, media_type, size = (_PARSER.decode_header(field) for field in line.groups())
+    is_http = url.lower().startswith(("http:", "https:"))
+    fields = [
+        ("WARC-Type", "warcinfo" if url.startswith("filedesc:") else "response"),
+        ("WARC-Target-URI", url),
+        ("WARC-Date", date),
+        ("WARC-IP-Address", address),
+        ("Content-Type", "application/http; msgtype=response" if is_http else media_type.partition(" ")[0]),
+        ("Content-Length", size),
+    ]
+    return RecordHeader("ARC", Headers(fields), line.end(), int(size))

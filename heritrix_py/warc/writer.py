@@ -1,0 +1,206 @@
+"""Writing WARC/1.1: one gzip member a record, in files that rotate by size."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from io import FileIO
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+from uuid import uuid4
+
+from warcio.statusandheaders import StatusAndHeaders
+from zlib_ng import zlib_ng
+
+from heritrix_py.warc.digests import Digest, digest_of
+from heritrix_py.warc.records import OPEN_SUFFIX, RECORD_END
+from heritrix_py.warc.sealing import finish, sync_folder
+from heritrix_py.web.timestamps import now, to_timestamp, warc_date
+
+Fields = Iterable[tuple[str, str]]
+
+_PIECE = 1024 * 1024
+_GZIP = 31
+_LINE_BREAKS = re.compile(r"[\r\n\0]+")
+
+
+@dataclass(frozen=True, slots=True)
+class PackedRecord:
+    """A record as the gzip member that goes into a file. A large one waits in a temporary file."""
+
+    id: str
+    data: bytes | IO[bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """Where a record's gzip member lies, under the file's final name."""
+
+    filename: str
+    offset: int
+    length: int
+
+
+def new_record_id() -> str:
+    return f"<urn:uuid:{uuid4()}>"
+
+
+def warc_fields(pairs: Fields) -> bytes:
+    """The block of an `application/warc-fields` record."""
+    return "".join(f"{name}: {_one_line(value)}\r\n" for name, value in pairs).encode(errors="replace")
+
+
+def pack_record(
+    type: str,
+    record_id: str,
+    date: datetime,
+    fields: Fields,
+    block: bytes | IO[bytes],
+    level: int = 6,
+    spool_dir: Path | None = None,
+) -> PackedRecord:
+    """Add the length and block digest, and compress. A file is read from its start, in constant memory."""
+    pairs = [("WARC-Type", type), ("WARC-Record-ID", record_id), ("WARC-Date", warc_date(date))]
+    pairs += [(name, _one_line(value)) for name, value in fields]
+    if isinstance(block, bytes):
+        header = _header(pairs, digest_of(block), len(block))
+        return PackedRecord(record_id, zlib_ng.compress(b"".join((header, block, RECORD_END)), level, _GZIP))
+    digest = Digest()
+    for piece in _pieces(block):
+        digest.update(piece)
+    compressor = zlib_ng.compressobj(level, wbits=_GZIP)
+    member = TemporaryFile(dir=spool_dir)  # noqa: SIM115 (closed by the writer that appends it)
+    try:
+        member.write(compressor.compress(_header(pairs, digest.label(), block.tell())))
+        for piece in _pieces(block):
+            member.write(compressor.compress(piece))
+        member.write(compressor.compress(RECORD_END) + compressor.flush())
+    except BaseException:
+        member.close()
+        raise
+    return PackedRecord(record_id, member)
+
+
+class WarcWriter:
+    """Appends records to a series of files. Any thread may call it.
+
+    A file is named `*.warc.gz.open` until it is finished, and begins with a warcinfo record of `info`.
+    No file is made before there is a record for it.
+    """
+
+    def __init__(self, folder: Path, prefix: str, info: Fields = (), max_size: int = 1_000_000_000) -> None:
+        self._folder = folder
+        self._prefix = prefix
+        self._info = warc_fields(info)
+        self._max_size = max_size
+        self._token = uuid4().hex[:8]
+        self._lock = threading.Lock()
+        self._serial = 0
+        self._file: FileIO | None = None
+        self._filename = ""
+        self._size = 0
+
+    def append(self, records: Sequence[PackedRecord]) -> list[Location]:
+        """Write records side by side in one file. If the disk fails, none of them is left in it."""
+        with self._lock:
+            if self._size >= self._max_size:
+                self._finish()
+            return self._write(self._file or self._begin(), records)
+
+    def sync(self) -> None:
+        """Return once all that was appended is on disk. Other threads may append meanwhile."""
+        with self._lock:
+            if self._file is None:
+                return
+            descriptor = os.dup(self._file.fileno())
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def close(self) -> None:
+        with self._lock:
+            self._finish()
+
+    def __enter__(self) -> "WarcWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _begin(self) -> FileIO:
+        started = now()
+        self._filename = f"{self._prefix}-{to_timestamp(started)}-{self._serial:05}-{self._token}.warc.gz"
+        self._serial += 1
+        self._folder.mkdir(parents=True, exist_ok=True)
+        path = self._folder / (self._filename + OPEN_SUFFIX)
+        file = FileIO(path, "xb")
+        fields = [("WARC-Filename", self._filename), ("Content-Type", "application/warc-fields")]
+        try:
+            self._write(file, [pack_record("warcinfo", new_record_id(), started, fields, self._info)])
+        except BaseException:
+            file.close()
+            path.unlink()
+            raise
+        sync_folder(self._folder)
+        self._file = file
+        return file
+
+    def _write(self, file: FileIO, records: Sequence[PackedRecord]) -> list[Location]:
+        locations = []
+        end = self._size
+        try:
+            for record in records:
+                start = end
+                end += _write_member(file, record)
+                locations.append(Location(self._filename, start, end - start))
+        except BaseException as error:
+            file.truncate(self._size)
+            file.seek(self._size)
+            if isinstance(error, OSError):
+                error.filename = error.filename or str(file.name)
+            raise
+        self._size = end
+        return locations
+
+    def _finish(self) -> None:
+        if self._file is None:
+            return
+        file, self._file, self._size = self._file, None, 0
+        with file:
+            os.fsync(file.fileno())
+        finish(self._folder / (self._filename + OPEN_SUFFIX))
+
+
+def _one_line(value: str) -> str:
+    return value if value.isprintable() else _LINE_BREAKS.sub(" ", value)
+
+
+def _header(pairs: list[tuple[str, str]], block_digest: str, length: int) -> bytes:
+    header = StatusAndHeaders("", [], protocol="WARC/1.1")
+    header.headers = [*pairs, ("WARC-Block-Digest", block_digest), ("Content-Length", str(length))]
+    text: str = header.to_str()
+    return text.encode(errors="replace") + b"\r\n"
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    while piece := file.read(_PIECE):
+        yield piece
+
+
+def _write_member(file: FileIO, record: PackedRecord) -> int:
+    if isinstance(record.data, bytes):
+        return _write_all(file, record.data)
+    with record.data:
+        return sum(_write_all(file, piece) for piece in _pieces(record.data))
+
+
+def _write_all(file: FileIO, data: bytes) -> int:
+    written = file.write(data)
+    while written < len(data):
+        written += file.write(data[written:])
+    return written
