@@ -1,0 +1,3 @@
+MAX_DEPTH: int
+
+def simplify(markup: bytes, xhtml: bool = False) -> bytes: ...

@@ -1,0 +1,131 @@
+"""Tell a page's navigation, sidebars, banners and footers from its own content.
+
+Elements claim a role by their tag, ARIA role, class or id. A claim is then checked against the page,
+because marking an article as peripheral costs its ranking far more than missing a menu does.
+"""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from heritrix_py.extract.document import Span
+from heritrix_py.extract.documents.flow import Flow
+from heritrix_py.extract.documents.spans import covers, holds_any, merge_spans
+
+
+class Role(IntEnum):
+    """What an element claims to be."""
+
+    NONE = 0
+    MAIN = 1
+    ARTICLE = 2
+    NAVIGATION = 3
+    """Peripheral wherever it stands."""
+    MARGIN = 4
+    """A footer or aside. Inside the content it is a note, unless it is mostly links."""
+    HEADER = 5
+    """The site's banner, unless it holds the content's own title."""
+    CONTENTS = 6
+    """A table of contents, which on some pages is all that they have to say."""
+
+
+_TAGS = {
+    "main": Role.MAIN,
+    "article": Role.ARTICLE,
+    **dict.fromkeys(("nav", "search", "dialog"), Role.NAVIGATION),
+    **dict.fromkeys(("footer", "aside"), Role.MARGIN),
+    "header": Role.HEADER,
+}
+_ARIA_ROLES = {
+    "main": Role.MAIN,
+    "article": Role.ARTICLE,
+    "doc-toc": Role.CONTENTS,
+    **dict.fromkeys(("navigation", "search", "menu", "menubar", "dialog", "alertdialog"), Role.NAVIGATION),
+    "banner": Role.HEADER,
+    **dict.fromkeys(("contentinfo", "complementary"), Role.MARGIN),
+    **dict.fromkeys(("note", "doc-footnote", "doc-endnote"), Role.NONE),
+}
+
+# A name is matched whole, so "has-sidebar", "card-header" and "menu-of-the-day" claim nothing.
+_PLACE = r"(?:site|page|main|global|top|bottom|left|right|side|sub|primary|secondary|mobile|doc|sphinx)"
+_BOX = (
+    r"(?:bar|box|area|wrap|wrapper|container|inner|links?|list|menu|top|bottom|left|right|header|footer|\d)"
+)
+_NAMES = {
+    Role.NAVIGATION: r"nav|navigation|breadcrumbs?|pagination|pager|skip|share|social|related(?:posts)?"
+    r"|cookies?(?:banner|notice|consent)|(?:top|bottom)lang|languageswitcher|(?:main|top|side|site)menu",
+    Role.MARGIN: r"footer|sidebar|menu|copyright|quickview",
+    Role.HEADER: r"header|masthead",
+    Role.ARTICLE: r"article|chapter|appendix|preface|section|sect",
+    Role.CONTENTS: r"toc|tableofcontents",
+}
+_NAME = re.compile(
+    rf"{_PLACE}?(?:{'|'.join(f'(?P<{role.name}>{names})' for role, names in _NAMES.items())}){_BOX}{{0,2}}"
+)
+_LONGEST_NAMES = 300
+_BULK = 0.6
+"""A region with more than this share of the text outside links is the page's content."""
+
+
+def role_of(tag: str, attributes: dict[str, str | None]) -> int:
+    """The role that a block element claims. The tag is as `markup.simplify` writes it."""
+    by_tag = _TAGS.get(tag, 0)
+    if not attributes:
+        return by_tag
+    if aria := attributes.get("role"):
+        by_aria = _ARIA_ROLES.get(aria.strip().partition(" ")[0].lower())
+        if by_aria is not None:
+            return by_aria
+    if by_tag:
+        return by_tag
+    if "hidden" in attributes:
+        return Role.MARGIN
+    classes = attributes.get("class") or ""
+    if classes and (by_class := _role_by_name(classes[:_LONGEST_NAMES])):
+        return by_class
+    # The id of a section or heading is made from its title, which may well be "Navigation".
+    if (name := attributes.get("id")) and tag in ("div", "ul", "object", "marquee", "p"):
+        return _role_by_name(name[:_LONGEST_NAMES])
+    return 0
+
+
+@lru_cache(maxsize=4096)
+def _role_by_name(names: str) -> Role:
+    for name in names.lower().replace("-", "").replace("_", "").split():
+        if (match := _NAME.fullmatch(name)) and match.lastgroup:
+            return Role[match.lastgroup]
+    return Role.NONE
+
+
+def find_peripheral(flow: Flow) -> tuple[Span, ...]:
+    """The spans of the regions whose claim to be peripheral holds up."""
+    main = _spans_of(flow, Role.MAIN)
+    content = merge_spans(main + _spans_of(flow, Role.ARTICLE))
+    headings = merge_spans(flow.headings)
+    spans = []
+    for role, start, end, unlinked in flow.regions:
+        if role not in (Role.NAVIGATION, Role.MARGIN, Role.HEADER) or holds_any(start, end, main):
+            continue
+        inside = covers(content, start, end)
+        if role == Role.MARGIN and inside and unlinked > (end - start) / 2:
+            continue
+        is_title = not main and unlinked >= end - start and holds_any(start, end, headings)
+        if role == Role.HEADER and (inside or is_title):
+            continue
+        content_is_elsewhere = bool(main) and not covers(main, start, end)
+        if content_is_elsewhere or unlinked <= _BULK * flow.unlinked:
+            spans.append((start, end))
+    margins = merge_spans(spans)
+    own = len(flow.text) - _size(margins)
+    if own <= len(margins):  # Only the gaps between them are left: the page is a menu.
+        return ()
+    with_contents = merge_spans(margins + _spans_of(flow, Role.CONTENTS))
+    return with_contents if _size(with_contents) - _size(margins) <= own / 2 else margins
+
+
+def _spans_of(flow: Flow, wanted: Role) -> tuple[Span, ...]:
+    return merge_spans((start, end) for role, start, end, _ in flow.regions if role == wanted)
+
+
+def _size(spans: tuple[Span, ...]) -> int:
+    return sum(end - start for start, end in spans)
