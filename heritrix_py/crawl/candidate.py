@@ -1,0 +1,64 @@
+"""A URL that the crawl has discovered, and the way by which it was reached."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Hop(StrEnum):
+    """One step from a page to a URL, in the letters of Heritrix's crawl log."""
+
+    LINK = "L"
+    EMBED = "E"  # something the page needs: an image, a style sheet, a script, a frame
+    GUESS = "X"  # a string in a script that looks like a URL
+    REDIRECT = "R"
+    PREREQUISITE = "P"  # robots.txt
+    INFERRED = "I"  # implied rather than linked, like /favicon.ico or a sitemap named by robots.txt
+    MANIFEST = "M"  # listed in a sitemap or a feed
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A URL to be judged by the scope and perhaps fetched. Every field is a plain string."""
+
+    url: str
+    via: str = ""
+    """The URL on which this one was found; empty for a seed."""
+    hops: str = ""
+    """One `Hop` letter for each step from the seed; empty for a seed."""
+    seed: str = ""
+    """The seed from which this URL descends."""
+    context: str = ""
+    """Where on `via` it was found, such as `img/@src`."""
+
+    @classmethod
+    def from_seed(cls, url: str) -> "Candidate":
+        """The candidate for a seed."""
+        return cls(url, seed=url)
+
+    def child(self, url: str, hop: str, context: str = "") -> "Candidate":
+        """The candidate for a URL that was found on this one."""
+        return Candidate(url, self.url, self.hops + hop, self.seed, context)
+
+    @property
+    def is_seed(self) -> bool:
+        return not self.hops
+
+    @property
+    def is_seed_redirect(self) -> bool:
+        """Whether nothing but redirects lie between the seed and this URL."""
+        return bool(self.hops) and not self.hops.strip("R")
+
+    @property
+    def is_requisite(self) -> bool:
+        """Whether a page needs this URL in order to display. A redirect doesn't change that."""
+        return self.hops.rstrip("R").endswith(("E", "X"))
+
+    @property
+    def link_hops(self) -> int:
+        """How many pages lie between the seed and this URL. Requisites and redirects don't count."""
+        return self.hops.count("L") + self.hops.count("M")
+
+    @property
+    def redirects(self) -> int:
+        """How many redirects in a row led to this URL."""
+        return len(self.hops) - len(self.hops.rstrip("R"))

@@ -1,0 +1,199 @@
+"""Every setting of a profile: its name, type and description. The defaults are in `default.toml`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Struct
+
+from heritrix_py.crawl.profile.kinds import (
+    Choice,
+    Count,
+    Duration,
+    FilePath,
+    HeaderTable,
+    ListOf,
+    Number,
+    Pattern,
+    Proxy,
+    RuleReference,
+    Secret,
+    Size,
+    Switch,
+    Text,
+)
+
+FORMAT = 1
+"""The version of the profile format that this program reads and writes."""
+
+_SURT = Text(
+    shape=r"\+?((https?://)?\()?[a-zA-Z0-9_-]+(,[a-zA-Z0-9_-]+)*,?((:\d{1,5},?)?\)(/\S*)?)?",
+    shape_name='SURT prefixes, such as "http://(org,example," or "org,example)/folder/"',
+)
+
+
+class OperatorSettings(Struct, frozen=True):
+    """Who is crawling."""
+
+    contact: Annotated[str, Text("An email address or web page at which site owners can reach you.")]
+    name: Annotated[str, Text("The person or organisation that runs the crawl, for the warcinfo record.")]
+
+
+class ScopeSettings(Struct, frozen=True):
+    """Which URLs belong to the crawl."""
+
+    kind: Annotated[
+        Literal["folder", "page", "prefix", "host", "domain", "any"],
+        Choice("How far the crawl reaches from each seed.", "folder page prefix host domain any"),
+    ]
+    offsite: Annotated[bool, Switch("Whether any host but the seeds' may be contacted at all.")]
+    offsite_requisites: Annotated[bool, Switch("Fetch the images, styles and scripts on other hosts.")]
+    linked_documents: Annotated[
+        bool, Switch("Fetch the PDFs and other documents that a page links to elsewhere on the seed's site.")
+    ]
+    surts: Annotated[
+        tuple[str, ...],
+        ListOf("More places in scope, as SURT prefixes such as `http://(org,example,`.", _SURT),
+    ]
+    include: Annotated[
+        tuple[str, ...], ListOf("Regular expressions; a URL that contains a match is in scope.", Pattern())
+    ]
+    exclude: Annotated[
+        tuple[str, ...], ListOf("Regular expressions; a URL that contains a match is left out.", Pattern())
+    ]
+    max_hops: Annotated[int | None, Count("The most links between a seed and a page.", unlimited=True)]
+    max_redirects: Annotated[int, Count("The most redirects in a row.")]
+    cut_traps: Annotated[bool, Switch("Leave out looping paths, endless calendars and overlong URLs.")]
+    strip_sessions: Annotated[bool, Switch("Treat URLs that differ only in a session ID as one.")]
+    strip_parameters: Annotated[
+        tuple[str, ...], ListOf("Query parameters that don't make a URL a new one; `*` matches anything.")
+    ]
+    rules: Annotated[
+        tuple[str, ...],
+        ListOf("Your own Python rules, each as `file.py:name` or `module:name`.", RuleReference()),
+    ]
+
+
+class LimitSettings(Struct, frozen=True):
+    """Budgets for the whole run and for each host."""
+
+    max_pages: Annotated[int | None, Count("Stop after this many HTML pages.", least=1, unlimited=True)]
+    max_bytes: Annotated[int | None, Size("Stop after downloading this much.", unlimited=True)]
+    max_time: Annotated[float | None, Duration("Stop after this long.", positive=True, unlimited=True)]
+    host_max_pages: Annotated[
+        int | None, Count("The most HTML pages from one host.", least=1, unlimited=True)
+    ]
+    host_max_bytes: Annotated[int | None, Size("The most to download from one host.", unlimited=True)]
+    min_free_space: Annotated[int, Size("Stop, resumably, when the disk has less free space.", least=0)]
+
+
+class PolitenessSettings(Struct, frozen=True):
+    """How hard a host is worked."""
+
+    min_delay: Annotated[float, Duration("The shortest pause between requests to a host.")]
+    max_delay: Annotated[float, Duration("The longest pause that a slow response can cause.")]
+    delay_factor: Annotated[float, Number("The pause is this many times the last response's duration.")]
+    connections: Annotated[int, Count("Connections to one host at a time.", least=1, most=64)]
+    total_connections: Annotated[int, Count("Connections to all hosts together.", least=1, most=2000)]
+    retries: Annotated[int, Count("How often a request that failed is tried again.", most=100)]
+    retry_delay: Annotated[float, Duration("The wait before the first retry. It doubles each time.")]
+    max_wait: Annotated[float, Duration("The longest `Crawl-delay` or `Retry-After` that is waited for.")]
+
+
+class RobotsSettings(Struct, frozen=True):
+    """What the site's owner asks of crawlers."""
+
+    policy: Annotated[
+        Literal["standard", "classic", "ignore"],
+        Choice("How robots.txt is read: by RFC 9309, by first match, or not.", "standard classic ignore"),
+    ]
+    agent: Annotated[
+        str, Text("The name looked for in `User-agent` lines.", r"[A-Za-z0-9_.-]+", "letters, digits and -_.")
+    ]
+    ignore_for_requisites: Annotated[
+        bool, Switch("Fetch a page's requisites even where they are disallowed.")
+    ]
+    obey_nofollow: Annotated[bool, Switch("Follow no links from a page that is marked `nofollow`.")]
+    refresh: Annotated[float, Duration("How long a copy of robots.txt is used.", positive=True)]
+
+
+class FetchSection(Struct, frozen=True):
+    """How requests are made."""
+
+    user_agent: Annotated[str, Text("The whole User-Agent header; empty for the program's name and contact.")]
+    timeout: Annotated[float, Duration("The longest wait for a connection or for more bytes.", positive=True)]
+    deadline: Annotated[float, Duration("The longest that one response may take in all.", positive=True)]
+    max_size: Annotated[int | None, Size("A larger response is cut here, and marked so.", unlimited=True)]
+    verify_certificates: Annotated[bool, Switch("Refuse expired, self-signed and mismatched certificates.")]
+    allow_old_tls: Annotated[bool, Switch("Accept outdated TLS versions and ciphers.")]
+    ca_file: Annotated[str, FilePath("A PEM file of further certificate authorities to trust.")]
+    allow_private_addresses: Annotated[
+        bool, Switch("Follow links to private and loopback addresses that no seed named.")
+    ]
+    proxy: Annotated[str, Proxy("An HTTP proxy, as `http://user:password@host:port`.")]
+    cookies_file: Annotated[str, FilePath("A cookies.txt file to start from.")]
+    username: Annotated[str, Text("The user for Basic or Digest authentication.")]
+    password: Annotated[str, Secret("That user's password.")]
+    headers: Annotated[tuple[tuple[str, str], ...], HeaderTable("Extra request headers, as a table.")]
+    mask_credentials: Annotated[bool, Switch("Keep passwords and cookies out of the request records.")]
+
+
+class DiscoverySettings(Struct, frozen=True):
+    """Where URLs are looked for, beyond HTML and CSS."""
+
+    sitemaps: Annotated[bool, Switch("Read the sitemaps that robots.txt names.")]
+    scripts: Annotated[bool, Switch("Try the strings in scripts that look like URLs.")]
+
+
+class RecrawlSettings(Struct, frozen=True):
+    """What is done about URLs that the collection already holds."""
+
+    deduplicate: Annotated[bool, Switch("Write a short revisit record when the payload is unchanged.")]
+    conditional: Annotated[
+        bool, Switch("Ask the server whether the page has changed since its last capture.")
+    ]
+
+
+class WarcSettings(Struct, frozen=True):
+    """The files that are written."""
+
+    prefix: Annotated[
+        str,
+        Text(
+            "How file names begin; empty for the job's name.", r"(\w[\w.-]{0,79})?", "letters, digits and -_."
+        ),
+    ]
+    max_size: Annotated[int, Size("A new file is begun at this size.")]
+    compression: Annotated[int, Count("The gzip level, from 1 (fastest) to 9 (smallest).", least=1, most=9)]
+    sync: Annotated[bool, Switch("Flush records to the disk before they are counted as done.")]
+
+
+class Profile(Struct, frozen=True):
+    """All the settings of a crawl. Durations are in seconds, sizes in bytes, and None is no limit."""
+
+    description: str
+    operator: OperatorSettings
+    scope: ScopeSettings
+    limits: LimitSettings
+    politeness: PolitenessSettings
+    robots: RobotsSettings
+    fetch: FetchSection
+    discovery: DiscoverySettings
+    recrawl: RecrawlSettings
+    warc: WarcSettings
+    hosts: "dict[str, Profile]" = {}
+    """The complete settings for each `[hosts."NAME"]` section."""
+
+    def for_host(self, host: str) -> "Profile":
+        """The settings for `host` or `host:port`: those of the most specific section that names it."""
+        if self.hosts:
+            for name in host_sections(host):
+                if name in self.hosts:
+                    return self.hosts[name]
+        return self
+
+
+def host_sections(host: str) -> list[str]:
+    """The names of the sections that would apply to `host` or `host:port`, the most specific first."""
+    name = host if host.endswith("]") else host.rsplit(":", 1)[0]
+    labels = name.removeprefix("*.").split(".")
+    wildcards = ["*." + ".".join(labels[start:]) for start in range(len(labels))]
+    return list(dict.fromkeys([host, name, *wildcards]))

@@ -1,0 +1,17 @@
+"""The answer that a robots.txt gives about one URL."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """Whether the URL may be fetched, and the line that says so."""
+
+    allowed: bool
+    line: int = 0
+    """Counted from 1; 0 when no line applies."""
+    text: str = ""
+    """That line without its comment, printable and of modest length."""
+
+
+NO_RULE = Ruling(allowed=True)

@@ -1,0 +1,139 @@
+"""The scope of one crawl: its rules in order, and how it follows seeds that redirect."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.scope import rules, traps
+from heritrix_py.crawl.scope.custom import load_rule
+from heritrix_py.crawl.scope.normalising import Normaliser
+from heritrix_py.crawl.scope.rules import ABSTAIN, ACCEPT, REJECT, Rule
+from heritrix_py.crawl.scope.sites import registered_domain, site_and_target, site_host
+from heritrix_py.crawl.scope.territory import Territory
+from heritrix_py.web.timestamps import now
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """Whether a candidate is in scope, and the name of the rule that had the last word."""
+
+    accepted: bool
+    rule: str
+
+
+_OUT_OF_SCOPE = Decision(False, "out-of-scope")
+
+
+class Scope:
+    """An ordered list of rules. The last one with an opinion decides; with none, the URL is left out.
+
+    A scope is a function of its arguments. To rebuild one, pass the same profile and seeds, and the
+    `(seed, url)` pairs that `follow_redirect` was given, which `redirects` lists.
+    """
+
+    def __init__(
+        self, profile: Profile, seeds: Iterable[str], redirects: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        self._settings = profile.scope
+        self._territory = Territory(self._settings.kind)
+        self._places: dict[str, list[str]] = {}  # the URLs that each seed has put into the territory
+        self._seed_hosts: set[str] = set()
+        self._warnings: dict[tuple[str, str], str | None] = {}
+        self._normaliser = Normaliser(self._settings.strip_sessions, self._settings.strip_parameters)
+        for surt in self._settings.surts:
+            self._territory.add_surt(surt)
+        for seed in seeds:
+            self.add_seed(seed)
+        for seed, url in redirects:
+            self.follow_redirect(seed, url)
+        self.rules = tuple(self._build_rules())
+        self._last_first = [
+            (rule.decide, Decision(True, rule.name), Decision(False, rule.name)) for rule in self.rules[::-1]
+        ]
+
+    def decide(self, candidate: Candidate) -> Decision:
+        """Whether to fetch a candidate that was found on a page that the crawl fetched."""
+        for decide, accepted, rejected in self._last_first:
+            verdict = decide(candidate)
+            if verdict is not ABSTAIN:
+                return accepted if verdict is ACCEPT else rejected
+        return _OUT_OF_SCOPE
+
+    def normalise(self, url: str) -> str:
+        """`url` without session IDs and tracking parameters. URLs that are equal in this form are one page."""
+        return self._normaliser(url)
+
+    def add_seed(self, url: str) -> None:
+        """Widen the scope by one more seed."""
+        if url not in self._places:
+            self._places[url] = [url]
+            self._seed_hosts.add(site_host(site_and_target(url)[0]))
+            self._territory.add(url)
+
+    @property
+    def redirects(self) -> list[tuple[str, str]]:
+        """The `(seed, url)` pairs that `follow_redirect` has been given."""
+        return list(self._warnings)
+
+    def follow_redirect(self, seed: str, url: str) -> str | None:
+        """Learn that `seed` leads to `url` by redirects alone. Call it before deciding on that candidate.
+
+        The scope follows within the seed's own domain. Where it doesn't, the result is a warning.
+        """
+        if (seed, url) not in self._warnings:
+            self._warnings[seed, url] = self._follow(seed, url)
+        return self._warnings[seed, url]
+
+    def _follow(self, seed: str, url: str) -> str | None:
+        (seed_site, seed_target), (site, target) = site_and_target(seed), site_and_target(url)
+        seed_host, host = site_host(seed_site), site_host(site)
+        if not self._settings.offsite and host not in self._seed_hosts:
+            return (
+                f"{seed} redirects to {url}, which is not fetched because other hosts are ruled out. "
+                "To crawl it, give it as a seed."
+            )
+        only_that_page = (
+            f"{seed} redirects to {url}. That page is captured, but not the site around it. "
+            "To crawl that too, give it as a seed."
+        )
+        prefix, seed_prefix = self._territory.prefix_of(target), self._territory.prefix_of(seed_target)
+        is_same_owner = host == seed_host or registered_domain(host) == registered_domain(seed_host)
+        # A section that is closed often redirects to the home page, or to /login.
+        is_wider = host == seed_host and prefix != seed_prefix and seed_prefix.startswith(prefix)
+        if self._settings.kind != "page" and (is_wider or not is_same_owner):
+            return None if self._territory.holds(url) else only_that_page
+        # `/docs` was taken for a page in `/`. Its redirect to `/docs/` shows that it is the folder meant.
+        is_folder = target.partition("?")[0] == seed_target.partition("?")[0] + "/"
+        places = self._places.setdefault(seed, [])
+        if is_folder and self._settings.kind == "folder":
+            while places:
+                self._territory.withdraw(places.pop())
+        places.append(url)
+        self._territory.add(url)
+        return None
+
+    def _build_rules(self) -> Iterable[Rule]:
+        settings, territory = self._settings, self._territory
+        yield rules.RedirectTarget(territory, settings.offsite_requisites)
+        yield rules.Requisite(territory, settings.offsite_requisites)
+        yield rules.Inferred(territory)
+        if settings.linked_documents:
+            yield rules.LinkedDocument(territory)
+        yield rules.InTerritory(settings.kind, territory)
+        for pattern in settings.include:
+            yield rules.Matches(f"include:{pattern}", re.compile(pattern), ACCEPT)
+        if settings.max_hops is not None:
+            yield rules.MaxHops(settings.max_hops)
+        if settings.cut_traps:
+            yield from (traps.LongUrl(), traps.LoopingPath(), traps.GrowingQuery(), traps.EndlessEmbeds())
+            yield traps.EndlessCalendar(now().year)
+        yield rules.Seed()
+        for pattern in settings.exclude:
+            yield rules.Matches(f"exclude:{pattern}", re.compile(pattern), REJECT)
+        yield from map(load_rule, settings.rules)
+        yield rules.MaxRedirects(settings.max_redirects)
+        yield rules.Prerequisite()
+        if not settings.offsite:
+            yield rules.NoOffsite(self._seed_hosts)
