@@ -1,0 +1,98 @@
+"""TLS settings, and what a failed handshake means to the operator."""
+
+import ssl
+import threading
+
+from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
+from heritrix_py.errors import BadInput
+
+# OpenSSL's verification codes for a key or signature that is too weak.
+_WEAK_CERTIFICATE = {66, 67, 68}
+_SIGNS_OF_AGE = (
+    "UNSUPPORTED_PROTOCOL",
+    "PROTOCOL_VERSION",
+    "HANDSHAKE_FAILURE",
+    "INSUFFICIENT_SECURITY",
+    "KEY_TOO_SMALL",
+    "LEGACY",
+    "WRONG_SIGNATURE_TYPE",
+    "WRONG_CIPHER",
+    "WRONG_SSL_VERSION",
+)
+# ssl.OP_LEGACY_SERVER_CONNECT, which Python names only from 3.12.
+_LEGACY_SERVER_CONNECT = 0x4
+
+_lock = threading.Lock()
+_contexts: dict[tuple[bool, bool, str | None], ssl.SSLContext] = {}
+
+
+def client_context(verify: bool, allow_old: bool, ca_file: str | None) -> ssl.SSLContext:
+    """A shared context, because loading the trusted certificates takes tens of milliseconds."""
+    key = (verify, allow_old, ca_file)
+    with _lock:
+        if key not in _contexts:
+            _contexts[key] = _new_context(*key)
+        return _contexts[key]
+
+
+def _new_context(verify: bool, allow_old: bool, ca_file: str | None) -> ssl.SSLContext:
+    import certifi
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.set_alpn_protocols(["http/1.1"])
+    if verify:
+        context.load_default_certs()
+        # Python on macOS and in small containers finds none of the system's certificates.
+        context.load_verify_locations(certifi.where())
+    else:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    if ca_file:
+        _trust(context, ca_file)
+    if allow_old:
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        context.set_ciphers("ALL:!aNULL:!eNULL:@SECLEVEL=0")
+        context.options |= _LEGACY_SERVER_CONNECT
+    return context
+
+
+def _trust(context: ssl.SSLContext, ca_file: str) -> None:
+    """Add a file of PEM certificates, or one DER certificate as Windows exports it."""
+    try:
+        with open(ca_file, "rb") as file:  # noqa: PTH123
+            data = file.read(16 * 1024 * 1024)
+        # Dropping NULs and other non-ASCII bytes also undoes a BOM and UTF-16.
+        text = data.replace(b"\0", b"").decode("ascii", "ignore")
+        context.load_verify_locations(cadata=text if "-----BEGIN" in text else data)
+    except (ssl.SSLError, ValueError):
+        raise BadInput(f"{ca_file} holds no certificate. Set fetch.ca_file to a PEM file.") from None
+    except OSError as error:
+        raise BadInput(f"Can't read {ca_file} ({error.strerror}). Check fetch.ca_file.") from None
+
+
+def handshake_failure(host: str, error: OSError, allow_old: bool) -> FetchFailed:
+    """Name the cause, and the setting that would let the fetch go ahead."""
+    reason = getattr(error, "reason", None) or ""
+    cause = reason.lower().replace("_", " ") or "the server closed the connection"
+    is_old = any(sign in reason for sign in _SIGNS_OF_AGE)
+    if isinstance(error, ssl.SSLCertVerificationError):
+        cause = error.verify_message.rstrip(".")
+        is_old = error.verify_code in _WEAK_CERTIFICATE
+        if not is_old:
+            return FetchFailed(
+                FailureKind.CERTIFICATE,
+                f"The certificate of {host} is not trusted ({cause}). Name its authority in "
+                "fetch.ca_file, or set fetch.verify_certificates = false to fetch anyway.",
+            )
+    if is_old and not allow_old:
+        return FetchFailed(
+            FailureKind.OLD_TLS,
+            f"{host} offers only outdated encryption ({cause}). "
+            "Set fetch.allow_old_tls = true to fetch anyway.",
+        )
+    advice = ""
+    if reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "PACKET_LENGTH_TOO_LONG"):
+        advice = " The port may be for http:// rather than https://."
+    elif not allow_old:
+        advice = " An old server may need fetch.allow_old_tls = true."
+    return FetchFailed(FailureKind.TLS, f"No secure connection to {host} ({cause}).{advice}")

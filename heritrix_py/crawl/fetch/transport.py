@@ -1,0 +1,101 @@
+"""The HTTP/1.1 adapter: sends composed requests over kept-alive connections."""
+
+from collections.abc import Callable
+
+from heritrix_py.crawl.fetch.connection import Connection, IdlePool
+from heritrix_py.crawl.fetch.deadline import Deadline
+from heritrix_py.crawl.fetch.dialer import Dialer, Route, proxy_login_failure
+from heritrix_py.crawl.fetch.incoming import BodyReader, NoAnswer, Opening, Reply, read_head
+from heritrix_py.crawl.fetch.outgoing import Outgoing
+from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
+from heritrix_py.web.messages import ResponseHead
+
+# A reused connection may prove dead only after the request has gone. Only these may then be sent twice.
+_REPEATABLE = {"GET", "HEAD", "OPTIONS"}
+_REQUEST_TIMEOUT = 408
+
+
+class Transport:
+    """Safe for any number of threads."""
+
+    def __init__(self, dialer: Dialer, max_idle: int, spool_dir: str | None) -> None:
+        self._dialer = dialer
+        self._pool = IdlePool(max_idle)
+        self._spool_dir = spool_dir
+        self._running: set[Deadline] = set()
+        self._closed = False
+
+    def send(
+        self,
+        route: Route,
+        request: Outgoing,
+        deadline: Deadline,
+        max_size: int | None,
+        wants_body: Callable[[ResponseHead], bool] | None,
+    ) -> tuple[Reply, str | None]:
+        """The reply, and the address that it came from."""
+        self._running.add(deadline)
+        connection = reply = None
+        try:
+            if self._closed:
+                deadline.cancel()
+                raise FetchFailed(FailureKind.CANCELLED, "Cancelled.")
+            connection, opening = self._ask_on_idle(route, request, deadline) or self._ask_on_new(
+                route, request, deadline
+            )
+            if route.proxy and route.scheme == "http" and opening.head.status == 407:
+                raise proxy_login_failure()
+            reader = BodyReader(opening, request.method, self._spool_dir)
+            reply = reader.read(connection, deadline, max_size, wants_body)
+            return reply, connection.ip
+        except FetchFailed:
+            if deadline.cancelled:
+                raise FetchFailed(FailureKind.CANCELLED, "The crawl was stopped during this fetch.") from None
+            raise
+        finally:
+            self._running.discard(deadline)
+            if connection and reply and reply.reusable:
+                self._pool.put(route, connection)
+            elif connection:
+                connection.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self._pool.close()
+        for deadline in self._running.copy():
+            deadline.cancel()
+
+    def _ask_on_idle(
+        self, route: Route, request: Outgoing, deadline: Deadline
+    ) -> tuple[Connection, Opening] | None:
+        connection = self._pool.take(route) if request.method in _REPEATABLE else None
+        if connection is None:
+            return None
+        try:
+            opening = _ask(connection, request, deadline)
+        except NoAnswer:
+            return None
+        # Some servers announce that they are dropping an idle connection. That is not this URL's response.
+        if opening.head.status == _REQUEST_TIMEOUT:
+            connection.close()
+            return None
+        return connection, opening
+
+    def _ask_on_new(self, route: Route, request: Outgoing, deadline: Deadline) -> tuple[Connection, Opening]:
+        connection = self._dialer.open(route, deadline)
+        return connection, _ask(connection, request, deadline)
+
+
+def _ask(connection: Connection, request: Outgoing, deadline: Deadline) -> Opening:
+    """Send the request and read the response's head, or close the connection and fail."""
+    try:
+        try:
+            connection.send(request.wire, deadline)
+        except TimeoutError:
+            raise deadline.failure("sending the request") from None
+        except OSError:
+            pass  # A server that refuses a large body answers and closes early. Its answer may be waiting.
+        return read_head(connection, deadline)
+    except BaseException:
+        connection.close()
+        raise
