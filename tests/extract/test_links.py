@@ -1,0 +1,147 @@
+"""The links that a crawler gets from a page."""
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from heritrix_py.extract.links import LinkKind, find_links, has_links
+from heritrix_py.web.urls import resolve
+
+PAGE = "http://h/f/x/page?old"
+
+
+def paths(body, charset="utf-8", media_type="text/html", url=PAGE):
+    body = body.encode() if isinstance(body, str) else body
+    return [link.url.removeprefix("http://h") for link in find_links(url, body, media_type, charset).links]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ('<img srcset="/f(1,1)/a.jpg 1x,/b.jpg 2x">', ["/f(1,1)/a.jpg", "/b.jpg"]),
+        ('<img data-srcset="/a.jpg,, /b.jpg (x,y) 2x, /c?a&amp;b">', ["/a.jpg", "/b.jpg", "/c?a&b"]),
+        ('<img srcset="data:image/gif;base64,AAAA 1x, /b 2x" data-src=a.png>', ["/b", "/f/x/a.png"]),
+        ('<p data-src=true data-lazy=1.5 data-bg=#fff data-image="{{a.png}}" data-original=\'["/a"]\'>', []),
+        ("<p data-bg=\"url('/a.png')\">", ["/a.png"]),
+        ('<a href=p></a><base target=x><base href="/f/"><base href=/g/>', ["/f/p", "/f/"]),
+        ("<template><base href=/t/></template><a href=p>", ["/f/x/p"]),
+        ("<base href=ftp://h/><a href=p><a href=http://h/q>", ["/q"]),
+        ('<meta property="og:site_name" content="Shop.com"><meta property=og:image content=/i>', ["/i"]),
+        ('<a href=" http://h/a"><a href="/b\n/c\t "><a href="/d #e">', ["/a", "/b/c", "/d%20"]),
+        ('<a href="?a=1&copy=2&amp;b">', ["/f/x/page?a=1&copy=2&b"]),
+        ('<a href="/%7Euser/a[1].png"><a href=/a//b><a href=/p?>', ["/%7Euser/a[1].png", "/a//b", "/p?"]),
+        ("<a href=/Page><a href=/page#1><a href=/page#2><a href=/page/>", ["/Page", "/page", "/page/"]),
+        ("<a href=#x><img src=''><a href=mailto:a@h><a href=javascript:x()><a href=http://[>", []),
+        ("<meta http-equiv=Refresh content=\"0; URL = '/a;b' x\">", ["/a;b"]),
+        ("<meta http-equiv=refresh content=5><meta http-equiv=refresh content=1,/b>", ["/b"]),
+        ('<p style="background:url(&quot;/a&quot;)"><style>@import "/b&amp;";</style>', ["/a", "/b&amp;"]),
+        ("<!-- <a href=/a> --><!--[if IE]><script src=/b></script><![endif]-->", ["/b"]),
+        ("<noscript><img src=/a><iframe src=/b></noscript><a href=/c>", ["/a", "/b", "/c"]),
+        (
+            "<iframe srcdoc='<base href=/b/><img src=&quot;a?x&amp;amp;y&quot;>'></iframe>",
+            ["/b/a?x&y", "/b/"],
+        ),
+        (
+            "<svg><use xlink:href=/a#i /><image href=/b /><style>a{b:url(/c&amp;)}</style>",
+            ["/a", "/b", "/c&"],
+        ),
+        (
+            "<applet codebase=/j code=A.class archive='a.jar,b.jar'>",
+            ["/j", "/j/a.jar", "/j/b.jar", "/j/A.class"],
+        ),
+        ('<script type=importmap>{"imports": {"/key.js": "\\/a.js"}}</script>', ["/a.js"]),
+    ],
+)
+def test_references_resolve_as_in_a_browser(markup, expected):
+    assert paths(markup) == expected
+
+
+@pytest.mark.parametrize(
+    ("markup", "kind", "context"),
+    [
+        ("<A HREF=/u>", LinkKind.NAVIGATION, "a/@href"),
+        ("<link rel=next href=/u>", LinkKind.NAVIGATION, "link/@href"),
+        ("<link rel='Alternate Stylesheet' href=/u>", LinkKind.EMBED, "link/@href"),
+        ("<link rel=preconnect href=/u>", LinkKind.HINT, "link/@href"),
+        ("<object data=/u>", LinkKind.EMBED, "object/@data"),
+        ("<param name=movie value=/u>", LinkKind.EMBED, "param/@value"),
+        ("<source srcset=/u>", LinkKind.EMBED, "source/@srcset"),
+        ("<source src=/u>", LinkKind.MEDIA, "source/@src"),
+        ("<video data-src=/u>", LinkKind.MEDIA, "video/@data-src"),
+        ("<form action=/u>", LinkKind.FORM, "form/@action"),
+        ("<a ping=/u>", LinkKind.FORM, "a/@ping"),
+        ("<x\x1b[2J data-src=/u>", LinkKind.EMBED, "*/@data-src"),
+    ],
+)
+def test_links_say_why_and_where_they_were_written(markup, kind, context):
+    assert find_links(PAGE, markup.encode(), "text/html").links == (("http://h/u", kind, context),)
+
+
+@pytest.mark.parametrize(
+    ("content", "nofollow"),
+    [("NOINDEX,NOFOLLOW", True), ("none", True), ("noindex", False), ("max-image-preview: none", False)],
+)
+def test_meta_robots_nofollow_is_reported(content, nofollow):
+    page = f'<meta name=ROBOTS content="{content}">'.encode()
+    assert find_links(PAGE, page, "text/html").nofollow is nofollow
+
+
+@pytest.mark.parametrize(
+    ("body", "label", "expected"),
+    [
+        ('<a href="/ñ?q=ñ">'.encode("latin-1"), "latin1", "/%C3%B1?q=%F1"),
+        ('\ufeff<a href="/ñ?q=ñ">'.encode(), "cp1251", "/%C3%B1?q=%C3%B1"),
+        ('\ufeff<a href="/ñ?q=ñ">'.encode("utf-16-be"), None, "/%C3%B1?q=%C3%B1"),
+        ('<meta charset=koi8-r><a href="/я">'.encode("koi8-r"), "utf-9", "/%D1%8F"),
+        (b'\xff<a href="/\xff">', "utf-8", "/%EF%BF%BD"),
+        ('<style>a{content:"表";b:url(/表)}</style>'.encode("cp932"), "shift_jis", "/%E8%A1%A8"),
+        ('<a title="あ" href="/あ">'.encode("iso2022_jp"), "iso-2022-jp", "/%E3%81%82"),
+    ],
+)
+def test_the_pages_encoding_is_honoured(body, label, expected):
+    assert paths(body, label) == [expected]
+
+
+def test_pages_of_one_folder_keep_their_own_names():
+    for name in ("/f/one", "/f/two"):
+        assert paths("<a href=?p><a href=http:?q>", url=f"http://h{name}") == [f"{name}?p", f"{name}?q"]
+
+
+def test_other_formats():
+    assert paths('@charset "windows-1251"; @import "/я";'.encode("cp1251"), None, "text/css") == ["/%D1%8F"]
+    xhtml = '<?xml-stylesheet href="/s"?><html><script src="/a"/><title/><a href="/b"/></html>'
+    assert paths(xhtml, media_type="application/xhtml+xml") == ["/s", "/a", "/b"]
+    assert paths('<svg><image href="/a"/></svg>', media_type="image/svg+xml") == ["/a"]
+    assert paths("<a href=/a>", media_type="image/png") == []
+    assert has_links("text/css") and not has_links("image/png")
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(
+    ("opening", "repeated", "closing"),
+    [
+        ("", "<div>", ""),
+        ("", "<svg><style>", "<p>"),
+        ("", "<noscript>", "</noscript>"),
+        ("", "<!--[if ", "-->"),
+        ("<script>", "<!--<script>", "--></script>"),
+        ("<p ", "href ", ">"),
+        ("<p srcset='data:, x", "(", "'>"),
+        ("<p style='", "a(&a", "'>"),
+        ("<p data-bg='", ".a   ", "{'>"),
+        ("<meta http-equiv=refresh content='1", " ", "'>"),
+        ("<script type=importmap>", '"\\', "</script>"),
+    ],
+)
+def test_a_megabyte_of_repetition_does_not_stall(opening, repeated, closing):
+    assert paths(opening + repeated * (1_000_000 // len(repeated)) + closing + "<a href=/end>") == ["/end"]
+
+
+def test_links_equal_the_doms_on_a_real_site(postgres_docs):
+    pages = sorted(postgres_docs.glob("*.html"))[::5]
+    assert len(pages) > 200
+    for page in pages:
+        body, url = page.read_bytes(), f"http://h/docs/{page.name}"
+        nodes = LexborHTMLParser(body).css("[href], [src], object[data]")
+        written = [node.attributes.get(name) or "#" for node in nodes for name in ("href", "src", "data")]
+        expected = {resolve(text, url) for text in written if not text.startswith("#")} - {None}
+        assert {link.url for link in find_links(url, body, "text/html").links} == expected, page.name
