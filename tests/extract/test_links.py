@@ -125,7 +125,7 @@ def test_other_formats():
         ("", "<!--[if ", "-->"),
         ("<script>", "<!--<script>", "--></script>"),
         ("<p ", "href ", ">"),
-        ("<p srcset='data:, x", "(", "'>"),
+        ("<p srcset='data:x y", "(", "'>"),
         ("<p style='", "a(&a", "'>"),
         ("<p data-bg='", ".a   ", "{'>"),
         ("<meta http-equiv=refresh content='1", " ", "'>"),

@@ -4,6 +4,11 @@ import re
 
 from heritrix_py.extract.references import LinkKind
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 _SVG_USERS = (
     "image use feimage script cursor filter pattern lineargradient radialgradient textpath mpath tref "
     "font-face-uri"
@@ -30,117 +35,53 @@ _PLAIN = (
 PLAIN_ATTRIBUTES = {(tag, attribute): kind for kind, attribute, tags in _PLAIN for tag in tags.split()}
 """Elements and attributes whose whole value is a URL, whatever else the tag says."""
 
-SRCSET_ATTRIBUTES = frozenset(
-    ["srcset", "imagesrcset", "data-srcset", "data-lazy-srcset", "data-original-set", "data-bgset"]
-)
-LAZY_ATTRIBUTES = frozenset(
-    [
-        "data-src",
-        "data-lazy-src",
-        "data-lazy",
-        "data-lazyload",
-        "data-original",
-        "data-original-src",
-        "data-orig-src",
-        "data-src-retina",
-        "data-hi-res-src",
-        "data-full-src",
-        "data-fallback-src",
-        "data-echo",
-        "data-poster",
-        "data-bg",
-        "data-background",
-        "data-background-image",
-        "data-bg-src",
-        "data-image",
-        "data-thumb",
-        "data-large_image",
-        "data-zoom-image",
-        "data-flickity-lazyload",
-    ]
+SRCSET_ATTRIBUTES = _words("srcset imagesrcset data-srcset data-lazy-srcset data-original-set data-bgset")
+LAZY_ATTRIBUTES = _words(
+    "data-src data-lazy-src data-lazy data-lazyload data-original data-original-src data-orig-src "
+    "data-src-retina data-hi-res-src data-full-src data-fallback-src data-echo data-poster "
+    "data-bg data-background data-background-image data-bg-src data-image data-thumb "
+    "data-large_image data-zoom-image data-flickity-lazyload"
 )
 """No standard governs these, so a value counts only if it looks like a URL."""
 
 URL_METAS = {
     **dict.fromkeys(
-        [
-            "og:image",
-            "og:image:url",
-            "og:image:secure_url",
-            "twitter:image",
-            "twitter:image:src",
-            "thumbnail",
-            "thumbnailurl",
-            "image",
-            "msapplication-tileimage",
-            "msapplication-config",
-            "msapplication-square70x70logo",
-            "msapplication-square150x150logo",
-            "msapplication-wide310x150logo",
-            "msapplication-square310x310logo",
-        ],
+        _words(
+            "og:image og:image:url og:image:secure_url twitter:image twitter:image:src thumbnail "
+            "thumbnailurl image msapplication-tileimage msapplication-config "
+            "msapplication-square70x70logo msapplication-square150x150logo msapplication-wide310x150logo "
+            "msapplication-square310x310logo"
+        ),
         LinkKind.EMBED,
     ),
     **dict.fromkeys(
-        [
-            "og:video",
-            "og:video:url",
-            "og:video:secure_url",
-            "og:audio",
-            "og:audio:url",
-            "og:audio:secure_url",
-            "twitter:player:stream",
-        ],
+        _words(
+            "og:video og:video:url og:video:secure_url og:audio og:audio:url og:audio:secure_url "
+            "twitter:player:stream"
+        ),
         LinkKind.MEDIA,
     ),
     **dict.fromkeys(
-        [
-            "og:url",
-            "twitter:url",
-            "twitter:player",
-            "citation_pdf_url",
-            "citation_abstract_html_url",
-            "citation_fulltext_html_url",
-            "eprints.document_url",
-            "bepress_citation_pdf_url",
-        ],
+        _words(
+            "og:url twitter:url twitter:player citation_pdf_url citation_abstract_html_url "
+            "citation_fulltext_html_url eprints.document_url bepress_citation_pdf_url"
+        ),
         LinkKind.NAVIGATION,
     ),
 }
-URL_PARAMS = frozenset(["movie", "src", "url", "filename", "data", "href"])
-
-_EMBEDDED_RELATIONS = frozenset(
-    [
-        "stylesheet",
-        "icon",
-        "apple-touch-icon",
-        "apple-touch-icon-precomposed",
-        "apple-touch-startup-image",
-        "mask-icon",
-        "fluid-icon",
-        "image_src",
-        "manifest",
-        "preload",
-        "modulepreload",
-        "import",
-    ]
+DESCRIBING_ATTRIBUTES = _words(
+    "archive as charset code codebase content data http-equiv itemprop name property rel type value valuetype"
 )
-_HINTED_RELATIONS = frozenset(
-    [
-        "dns-prefetch",
-        "preconnect",
-        "prefetch",
-        "prerender",
-        "pingback",
-        "webmention",
-        "edituri",
-        "openid.server",
-        "openid2.provider",
-        "authorization_endpoint",
-        "token_endpoint",
-        "micropub",
-        "hub",
-    ]
+"""Read only on the elements where they matter, such as link, meta and object."""
+URL_PARAMS = _words("movie src url filename data href")
+
+_EMBEDDED_RELATIONS = _words(
+    "stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image "
+    "mask-icon fluid-icon image_src manifest preload modulepreload import"
+)
+_HINTED_RELATIONS = _words(
+    "dns-prefetch preconnect prefetch prerender pingback webmention edituri openid.server "
+    "openid2.provider authorization_endpoint token_endpoint micropub hub"
 )
 _NOT_A_URL = re.compile(r"[{}<>\"]|^\s*[\[$]|^[\d.\s]*$")
 _PATH_OR_FILE = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]{1,4}(?:[?#]|\s*$)")

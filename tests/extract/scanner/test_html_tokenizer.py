@@ -13,41 +13,15 @@ SPACE = " \t\n\r\f"
 RAW_TEXT = ("style", "title", "textarea", "xmp")
 NAMES = ("href", "src")
 TOKENIZER = Tokenizer({}, [], NAMES, [])
+WORDS = """
+    <a <a <A <img </a href= href= HREF src= href <!-- --> --!> <! <? </ <![CDATA[ ]]>
+    <script> </script> <script </SCRIPT <style> </style> <title> </title <xmp> </xmp>
+    <textarea> </textarea> &amp; &copy &#x41 &#0; &notit; &lt
+"""
+NESTING = "<svg> </svg> <noscript> </noscript> <iframe> <!--[if <desc> <?xml-stylesheet"
 PIECES = [
     *"<>/=\"'-!? \n\tx;\0é",
-    *[
-        "<a",
-        "<a",
-        "<A",
-        "<img",
-        "</a",
-        "href=",
-        "href=",
-        "HREF",
-        "src=",
-        "href",
-        "<!--",
-        "-->",
-        "--!>",
-        "<!",
-        "<?",
-        "</",
-        "<![CDATA[",
-        "]]>",
-    ],
-    *[
-        "<script>",
-        "</script>",
-        "<script",
-        "</SCRIPT",
-        "<style>",
-        "</style>",
-        "<title>",
-        "</title",
-        "<xmp>",
-        "</xmp>",
-    ],
-    *["<textarea>", "</textarea>", "&amp;", "&copy", "&#x41", "&#0;", "&notit;", "&lt"],
+    *WORDS.split(),
     *["<img src=", "<img src='a'>", " href=", '<area href="b">'] * 3,
 ]
 
@@ -117,7 +91,8 @@ def plain_spans(text):
 
 
 def attributes(data, xml=False):
-    return [(name, *found) for tag in TOKENIZER.scan(data, xml)[1] for name, found in tag.attributes.items()]
+    tags = TOKENIZER.scan(data, xml)[1]
+    return [(name, *found) for tag in tags for name, found in tag.attributes.items() if name in NAMES]
 
 
 def test_spans_equal_the_plain_tokenizers():
@@ -160,19 +135,7 @@ def test_raw_text_depends_on_being_inside_svg(markup):
 
 
 def test_spans_stay_inside_any_input():
-    nested = [
-        *PIECES,
-        *[
-            "<svg>",
-            "</svg>",
-            "<noscript>",
-            "</noscript>",
-            "<iframe>",
-            "<!--[if",
-            "<desc>",
-            "<?xml-stylesheet",
-        ],
-    ]
+    nested = PIECES + NESTING.split()
     for number, soup in enumerate(soups(3000, nested)):
         data = soup.encode()
         offsets = [offset for found in attributes(data, xml=number % 2 == 0) for offset in found[1:3]]
