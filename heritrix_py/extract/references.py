@@ -17,7 +17,7 @@ class LinkKind(StrEnum):
     FORM = "form"
     """Where a form or a ping is sent. Fetching it may change something on the server."""
     HINT = "hint"
-    """Not needed to show or browse the site: a prefetch, a preconnect, a service's endpoint."""
+    """Not needed to show or browse the site: a base, a preconnect, a service's endpoint."""
 
 
 class Syntax(Enum):

@@ -1,5 +1,7 @@
 """Rewrite whole documents. The result is in the body's own charset: serve it under the same label."""
 
+from operator import itemgetter
+
 from heritrix_py.extract.references import Findings
 from heritrix_py.extract.scanner.css import scan_css
 from heritrix_py.extract.scanner.html import scan_html
@@ -57,12 +59,15 @@ def _displaces_charset(found: Findings, edits: list[Edit], head_insert: bytes) -
 
 def _splice(source: Source, edits: list[Edit]) -> bytes:
     """Apply edits whose spans don't overlap."""
-    edits.sort()
-    offsets = iter(source.locate([offset for edit in edits for offset in edit[:2]]))
+    edits.sort(key=itemgetter(0))
+    if source.data is not source.body:
+        offsets = source.locate(offset for edit in edits for offset in edit[:2])
+        edits = [(next(offsets), next(offsets), source.encode(text)) for _, _, text in edits]
+    body, position = source.body, 0
     pieces = []
-    position = 0
-    for (_, _, text), start, end in zip(edits, offsets, offsets, strict=True):
-        pieces += [source.body[position:start], source.encode(text)]
+    for start, end, text in edits:
+        pieces.append(body[position:start])
+        pieces.append(text)
         position = end
-    pieces.append(source.body[position:])
+    pieces.append(body[position:])
     return b"".join(pieces)

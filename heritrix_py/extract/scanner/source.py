@@ -25,11 +25,8 @@ class Source:
         """ASCII text in the document's encoding."""
         return markup if self._unit == 1 else markup.decode().encode(self.codec)
 
-    def locate(self, offsets: Iterable[int]) -> Iterable[int]:
-        """The offsets in `body` of ascending offsets in `data`."""
-        return offsets if self.data is self.body else self._decode_up_to(offsets)
-
-    def _decode_up_to(self, offsets: Iterable[int]) -> Iterator[int]:
+    def locate(self, offsets: Iterable[int]) -> Iterator[int]:
+        """The offsets in `body` of ascending offsets in `data`, when the two differ."""
         decoder = codecs.getincrementaldecoder(self.codec)("replace")
         position = previous = missing = 0
         for offset in offsets:

@@ -80,7 +80,7 @@ _EMBEDDED_RELATIONS = _words(
     "mask-icon fluid-icon image_src manifest preload modulepreload import"
 )
 _HINTED_RELATIONS = _words(
-    "dns-prefetch preconnect prefetch prerender pingback webmention edituri openid.server "
+    "dns-prefetch preconnect pingback webmention edituri openid.server "
     "openid2.provider authorization_endpoint token_endpoint micropub hub"
 )
 _NOT_A_URL = re.compile(r"[{}<>\"]|^\s*[\[$]|^[\d.\s]*$")
@@ -88,7 +88,10 @@ _PATH_OR_FILE = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]{1,4}(?:[?#]|\s*$)")
 
 
 def kind_of_link(relations: str, destination: str) -> LinkKind:
-    """The kind of a ``<link>``, from its ``rel`` and ``as`` in lower case."""
+    """The kind of a ``<link>``, from its ``rel`` and ``as`` in lower case.
+
+    A prefetch names what the reader will want next, so it is navigation.
+    """
     words = relations.split()
     if not _EMBEDDED_RELATIONS.isdisjoint(words):
         return LinkKind.MEDIA if destination in ("audio", "video") else LinkKind.EMBED
