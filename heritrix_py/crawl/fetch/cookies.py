@@ -2,11 +2,9 @@
 
 import threading
 from email.message import Message
-from functools import lru_cache
 from http.cookiejar import Cookie, DefaultCookiePolicy
 from typing import Any
 
-from publicsuffixlist import PublicSuffixList
 from requests import PreparedRequest
 from requests.cookies import MockRequest, MockResponse, RequestsCookieJar, create_cookie, get_cookie_header
 
@@ -14,6 +12,7 @@ from heritrix_py.crawl.fetch.addresses import fixed_addresses
 from heritrix_py.crawl.fetch.cookie_files import read_cookie_file
 from heritrix_py.crawl.fetch.outgoing import MASK, Field
 from heritrix_py.crawl.fetch.values import SavedCookie
+from heritrix_py.crawl.scope.sites import registered_domain
 from heritrix_py.web.urls import UrlParts
 
 # As in browsers. Without limits a site could grow our requests until it refuses them.
@@ -82,9 +81,12 @@ class CookieStore:
                 headers["Set-Cookie"] = value
         request: Any = MockRequest(_prepared(parts))
         response: Any = MockResponse(headers)
+        site = _site_of(parts.host)
         with self._lock:
-            jar = self._jar(_site_of(parts.host))
-            jar.extract_cookies(response, request)
+            jar = self._jar(site)
+            for cookie in jar.make_cookies(response, request):
+                if not cookie.domain_specified or _site_of(cookie.domain) == site:
+                    jar.set_cookie_if_ok(cookie, request)
             from_site = [cookie for cookie in jar if cookie not in self._operators]
             for cookie in from_site[:-MAX_COOKIES_FOR_SITE]:
                 jar.clear(cookie.domain, cookie.path, cookie.name)
@@ -113,12 +115,5 @@ def _is_address(host: str) -> bool:
     return host.strip("[]") in fixed_addresses(host)
 
 
-@lru_cache(maxsize=1)
-def _suffixes() -> PublicSuffixList:
-    return PublicSuffixList()
-
-
-@lru_cache(maxsize=4096)
 def _site_of(host: str) -> str:
-    host = host.strip(".")
-    return host if _is_address(host) else _suffixes().privatesuffix(host) or host
+    return registered_domain(host.strip("."))

@@ -8,7 +8,7 @@ from heritrix_py.web.urls import UrlParts
 
 
 class Session:
-    """Stands where `requests.Session` would, which reads `~/.netrc` and the environment and re-quotes URLs."""
+    """Replaces `requests.Session`, which reads `~/.netrc` and the environment, and re-quotes URLs."""
 
     def __init__(self) -> None:
         self.cookies = CookieStore()
