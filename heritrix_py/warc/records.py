@@ -21,7 +21,8 @@ KEPT_BYTES = MAX_HEAD + 4096
 WARC_START = re.compile(rb"WARC/[01]\.\d{1,2}[ \t]*\r?\n")
 # Version 1 has URL, address, date, type and length. Version 2 has five more fields before the length.
 ARC_START = re.compile(
-    rb"^([a-zA-Z][\w+.-]{0,15}:[^\n]{0,8192}?) ([\da-fA-F.:-]{1,45}) (\d{12,17}) ([^\n]{0,1024}) (\d{1,18})\r?\n",
+    rb"^([a-zA-Z][\w+.-]{0,15}:[^\n]{0,8192}?) ([\da-fA-F.:-]{1,45}) "
+    rb"(\d{12,17}) ([^\n]{0,1024}) (\d{1,18})\r?\n",
     re.MULTILINE,
 )
 

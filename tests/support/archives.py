@@ -14,7 +14,7 @@ IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-d
 
 @dataclass
 class Page:
-    """A capture. With `revisit`, only the head and the body's digest are stored. `fields` go in its header."""
+    """A capture. With `revisit`, only its head and digest are stored. `fields` go in the WARC header."""
 
     url: str
     body: str | bytes = b""

@@ -1,0 +1,69 @@
+"""A capture: what the capture index knows about one record."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """One URL at one moment, and where its record lies.
+
+    `kind` is the record's type: response, revisit, resource or conversion. A revisit has the payload of the
+    capture `original_id`, once that is found, and takes from it whatever it doesn't say itself.
+    `status` is 0 only for a revisit that has neither. `media_type` is sniffed, and `digest` is the payload's.
+    `redirect` is where a redirect leads. `truncated` is the reason given by WARC-Truncated.
+    `request_offset` locates the request in the same file if its `method` was not GET.
+    """
+
+    id: int
+    key: str
+    url: str
+    timestamp: str
+    kind: str
+    status: int
+    media_type: str
+    digest: str
+    path: Path
+    offset: int
+    length: int
+    record_id: str
+    date: str
+    truncated: str | None
+    redirect: str | None
+    method: str
+    request_offset: int | None
+    original_id: int | None
+    etag: str | None
+    last_modified: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """The captures of a page around one of them. `count` is the number of different seconds that have one."""
+
+    first: Capture
+    previous: Capture | None
+    next: Capture | None
+    last: Capture
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class SiteSummary:
+    """What the collection holds of one host and port. `entry_url` is its first captured page, if any."""
+
+    site: str
+    captures: int
+    pages: int
+    first: str
+    last: str
+    entry_url: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class MonthSummary:
+    """The captures of one month (`202601`), and how many of them are HTML pages."""
+
+    month: str
+    captures: int
+    pages: int

@@ -1,0 +1,116 @@
+"""Changing the capture index: which files were read how far, and the captures that they gave."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+
+from heritrix_py.archive.database import IS_PAGE
+from heritrix_py.archive.entries import Entry
+from heritrix_py.archive.revisits import resolve_revisits
+from heritrix_py.warc.records import Damage
+
+_COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method")]
+_VALUES_OF = attrgetter(*_COLUMNS)
+_INSERT = (
+    f"INSERT INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUES (?, ?, ?{', ?' * len(_COLUMNS)})"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class KnownFile:
+    """A file whose first `read_to` bytes are indexed. `stamp` is set once it has been read to its end."""
+
+    id: int
+    path: str
+    stamp: str | None
+    read_to: int
+    checksum: int
+
+
+class CaptureWriter:
+    """Each method is one transaction, so a kill at any moment leaves the index true to the files."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def files(self) -> dict[str, KnownFile]:
+        rows = self._connection.execute("SELECT id, path, stamp, read_to, checksum FROM files")
+        return {row[1]: KnownFile(*row) for row in rows}
+
+    def add_file(self, path: str) -> KnownFile:
+        with self._connection:
+            cursor = self._connection.execute("INSERT INTO files (path) VALUES (?)", (path,))
+        return KnownFile(cursor.lastrowid or 0, path, None, 0, 0)
+
+    def advance(self, file: KnownFile, entries: Sequence[Entry] = (), damage: Sequence[Damage] = ()) -> None:
+        """Add what was found in a file, together with its new state."""
+        with self._connection as connection:
+            sequence = connection.execute(
+                "SELECT seq FROM sqlite_sequence WHERE name = 'captures'"
+            ).fetchone()
+            last = sequence[0] if sequence else 0
+            numbered = list(enumerate(entries, last + 1))
+            connection.executemany(
+                _INSERT, [(id, file.id, entry.method or "GET", *_VALUES_OF(entry)) for id, entry in numbered]
+            )
+            connection.executemany(
+                "INSERT INTO referrals VALUES (?, ?, ?, ?, ?)",
+                [
+                    (id, r.not_modified, r.record_id, r.key, r.timestamp)
+                    for id, e in numbered
+                    if (r := e.referral)
+                ],
+            )
+            connection.executemany(
+                "INSERT INTO damage VALUES (?, ?, ?, ?)",
+                [(file.id, d.offset, d.length, d.reason) for d in damage],
+            )
+            connection.execute(
+                "UPDATE files SET path = ?, stamp = ?, read_to = ?, checksum = ? WHERE id = ?",
+                (file.path, file.stamp, file.read_to, file.checksum, file.id),
+            )
+            resolve_revisits(connection, last, guess=False)
+            self._tally(last)
+
+    def remove_files(self, files: Sequence[KnownFile]) -> int:
+        """Forget files, and return how many captures went with them."""
+        if not files:
+            return 0
+        chosen = f"({', '.join(str(file.id) for file in files)})"
+        theirs = f"(SELECT id FROM captures WHERE file IN {chosen})"
+        with self._connection as connection:
+            count = connection.execute(f"INSERT INTO removed (capture) SELECT id FROM {theirs}").rowcount
+            connection.execute(f"UPDATE captures SET original_id = NULL WHERE original_id IN {theirs}")
+            connection.execute(f"DELETE FROM referrals WHERE capture IN {theirs}")
+            connection.execute(f"DELETE FROM captures WHERE file IN {chosen}")
+            connection.execute(f"DELETE FROM damage WHERE file IN {chosen}")
+            connection.execute(f"DELETE FROM files WHERE id IN {chosen}")
+            connection.execute("DELETE FROM sites")
+            connection.execute("DELETE FROM months")
+            self._tally(0)
+        return count
+
+    def resolve_waiting(self) -> int:
+        """Try again for every revisit without an original, and return how many still have none."""
+        with self._connection as connection:
+            resolve_revisits(connection)
+            waiting = "SELECT count(*) FROM captures WHERE kind = 'revisit' AND original_id IS NULL"
+            return int(connection.execute(waiting).fetchone()[0])
+
+    def _tally(self, after: int) -> None:
+        self._connection.execute(
+            f"""INSERT INTO sites
+                SELECT site, count(*), sum({IS_PAGE}), min(timestamp), max(timestamp), min(iif({IS_PAGE}, id, NULL))
+                FROM captures WHERE id > ? AND site != '' GROUP BY site
+                ON CONFLICT DO UPDATE SET captures = captures + excluded.captures, pages = pages + excluded.pages,
+                    first = min(first, excluded.first), last = max(last, excluded.last),
+                    entry = coalesce(entry, excluded.entry)""",
+            (after,),
+        )
+        self._connection.execute(
+            f"""INSERT INTO months SELECT substr(timestamp, 1, 6), count(*), sum({IS_PAGE})
+                FROM captures WHERE id > ? AND site != '' GROUP BY 1
+                ON CONFLICT DO UPDATE SET captures = captures + excluded.captures, pages = pages + excluded.pages""",
+            (after,),
+        )

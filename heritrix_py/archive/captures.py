@@ -1,0 +1,191 @@
+"""Looking captures up. Everything that reads the capture index goes through here."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from heritrix_py.archive.capture import Capture, MonthSummary, SiteSummary, Timeline
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.database import database_path, open_empty, open_for_reading, variant_of
+from heritrix_py.web.surt import surt_key, surt_prefix
+from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
+
+_SELECT = """SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
+    record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified
+    FROM captures CROSS JOIN files ON files.id = file WHERE """
+_PATH_COLUMN = 8
+_PAGE = 2000
+_NEIGHBOURS = 6
+_END_OF_TIME = "99991231235959"
+_LAST_CHARACTER = "\U0010ffff"
+# What a reader can be shown in answer to a GET.
+_SHOWABLE = "method = 'GET' AND status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
+# A flawed capture loses to a sound one that is at most this much farther away.
+_FLAW_SECONDS = 600
+
+
+class CaptureIndex:
+    """A collection's captures. Any thread may use it, and it sees what is indexed after it was opened."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._database = database_path(collection)
+        self._local = threading.local()
+        self._locate = lru_cache(maxsize=4096)(collection.root.joinpath)
+
+    @property
+    def identity(self) -> str:
+        """Changes when the index is made anew, which gives its captures other IDs."""
+        return str(self._rows("SELECT value FROM identity")[0][0])
+
+    def get(self, capture_id: int) -> Capture | None:
+        return self._one("captures.id = ?", [capture_id])
+
+    def with_record_id(self, record_id: str) -> Capture | None:
+        return self._one("record_id = ?", [record_id]) if record_id else None
+
+    def original_of(self, capture: Capture) -> Capture | None:
+        """The capture whose record holds the payload: itself, unless it is a revisit."""
+        if capture.kind != "revisit":
+            return capture
+        current = capture if capture.original_id else self.get(capture.id)
+        return self.get(current.original_id) if current and current.original_id else None
+
+    def of_url(self, url: str) -> list[Capture]:
+        """Every capture of a page, oldest first. Failing any, those of other spellings of its URL."""
+        key, order = surt_key(url), "ORDER BY timestamp, date"
+        exact = self._select(f"key = ? AND variant = ? {order}", [key, variant_of(url)])
+        return exact or self._select(f"key = ? {order}", [key])
+
+    def nearest(self, url: str, timestamp: str | None = None) -> Capture | None:
+        """The capture to show for a URL at a moment; without one, the latest."""
+        timestamp = pad_timestamp(timestamp) if timestamp else _END_OF_TIME
+        key = surt_key(url)
+        nearby = self._around(f"key = ? AND variant = ? AND {_SHOWABLE}", [key, variant_of(url)], timestamp)
+        nearby = nearby or self._around(f"key = ? AND {_SHOWABLE}", [key], timestamp)
+        nearby = nearby or self._around("key = ?", [key], timestamp)
+        if len(nearby) < 2:
+            return nearby[0] if nearby else None
+        moment = parse_timestamp(timestamp)
+        return min(nearby, key=lambda capture: _rank(capture, url, moment))
+
+    def timeline(self, capture: Capture) -> Timeline:
+        """The first, previous, next and last captures of the same page."""
+        page, values = f"key = ? AND variant = ? AND {_SHOWABLE}", [capture.key, variant_of(capture.url)]
+        # A redirect from http to https is a step on the way to the page, not a version of it.
+        page += " AND (redirect IS NULL OR variant != variant_of(redirect))"
+        earlier, later = f"{page} AND timestamp < ?", f"{page} AND timestamp > ?"
+        around = [*values, capture.timestamp]
+        others = self._rows(
+            f"SELECT count(DISTINCT timestamp) FROM captures WHERE {page} AND timestamp != ?", around
+        )
+        return Timeline(
+            first=self._one(f"{earlier} ORDER BY timestamp", around) or capture,
+            previous=self._one(f"{earlier} ORDER BY timestamp DESC", around),
+            next=self._one(f"{later} ORDER BY timestamp", around),
+            last=self._one(f"{later} ORDER BY timestamp DESC", around) or capture,
+            count=others[0][0] + 1,
+        )
+
+    def with_prefix(self, url_prefix: str, limit: int, after_key: str = "") -> list[Capture]:
+        """Captures of URLs that start with a prefix, by key and time. `after_key` continues a listing."""
+        prefix = surt_prefix(url_prefix)
+        found = []
+        # A folder's own key has no trailing slash.
+        if (folder := surt_key(url_prefix)) != prefix and folder > after_key:
+            found = self._select("key = ? ORDER BY timestamp LIMIT ?", [folder, limit])
+        start = max(prefix, after_key + "\x01" if after_key else "")
+        values = [start, prefix + _LAST_CHARACTER, limit - len(found)]
+        return found + self._select("key >= ? AND key < ? ORDER BY key, timestamp LIMIT ?", values)
+
+    def after(self, capture_id: int) -> Iterator[Capture]:
+        """The captures that were indexed after one, in that order. 0 gives all."""
+        while page := self._select("captures.id > ? ORDER BY captures.id LIMIT ?", [capture_id, _PAGE]):
+            yield from page
+            capture_id = page[-1].id
+
+    def count_after(self, capture_id: int) -> int:
+        return int(self._rows("SELECT count(*) FROM captures WHERE id > ?", [capture_id])[0][0])
+
+    def removed_after(self, serial: int) -> list[tuple[int, int]]:
+        """The serial numbers and IDs of captures whose files went away or changed. 0 gives all."""
+        return self._rows("SELECT serial, capture FROM removed WHERE serial > ? ORDER BY serial", [serial])
+
+    def count(self) -> int:
+        """The number of captures of web URLs."""
+        return int(self._rows("SELECT total(captures) FROM months")[0][0])
+
+    def sites(self, limit: int = -1) -> list[SiteSummary]:
+        """The sites, those with the most pages first."""
+        rows = self._rows(
+            "SELECT sites.site, sites.captures, pages, first, last, url FROM sites"
+            " LEFT JOIN captures ON id = entry ORDER BY pages DESC, sites.captures DESC LIMIT ?",
+            [limit],
+        )
+        return [SiteSummary(*row) for row in rows]
+
+    def months(self) -> list[MonthSummary]:
+        return [
+            MonthSummary(*row) for row in self._rows("SELECT month, captures, pages FROM months ORDER BY 1")
+        ]
+
+    def close(self) -> None:
+        """Let go of the file now, and not when the object is collected. Using it again reopens it."""
+        self._local = threading.local()
+
+    def _around(self, condition: str, values: list[Any], timestamp: str) -> list[Capture]:
+        values = [*values, timestamp, _NEIGHBOURS]
+        before = self._select(f"{condition} AND timestamp <= ? ORDER BY timestamp DESC LIMIT ?", values)
+        return before + self._select(f"{condition} AND timestamp > ? ORDER BY timestamp LIMIT ?", values)
+
+    def _one(self, condition: str, values: Sequence[Any]) -> Capture | None:
+        found = self._select(f"{condition} LIMIT 1", values)
+        return found[0] if found else None
+
+    def _select(self, condition: str, values: Sequence[Any]) -> list[Capture]:
+        captures = []
+        for row in self._rows(_SELECT + condition, values):
+            fields = list(row)
+            fields[_PATH_COLUMN] = self._locate(fields[_PATH_COLUMN])
+            captures.append(Capture(*fields))
+        return captures
+
+    def _rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        reader: _Reader | None = getattr(self._local, "reader", None)
+        if reader is None or reader.file != _file_identity(self._database):
+            reader = self._local.reader = _Reader(self._database)
+        return reader.connection.execute(query, values).fetchall()
+
+
+class _Reader:
+    """One thread's connection, to the file that had the database's name when it was made."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = _file_identity(path)
+        self.connection: sqlite3.Connection = open_empty() if self.file is None else open_for_reading(path)
+        self.connection.create_function("variant_of", 1, variant_of, deterministic=True)
+
+    def __del__(self) -> None:
+        if hasattr(self, "connection"):
+            self.connection.close()
+
+
+def _file_identity(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None
+
+
+def _rank(capture: Capture, url: str, moment: datetime) -> tuple[bool, float, bool, bool, int]:
+    """Lower is better. A capture from the very second asked for is shown as it is, flawed or not."""
+    leads_back = capture.redirect is not None and variant_of(capture.redirect) == variant_of(capture.url)
+    failed = capture.status >= 500 or capture.status in (206, 401, 407, 429)
+    flawed = bool(failed or capture.truncated or capture.redirect or capture.kind == "conversion")
+    distance = abs((parse_timestamp(capture.timestamp) - moment).total_seconds())
+    if flawed and distance:
+        distance += _FLAW_SECONDS
+    return leads_back, distance, flawed, capture.url != url, -capture.id

@@ -1,0 +1,98 @@
+"""The collection's folder, and `collection.toml`, which marks it as one."""
+
+import os
+import tomllib
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from heritrix_py.archive.locks import hold_lock
+from heritrix_py.errors import HeritrixError
+
+FORMAT_VERSION = 1
+SETTINGS_FILE = "collection.toml"
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    """Where a collection's parts lie. Only `index_dir` can be deleted and made again."""
+
+    root: Path
+    description: str
+    index_dir: Path
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Collection":
+        """An existing collection. A folder that has only `warcs/` is one too."""
+        root = Path(path).absolute()
+        if not (root / SETTINGS_FILE).is_file() and not (root / "warcs").is_dir():
+            raise HeritrixError(
+                f'There is no collection at {path}. Make one with "heritrix-py crawl URL", or name one with -c.'
+            )
+        settings = _read_settings(root / SETTINGS_FILE)
+        return cls(
+            root, settings.get("description", ""), root / Path(settings.get("index", "index")).expanduser()
+        )
+
+    @classmethod
+    def create(cls, path: str | os.PathLike[str], description: str = "") -> "Collection":
+        """The collection at a path, made first if there is none."""
+        root = Path(path)
+        if not (root / SETTINGS_FILE).exists():
+            (root / "warcs").mkdir(parents=True, exist_ok=True)
+            _write_settings(root / SETTINGS_FILE, {"format": FORMAT_VERSION, "description": description})
+        return cls.open(root)
+
+    @property
+    def warcs_dir(self) -> Path:
+        return self.root / "warcs"
+
+    @property
+    def crawls_dir(self) -> Path:
+        return self.root / "crawls"
+
+    @property
+    def state_dir(self) -> Path:
+        return self.root / "state"
+
+    def lock(self, name: str, wait: bool = True) -> AbstractContextManager[None]:
+        """Be the only one at some work in this collection. Without `wait`, raises `LockBusy`."""
+        return hold_lock(self.state_dir / "locks" / f"{name}.lock", wait)
+
+
+_SETTING_TYPES = {"format": int, "description": str, "index": str}
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+        settings = tomllib.loads(
+            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        )
+    except FileNotFoundError:
+        return {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise HeritrixError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    version = settings.get("format", FORMAT_VERSION)
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise HeritrixError(
+            f"{path} has format {version}, and this heritrix-py reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+    for key, value in settings.items():
+        if key not in _SETTING_TYPES:
+            raise HeritrixError(f'{path}: unknown key "{key}". The keys are {", ".join(_SETTING_TYPES)}.')
+        if not isinstance(value, _SETTING_TYPES[key]):
+            raise HeritrixError(f'{path}: "{key}" must be of type {_SETTING_TYPES[key].__name__}.')
+    return settings
+
+
+def _write_settings(path: Path, settings: dict[str, Any]) -> None:
+    import tomli_w
+
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    with draft.open("wb") as file:
+        tomli_w.dump(settings, file)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

@@ -1,0 +1,130 @@
+"""The tables of `index/captures.sqlite`, and opening it."""
+
+import os
+import sqlite3
+from pathlib import Path
+from zlib import crc32
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.errors import HeritrixError
+from heritrix_py.web.urls import resolve, without_www
+
+FORMAT_VERSION = 1
+
+IS_PAGE = "(status = 200 AND media_type IN ('text/html', 'application/xhtml+xml'))"
+
+_SCHEMA = """
+CREATE TABLE identity (value TEXT NOT NULL);
+INSERT INTO identity VALUES (lower(hex(randomblob(16))));
+
+-- `checksum` is the CRC-32 of the first `read_to` bytes. `stamp` is the size and time when all was read.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE,
+    stamp TEXT, read_to INTEGER NOT NULL DEFAULT 0, checksum INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE damage (file INTEGER NOT NULL, offset INTEGER NOT NULL, length INTEGER NOT NULL, reason TEXT);
+
+-- IDs are never used twice, so that the text index can ask for what came after the last one that it saw.
+CREATE TABLE captures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, variant INTEGER NOT NULL, site TEXT NOT NULL,
+    url TEXT NOT NULL, timestamp TEXT NOT NULL, kind TEXT NOT NULL, status INTEGER NOT NULL,
+    media_type TEXT NOT NULL, digest TEXT NOT NULL,
+    file INTEGER NOT NULL, offset INTEGER NOT NULL, length INTEGER NOT NULL,
+    record_id TEXT NOT NULL, date TEXT NOT NULL, truncated TEXT, redirect TEXT,
+    method TEXT NOT NULL, request_offset INTEGER, original_id INTEGER, etag TEXT, last_modified TEXT
+);
+CREATE INDEX captures_by_key ON captures (key, timestamp);
+CREATE INDEX captures_by_record ON captures (record_id);
+CREATE INDEX captures_by_file ON captures (file);
+CREATE INDEX originals_by_digest ON captures (digest, key, timestamp) WHERE kind != 'revisit';
+CREATE INDEX waiting_revisits ON captures (id) WHERE kind = 'revisit' AND original_id IS NULL;
+
+-- What a revisit says about its original.
+CREATE TABLE referrals (
+    capture INTEGER PRIMARY KEY, not_modified INTEGER NOT NULL, record_id TEXT, key TEXT, timestamp TEXT
+);
+CREATE TABLE removed (serial INTEGER PRIMARY KEY AUTOINCREMENT, capture INTEGER NOT NULL);
+
+-- Running totals, so that no view has to count the captures.
+CREATE TABLE sites (
+    site TEXT PRIMARY KEY, captures INTEGER, pages INTEGER, first TEXT, last TEXT, entry INTEGER
+) WITHOUT ROWID;
+CREATE INDEX sites_by_size ON sites (pages DESC, captures DESC);
+CREATE TABLE months (month TEXT PRIMARY KEY, captures INTEGER, pages INTEGER) WITHOUT ROWID;
+"""
+
+
+def database_path(collection: Collection) -> Path:
+    return collection.index_dir / "captures.sqlite"
+
+
+def variant_of(url: str) -> int:
+    """Tells apart the pages that share a key, such as `/Page` and `/page/`.
+
+    The scheme and `www.` don't count: a page keeps its history when its site changes either.
+    """
+    return crc32(without_www((resolve(url) or url).partition("://")[2]).encode())
+
+
+def open_for_writing(path: Path) -> sqlite3.Connection:
+    """The caller holds the collection's "captures" lock."""
+    if not path.exists():
+        _create(path)
+    connection = sqlite3.connect(path, timeout=60)
+    _check_version(connection, path)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA cache_size = -32000")
+    return connection
+
+
+def open_for_reading(path: Path) -> sqlite3.Connection:
+    # Read-only media have no room for the write-ahead log's shared memory, and no writer either.
+    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    address = f"{path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
+    connection = sqlite3.connect(address, uri=True, timeout=60, check_same_thread=False)
+    _check_version(connection, path)
+    connection.execute("PRAGMA query_only = ON")
+    return connection
+
+
+def open_empty() -> sqlite3.Connection:
+    """Stands in for the database of a collection that has none yet."""
+    connection = sqlite3.connect(":memory:", check_same_thread=False)
+    connection.executescript(_SCHEMA + "UPDATE identity SET value = '';")
+    return connection
+
+
+def _create(path: Path) -> None:
+    """Readers never see a database without its tables: it gets its name when it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".new")
+    for stale in (
+        draft,
+        *(Path(f"{name}-{end}") for name in (path, draft) for end in ("wal", "shm", "journal")),
+    ):
+        stale.unlink(missing_ok=True)
+    connection = sqlite3.connect(draft)
+    connection.executescript(
+        f"BEGIN; {_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
+    )
+    connection.close()
+    draft.replace(path)
+
+
+def _check_version(connection: sqlite3.Connection, path: Path) -> None:
+    try:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+            raise
+        version = 0
+    if version == FORMAT_VERSION:
+        return
+    connection.close()
+    if version > FORMAT_VERSION:
+        raise HeritrixError(
+            f"{path} has format {version}, and this heritrix-py reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+    raise HeritrixError(
+        f'{path} is damaged. Delete it and run "heritrix-py index": it is made from the WARCs.'
+    )

@@ -1,0 +1,187 @@
+"""From a file's records to the entries of the capture index."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from heritrix_py.archive.database import variant_of
+from heritrix_py.warc.digests import Digest, normalise_digest
+from heritrix_py.warc.payloads import PayloadReader, response_head
+from heritrix_py.warc.reader import block_chunks
+from heritrix_py.warc.records import BrokenRecord, Record, unbracketed
+from heritrix_py.web.codings import decode_content
+from heritrix_py.web.headers import Headers
+from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
+from heritrix_py.web.messages import ResponseHead
+from heritrix_py.web.surt import surt_key
+from heritrix_py.web.timestamps import parse_warc_date, to_timestamp, warc_date
+from heritrix_py.web.urls import resolve, resolve_header, split
+
+CAPTURE_TYPES = frozenset({"response", "revisit", "resource", "conversion"})
+
+_REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
+_NO_HEADERS = Headers()
+_MOST_UNPAIRED = 1000
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True, slots=True)
+class Referral:
+    """What a revisit says about its original."""
+
+    not_modified: bool
+    record_id: str | None
+    key: str | None
+    timestamp: str | None
+
+
+@dataclass(slots=True)
+class Entry:
+    """A capture on its way into the index. `method` stays None until its request is seen."""
+
+    key: str
+    variant: int
+    site: str
+    url: str
+    timestamp: str
+    kind: str
+    status: int
+    media_type: str
+    digest: str
+    offset: int
+    length: int
+    record_id: str
+    date: str
+    truncated: str | None
+    redirect: str | None
+    etag: str | None
+    last_modified: str | None
+    referral: Referral | None
+    method: str | None = None
+    request_offset: int | None = None
+
+
+def entry_for(path: Path, record: Record) -> Entry:
+    """Raises `BrokenRecord` if the record doesn't say what it captured, or when."""
+    url, date, kind = record.url, record.date, record.type
+    if not url or date is None:
+        raise BrokenRecord(f"it has no valid {'WARC-Date' if url else 'WARC-Target-URI'}")
+    head, body_start = response_head(record.headers, record.head)
+    headers = head.headers if head else _NO_HEADERS
+    status = head.status if head else 200
+    referral = _referral(record, status) if kind == "revisit" else None
+    digest = normalise_digest(record.headers.get("warc-payload-digest", ""))
+    if referral is None:
+        media_type = _media_type(record, head, body_start)
+        digest = digest or _payload_digest(path, record, head, body_start)
+    else:
+        media_type = parse_content_type(headers.get("content-type"))[0]
+        status = status if head and not referral.not_modified else 0
+    web_url = resolve(url)
+    location = headers.get("location") if status in _REDIRECTS else None
+    return Entry(
+        key=surt_key(url),
+        variant=variant_of(url),
+        site=split(web_url).authority if web_url else "",
+        url=url,
+        timestamp=to_timestamp(date),
+        kind=kind,
+        status=status,
+        media_type=media_type,
+        digest=digest or "",
+        offset=record.offset,
+        length=record.length,
+        record_id=record.id,
+        date=warc_date(date),
+        truncated=record.headers.get("warc-truncated"),
+        redirect=resolve_header(location, web_url) if location else None,
+        etag=headers.get("etag") or record.headers.get("warc-etag"),
+        last_modified=headers.get("last-modified"),
+        referral=referral,
+    )
+
+
+class RequestPairing:
+    """Gives entries the method of their request, which may come before the response or after it."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, Entry] = {}
+        self._requests: dict[str, _Request] = {}
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a request other than a GET still lacks its response."""
+        return any(request.method != "GET" for request in self._requests.values())
+
+    def add_entry(self, entry: Entry, record: Record) -> None:
+        names = _names(record)
+        request = next((self._requests[name] for name in names if name in self._requests), None)
+        if request is None:
+            _remember(self._entries, names, entry)
+            return
+        request.describe(entry)
+        for name in request.names:
+            self._requests.pop(name, None)
+
+    def add_request(self, record: Record) -> None:
+        method = record.head[:16].partition(b" ")[0].decode("latin-1").upper()
+        request = _Request(method if method.isalpha() else "GET", record.offset, _names(record))
+        entries = (self._entries.get(name) for name in request.names)
+        if entry := next((entry for entry in entries if entry and entry.method is None), None):
+            request.describe(entry)
+        else:
+            _remember(self._requests, request.names, request)
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    method: str
+    offset: int
+    names: list[str]
+
+    def describe(self, entry: Entry) -> None:
+        entry.method = self.method
+        entry.request_offset = None if self.method == "GET" else self.offset
+
+
+def _names(record: Record) -> list[str]:
+    """A request and its response share one of these. The URL serves tools that link them by nothing else."""
+    concurrent = record.headers.get_all("warc-concurrent-to")
+    return [*concurrent, record.id or record.url] if concurrent else [record.id or record.url, record.url]
+
+
+def _remember(table: dict[str, _T], names: list[str], value: _T) -> None:
+    for name in names:
+        table.pop(name, None)
+        table[name] = value
+    while len(table) > _MOST_UNPAIRED:
+        del table[next(iter(table))]
+
+
+def _referral(record: Record, status: int) -> Referral:
+    url = unbracketed(record.headers.get("warc-refers-to-target-uri", ""))
+    date = parse_warc_date(record.headers.get("warc-refers-to-date", ""))
+    return Referral(
+        not_modified=status == 304 or "server-not-modified" in record.headers.get("warc-profile", ""),
+        record_id=record.headers.get("warc-refers-to"),
+        key=surt_key(url) if url else None,
+        timestamp=to_timestamp(date) if date else None,
+    )
+
+
+def _media_type(record: Record, head: ResponseHead | None, body_start: int) -> str:
+    headers = head.headers if head else record.headers
+    declared = parse_content_type(headers.get("content-type"))[0]
+    start = b"".join(
+        PayloadReader(head, body_start).read(iter([record.head[: body_start + 8 * SNIFF_BYTES]]))
+    )
+    if head:
+        start = decode_content(start, headers, SNIFF_BYTES).data
+    return sniff_media_type(start, "" if declared == "application/http" else declared)
+
+
+def _payload_digest(path: Path, record: Record, head: ResponseHead | None, body_start: int) -> str:
+    digest = Digest()
+    for piece in PayloadReader(head, body_start).read(block_chunks(path, record)):
+        digest.update(piece)
+    return digest.label()
