@@ -1,0 +1,19 @@
+from libc.stdint cimport uint32_t
+
+from indexer.postings.layout cimport ZONES
+from indexer.segments.contents cimport Contents
+
+
+cdef class Finder:
+    cdef Contents contents
+    cdef list cursors
+    cdef int document
+    cdef long long cost
+    cdef bint positional  # whether a candidate may turn out to have no occurrence
+    cdef uint32_t counts[ZONES]  # set by count()
+    cdef int counted_document
+
+    cdef int seek(self, int target) except -1
+    cdef int count(self) except -1
+    cdef int estimate(self, uint32_t* counts) except -1
+    cdef double impact(self, int target, int* until) noexcept

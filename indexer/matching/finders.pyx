@@ -1,0 +1,232 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""Finds a word, a phrase or words near each other in one segment, and counts the occurrences by zone.
+
+A phrase or a window counts in the zone of its first term, and no two share that occurrence of it.
+So the first term's counts, and its blocks' impacts, are upper bounds for the whole.
+"""
+
+cimport cython
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from indexer.postings.buffer cimport Buffer, read_varint
+from indexer.postings.cursor cimport Cursor
+from indexer.postings.layout cimport END, ZONES, Row
+from indexer.segments.contents cimport Contents
+
+cdef double UNBOUNDED = 1e30
+
+
+cdef double block_impact(Cursor cursor, int target, int* until) noexcept:
+    """A bound of the cursor's weighted frequency from `target` on. Lowers `until` to where it holds."""
+    if cursor.document > target:
+        until[0] = min(until[0], cursor.document - 1)
+        return 0
+    cdef int block = cursor.block_of(target)
+    if block == cursor.block_count:
+        return 0
+    if cursor.skips == NULL:
+        return UNBOUNDED
+    until[0] = max(target, <int>min(<uint32_t>until[0], cursor.skips[block].last_document))
+    return cursor.skips[block].impact if cursor.skips[block].impact >= 0 else UNBOUNDED
+
+
+cdef class Finder:
+    """Any of several terms. The subclasses ask more."""
+
+    def __init__(self, Contents contents, list cursors):
+        self.contents, self.cursors = contents, cursors
+        self.document = self.counted_document = -1
+        for cursor in cursors:
+            self.cost += (<Cursor?>cursor).info.documents
+
+    cdef int seek(self, int target) except -1:
+        """Move to the first document at or after `target` that holds the terms needed, or to END."""
+        cdef int least = END
+        for cursor in self.cursors:
+            least = min(least, (<Cursor>cursor).seek(target))
+        self.document = least
+        return least
+
+    cdef int count(self) except -1:
+        """Set `counts` for the current document."""
+        if self.counted_document != self.document:
+            memset(self.counts, 0, sizeof(self.counts))
+            for cursor in self.cursors:
+                if (<Cursor>cursor).document == self.document:
+                    (<Cursor>cursor).add_counts(self.counts)
+            self.counted_document = self.document
+        return 0
+
+    cdef int estimate(self, uint32_t* counts) except -1:
+        """Give upper bounds of the counts, without reading positions."""
+        self.count()
+        memcpy(counts, self.counts, sizeof(self.counts))
+        return 0
+
+    cdef double impact(self, int target, int* until) noexcept:
+        """What `block_impact` gives, for the whole."""
+        cdef double total = 0
+        for cursor in self.cursors:
+            total += block_impact(<Cursor>cursor, target, until)
+        return total
+
+
+def document_count(Cursor cursor):
+    return cursor.info.documents
+
+
+cdef class PositionalFinder(Finder):
+    """All of several terms, in an arrangement that `locate` tests."""
+
+    cdef list rarest_first
+    cdef Buffer starts
+
+    def __init__(self, Contents contents, list cursors):
+        Finder.__init__(self, contents, cursors)
+        self.positional = True
+        self.rarest_first = sorted(cursors, key=document_count)
+        self.cost = document_count(self.rarest_first[0])
+        self.starts = Buffer()
+
+    cdef Py_ssize_t locate(self) except -1:
+        """Put the first term's position in each occurrence into `starts`, ascending. Returns how many."""
+        raise NotImplementedError
+
+    cdef int seek(self, int target) except -1:
+        cdef Py_ssize_t agreed = 0
+        cdef int found
+        if self.document >= target:
+            return self.document
+        while agreed < len(self.rarest_first) and target != END:
+            found = (<Cursor>self.rarest_first[agreed]).seek(target)
+            agreed = agreed + 1 if found == target or agreed == 0 else 0
+            target = found
+        self.document = target
+        return target
+
+    cdef int count(self) except -1:
+        if self.counted_document != self.document:
+            memset(self.counts, 0, sizeof(self.counts))
+            found = self.locate()
+            if found:
+                self.count_by_zone(<uint32_t*>self.starts.data, found)
+            self.counted_document = self.document
+        return 0
+
+    cdef int estimate(self, uint32_t* counts) except -1:
+        memset(counts, 0, sizeof(self.counts))
+        return (<Cursor>self.cursors[0]).add_counts(counts)
+
+    cdef double impact(self, int target, int* until) noexcept:
+        return block_impact(<Cursor>self.cursors[0], target, until)
+
+    cdef int count_by_zone(self, const uint32_t* positions, Py_ssize_t count) except -1:
+        cdef size_t size
+        cdef const uint8_t* at = self.contents.zone_runs(self.document, &size)
+        cdef const uint8_t* end = at + size
+        cdef uint64_t run = 0, run_end = 0
+        cdef Py_ssize_t i
+        for i in range(count):
+            while at != NULL and run_end <= positions[i]:
+                at = read_varint(at, end, &run)
+                run_end += run >> 3
+            if at == NULL or run & 7 >= ZONES:
+                self.contents.fail("a position is in no zone")
+            self.counts[run & 7] += 1
+        return 0
+
+
+@cython.final
+cdef class PhraseFinder(PositionalFinder):
+    """Terms side by side. A term that is repeated has a cursor for each place."""
+
+    cdef list places  # in the phrase, of the cursors in `rarest_first`
+
+    def __init__(self, Contents contents, list cursors):
+        PositionalFinder.__init__(self, contents, cursors)
+        place_of = {cursor: place for place, cursor in enumerate(cursors)}
+        self.places = [place_of[cursor] for cursor in self.rarest_first]
+
+    cdef Py_ssize_t locate(self) except -1:
+        cdef Cursor cursor = <Cursor>self.rarest_first[0]
+        cdef const uint32_t* positions = cursor.positions()
+        cdef uint32_t* starts = <uint32_t*>self.starts.reserve(4 * <size_t>cursor.frequency)
+        cdef uint32_t place = self.places[0]
+        cdef Py_ssize_t count = 0, i
+        for i in range(cursor.frequency):
+            if positions[i] >= place:
+                starts[count] = positions[i] - place
+                count += 1
+        for i in range(1, len(self.places)):
+            if count == 0:
+                break
+            count = keep_followed(starts, count, <Cursor>self.rarest_first[i], self.places[i])
+        return count
+
+
+cdef Py_ssize_t keep_followed(uint32_t* starts, Py_ssize_t count, Cursor cursor, uint32_t place) except -1:
+    """Keep the starts that have the cursor's term `place` tokens later, and return how many."""
+    cdef const uint32_t* position = cursor.positions()
+    cdef Py_ssize_t kept = 0, i
+    cdef uint32_t wanted
+    for i in range(count):
+        wanted = min(starts[i] + place, <uint32_t>END)
+        while position[0] < wanted:
+            position += 1
+        starts[kept] = starts[i]
+        kept += position[0] == wanted
+    return kept
+
+
+cdef struct Window:
+    const uint32_t* first  # the `repeats` positions from here are the term's part of the window
+    const uint32_t* end
+    Py_ssize_t repeats
+
+
+cdef inline int field_of(const Row* row, uint32_t position) noexcept:
+    return (position > row.text_length) + (position > row.text_length + 1 + row.title_length)
+
+
+@cython.final
+cdef class NearFinder(PositionalFinder):
+    """Distinct terms, each a number of times, within a span of tokens. The windows do not overlap."""
+
+    cdef Buffer windows
+    cdef long long span
+
+    def __init__(self, Contents contents, list cursors, list repeats, slop):
+        PositionalFinder.__init__(self, contents, cursors)
+        self.span = min(sum(repeats) + slop, END)
+        self.windows = Buffer()
+        cdef Window* windows = <Window*>self.windows.reserve(len(cursors) * sizeof(Window))
+        for i in range(len(cursors)):
+            windows[i].repeats = repeats[i]
+
+    cdef Py_ssize_t locate(self) except -1:
+        cdef Window* windows = <Window*>self.windows.data
+        cdef const Row* row = &self.contents.rows[self.document]
+        cdef Py_ssize_t terms = len(self.cursors), count = 0, earliest, i
+        cdef uint32_t low, high
+        for i in range(terms):
+            windows[i].first = (<Cursor>self.cursors[i]).positions()
+            windows[i].end = windows[i].first + (<Cursor>self.cursors[i]).frequency
+        cdef uint32_t* starts = <uint32_t*>self.starts.reserve(4 * (windows[0].end - windows[0].first))
+        while True:
+            earliest = high = 0
+            for i in range(terms):
+                if windows[i].end - windows[i].first < windows[i].repeats:
+                    return count
+                high = max(high, windows[i].first[windows[i].repeats - 1])
+                if windows[i].first[0] < windows[earliest].first[0]:
+                    earliest = i
+            low = windows[earliest].first[0]
+            if high - low >= self.span or field_of(row, low) != field_of(row, high):
+                windows[earliest].first += 1
+                continue
+            starts[count] = windows[0].first[0]
+            count += 1
+            for i in range(terms):
+                while windows[i].first < windows[i].end and windows[i].first[0] <= high:
+                    windows[i].first += 1

@@ -1,0 +1,38 @@
+from array import array
+from collections.abc import Sequence
+
+from indexer.matching.values import Matches, Weights
+from indexer.query.tree import Query
+from indexer.segments.reader import Segment
+
+class Matcher:
+    """Runs queries over segments that share no version. Make one for each manifest; any thread may use it.
+
+    The arrays are indexed by version ID and must cover every version in the segments. `groups`
+    (type "I", small dense numbers) makes one hit of the versions that share a number. `priors`
+    (type "f") are added to the scores. `anchors` is a segment whose texts are the versions'
+    incoming anchors: it adds to scores, and never makes a version match.
+    """
+
+    def __init__(
+        self,
+        segments: Sequence[Segment],
+        *,
+        groups: array[int] | memoryview | None = None,
+        priors: array[float] | memoryview | None = None,
+        anchors: Segment | None = None,
+        weights: Weights = ...,
+    ) -> None: ...
+    def search(
+        self,
+        query: Query,
+        limit: int = 10,
+        *,
+        exhaustive: bool = False,
+        allowed: bytes | bytearray | memoryview | None = None,
+    ) -> Matches:
+        """The best `limit` hits among the versions whose byte in `allowed` is not zero.
+
+        Versions past the end of `allowed` are not allowed. The hits are the same with and
+        without `exhaustive`, which visits every match to give `total` and `versions`.
+        """

@@ -1,0 +1,177 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False, initializedcheck=False
+"""Runs a query over all segments, either visiting every match or only those that can be among the best."""
+
+cimport cython
+from libc.math cimport fabs, isfinite
+from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memset
+
+from indexer.matching.best cimport BestHits, Hit
+from indexer.matching.nodes cimport Node, look
+from indexer.matching.planning cimport Planner
+from indexer.matching.scoring cimport Ranking
+from indexer.postings.buffer cimport Buffer
+from indexer.postings.layout cimport END
+from indexer.segments.contents cimport Contents
+from indexer.segments.reader cimport Segment
+
+from array import array
+
+from indexer.matching.values import Matches, Weights
+
+# Bounds and scores are rounded differently; this share of a score is far more than the difference.
+cdef double MARGIN = 1e-6
+
+
+@cython.final
+cdef class Matcher:
+    """Runs queries over segments that share no version. See matcher.pyi for the arguments."""
+
+    cdef list segments  # and then the anchors, if there are any
+    cdef Py_ssize_t segment_count
+    cdef Ranking ranking
+    cdef const uint32_t[::1] groups
+    cdef const float[::1] priors
+    cdef bint has_groups, has_priors
+    cdef size_t greatest_group
+    cdef double greatest_prior
+
+    def __init__(self, segments, *, groups=None, priors=None, Segment anchors=None, weights=Weights()):
+        self.segments = list(segments)
+        self.segment_count = len(self.segments)
+        all_contents = self._contents()
+        self.ranking = Ranking(all_contents, weights)
+        if anchors is not None:
+            self.segments.append(anchors)
+        self.has_groups, self.has_priors = groups is not None, priors is not None
+        self.groups, self.priors = groups, priors
+        for contents in all_contents:
+            self._survey(contents)
+
+    def search(self, query, limit=10, *, bint exhaustive=False, allowed=None):
+        """The best `limit` hits among the versions whose byte in `allowed` is not zero."""
+        if limit < 0:
+            raise ValueError("the limit must not be negative")
+        cdef list sources = self._contents()
+        cdef Planner planner = Planner(self.ranking, sources, self.segment_count)
+        cdef Search search = Search(self, min(limit, <Py_ssize_t>self.ranking.versions), allowed)
+        cdef Py_ssize_t source
+        for source in range(self.segment_count):
+            root = planner.plan(query, source, 0)
+            if root is None:
+                continue
+            if exhaustive:
+                search.visit_all(root, sources[source])
+            elif limit:
+                search.visit_contenders(root, sources[source])
+        if not exhaustive:
+            return Matches(search.best.ranked(), None, None)
+        return Matches(search.best.ranked(), search.count_groups(), array("I", search.versions.take()))
+
+    cdef list _contents(self):
+        return [(<Segment?>segment).contents() for segment in self.segments]
+
+    cdef int _survey(self, Contents contents) except -1:
+        """Check that the arrays cover a segment, and note their greatest values."""
+        cdef Py_ssize_t version
+        cdef int document
+        for document in range(contents.document_count):
+            version = contents.rows[document].version
+            if self.has_groups:
+                if version >= self.groups.shape[0]:
+                    raise ValueError(f"version {version} has no group")
+                self.greatest_group = max(self.greatest_group, self.groups[version])
+            if self.has_priors:
+                if version >= self.priors.shape[0] or not isfinite(self.priors[version]):
+                    raise ValueError(f"version {version} has no finite prior")
+                self.greatest_prior = max(self.greatest_prior, self.priors[version])
+        return 0
+
+
+@cython.final
+cdef class Search:
+    """The state of one query, carried from segment to segment."""
+
+    cdef Matcher matcher
+    cdef BestHits best
+    cdef Buffer versions
+    cdef const uint8_t[::1] allowed
+    cdef bint restricted
+
+    def __init__(self, Matcher matcher, Py_ssize_t limit, allowed):
+        self.matcher = matcher
+        self.best = BestHits(limit, matcher.has_groups)
+        self.versions = Buffer()
+        self.restricted = allowed is not None
+        if self.restricted:
+            self.allowed = allowed
+
+    cdef int visit_all(self, Node root, Contents contents) except -1:
+        cdef int document = root.seek(0)
+        cdef uint32_t version
+        while document != END:
+            version = contents.rows[document].version
+            if self.allows(version) and root.matches():
+                self.versions.append(&version, 4)
+                if self.best.limit:
+                    self.offer(version, root.score())
+            document = root.seek(document + 1)
+        return 0
+
+    cdef int visit_contenders(self, Node root, Contents contents) except -1:
+        cdef int target = 0
+        while target < contents.document_count:
+            look(root, target)
+            target = self.visit_window(root, contents, target)
+        return 0
+
+    cdef int visit_window(self, Node root, Contents contents, int target) except -1:
+        """Visit the window that the root last looked at, and return where the next starts."""
+        cdef int until = root.until
+        cdef uint32_t version
+        cdef double needed
+        while target <= until:
+            needed = self.needed(self.matcher.greatest_prior)
+            if root.window < needed:
+                return until + 1
+            target = root.contender(target, until, needed)
+            if target > until:
+                break
+            version = contents.rows[target].version
+            if self.allows(version) and root.ceiling() >= self.needed(self.prior(version)) and root.matches():
+                self.offer(version, root.score())
+            target += 1
+        return target
+
+    cdef size_t count_groups(self) except? 0:
+        cdef const uint32_t* versions = <uint32_t*>self.versions.data
+        cdef size_t count = self.versions.size // 4, total = 0, i
+        if not self.matcher.has_groups:
+            return count
+        cdef size_t size = self.matcher.greatest_group // 8 + 1
+        cdef Buffer memory = Buffer()
+        cdef uint8_t* seen = <uint8_t*>memset(memory.reserve(size), 0, size)
+        cdef uint32_t group
+        for i in range(count):
+            group = self.matcher.groups[versions[i]]
+            if group > self.matcher.greatest_group:
+                raise ValueError("the groups were changed after the matcher was made")
+            total += not seen[group >> 3] >> (group & 7) & 1
+            seen[group >> 3] |= 1 << (group & 7)
+        return total
+
+    cdef inline bint allows(self, size_t version) noexcept:
+        return not self.restricted or (version < <size_t>self.allowed.shape[0] and self.allowed[version] != 0)
+
+    cdef inline double prior(self, uint32_t version) noexcept:
+        return self.matcher.priors[version] if self.matcher.has_priors else 0
+
+    cdef inline double needed(self, double prior) noexcept:
+        """A little less than the query must score for a version with this prior to be among the best."""
+        return self.best.threshold - prior - MARGIN * (fabs(self.best.threshold) + fabs(prior))
+
+    cdef inline int offer(self, uint32_t version, double score) except -1:
+        cdef Hit hit
+        hit.score, hit.version = score + self.prior(version), version
+        hit.group = self.matcher.groups[version] if self.matcher.has_groups else version
+        return self.best.offer(hit)

@@ -1,0 +1,32 @@
+from indexer.segments.contents cimport Contents
+
+
+cdef class Node:
+    cdef int document  # the current candidate: -1 before the first, END after the last
+    cdef long long cost  # about how many candidates there are
+    cdef double window  # set by look(): no document up to `until` scores more
+    cdef int until
+
+    cdef int seek(self, int target) except -1
+    cdef int matches(self) except -1
+    cdef double score(self) except -1
+    cdef double ceiling(self) except -1
+    cdef int measure(self, int target) except -1
+    cdef int contender(self, int target, int until, double needed) except -1
+
+
+cdef class Everything(Node):
+    cdef Contents contents
+
+
+cdef inline int holds(Node node, int document) except -1:
+    """Whether the node matches a document. The documents asked about must not go down."""
+    return node.seek(document) == document and node.matches()
+
+
+cdef inline int look(Node node, int target) except -1:
+    """Set the node's `window` and `until` for the documents from `target` on, without decoding any."""
+    if node.document > target:
+        node.window, node.until = 0, node.document - 1
+        return 0
+    return node.measure(target)

@@ -1,0 +1,265 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False, initializedcheck=False
+"""A query's Boolean structure, running over one segment.
+
+Matching has two steps. `seek` finds candidates from document numbers alone; `matches` then does
+what is costly, such as reading positions. Scores add up in the query's order, whatever the order
+of seeking, so that they come out the same to the last bit in any segment.
+"""
+
+cimport cython
+from libc.stdint cimport uint8_t
+
+from indexer.postings.layout cimport END
+from indexer.segments.contents cimport Contents
+
+
+cdef class Node:
+    """The interface of all nodes. This base class matches nothing."""
+
+    def __cinit__(self):
+        self.document = -1
+
+    cdef int seek(self, int target) except -1:
+        """Move to the first candidate at or after `target`, or to END. Never moves back."""
+        self.document = END
+        return END
+
+    cdef int matches(self) except -1:
+        """Whether the candidate really matches."""
+        return 1
+
+    cdef double score(self) except -1:
+        """The score of a candidate that matches."""
+        return 0
+
+    cdef double ceiling(self) except -1:
+        """A cheap upper bound of the candidate's score. The candidate is in the last window looked at."""
+        return 0
+
+    cdef int measure(self, int target) except -1:
+        """Do the work of `look`."""
+        self.window, self.until = 0, END - 1
+        return 0
+
+    cdef int contender(self, int target, int until, double needed) except -1:
+        """Like `seek`, but free to pass over documents up to `until` that score less than `needed`.
+
+        A result past `until` is only where to look next.
+        """
+        return self.seek(target)
+
+
+cdef class Everything(Node):
+    """Every document."""
+
+    def __init__(self, Contents contents):
+        self.contents = contents
+        self.cost = END
+
+    cdef int seek(self, int target) except -1:
+        if self.document < target:
+            self.document = target if target < self.contents.document_count else END
+        return self.document
+
+
+@cython.final
+cdef class Masked(Everything):
+    """The documents whose version ID has a non-zero byte in a mask."""
+
+    cdef const uint8_t[::1] mask
+
+    def __init__(self, Contents contents, mask):
+        Everything.__init__(self, contents)
+        self.mask = mask
+        self.cost = END - 1
+
+    cdef int seek(self, int target) except -1:
+        cdef size_t version
+        if self.document < target:
+            self.document = END
+            while target < self.contents.document_count:
+                version = self.contents.rows[target].version
+                if version < <size_t>self.mask.shape[0] and self.mask[version]:
+                    self.document = target
+                    break
+                target += 1
+        return self.document
+
+
+@cython.final
+cdef class Without(Everything):
+    """The documents that a node does not match."""
+
+    cdef Node unwanted
+
+    def __init__(self, Contents contents, Node unwanted):
+        Everything.__init__(self, contents)
+        self.unwanted = unwanted
+
+    cdef int matches(self) except -1:
+        return not holds(self.unwanted, self.document)
+
+
+cdef class Group(Node):
+    """A node with children, whose bound is the sum of theirs."""
+
+    cdef list children
+
+    cdef int measure(self, int target) except -1:
+        self.window, self.until = 0, END - 1
+        for child in self.children:
+            look(<Node>child, target)
+            self.window += (<Node>child).window
+            self.until = min(self.until, (<Node>child).until)
+        return 0
+
+
+def cost_of(Node node):
+    return node.cost
+
+
+@cython.final
+cdef class AllOf(Group):
+    """The intersection: the rarest child proposes a document, and the others gallop to it."""
+
+    cdef list by_cost
+
+    def __init__(self, list children):
+        self.children = children
+        self.by_cost = sorted(children, key=cost_of)
+        self.cost = cost_of(self.by_cost[0])
+
+    cdef int seek(self, int target) except -1:
+        cdef Py_ssize_t agreed = 0
+        cdef int found
+        if self.document >= target:
+            return self.document
+        while agreed < len(self.by_cost) and target != END:
+            found = (<Node>self.by_cost[agreed]).seek(target)
+            agreed = agreed + 1 if found == target or agreed == 0 else 0
+            target = found
+        self.document = target
+        return target
+
+    cdef int matches(self) except -1:
+        for child in self.by_cost:
+            if not (<Node>child).matches():
+                return 0
+        return 1
+
+    cdef double score(self) except -1:
+        cdef double total = 0
+        for child in self.children:
+            total += (<Node>child).score()
+        return total
+
+    cdef double ceiling(self) except -1:
+        cdef double total = 0
+        for child in self.children:
+            total += (<Node>child).ceiling()
+        return total
+
+
+@cython.final
+cdef class AnyOf(Group):
+    """The union, pruned by block-max MaxScore."""
+
+    cdef list by_window
+
+    def __init__(self, list children):
+        self.children = children
+        self.by_window = list(children)
+        self.cost = sum(map(cost_of, children))
+
+    cdef int seek(self, int target) except -1:
+        cdef int least = END
+        if self.document < target:
+            for child in self.children:
+                least = min(least, (<Node>child).seek(target))
+            self.document = least
+        return self.document
+
+    cdef int matches(self) except -1:
+        for child in self.by_window:
+            if holds(<Node>child, self.document):
+                return 1
+        return 0
+
+    cdef double score(self) except -1:
+        cdef double total = 0
+        for child in self.children:
+            if holds(<Node>child, self.document):
+                total += (<Node>child).score()
+        return total
+
+    cdef double ceiling(self) except -1:
+        cdef double total = 0
+        for child in self.children:
+            if (<Node>child).document < self.document:
+                total += (<Node>child).window
+            elif (<Node>child).document == self.document:
+                total += (<Node>child).ceiling()
+        return total
+
+    cdef int measure(self, int target) except -1:
+        Group.measure(self, target)
+        # An insertion sort, because the order changes little from one window to the next.
+        cdef list order = self.by_window
+        cdef Py_ssize_t start, i
+        for start in range(1, len(order)):
+            i = start
+            while i > 0 and (<Node>order[i]).window < (<Node>order[i - 1]).window:
+                order[i], order[i - 1] = order[i - 1], order[i]
+                i -= 1
+        return 0
+
+    cdef int contender(self, int target, int until, double needed) except -1:
+        # The weakest children, which together cannot reach `needed`, propose no candidates.
+        cdef double weakest = 0
+        cdef int least = until + 1
+        for child in self.by_window:
+            weakest += (<Node>child).window
+            if weakest >= needed:
+                least = min(least, (<Node>child).seek(target))
+        if least <= until:
+            self.document = least
+        return least
+
+
+@cython.final
+cdef class WithBonus(Node):
+    """What one node matches, with a part of another's score added."""
+
+    cdef Node child, bonus
+    cdef double weight
+
+    def __init__(self, Node child, Node bonus, double weight):
+        self.child, self.bonus, self.weight = child, bonus, weight
+        self.cost = child.cost
+
+    cdef int seek(self, int target) except -1:
+        self.document = self.child.seek(target)
+        return self.document
+
+    cdef int matches(self) except -1:
+        return self.child.matches()
+
+    cdef double score(self) except -1:
+        cdef double total = self.child.score()
+        return total + self.weight * self.bonus.score() if holds(self.bonus, self.document) else total
+
+    cdef double ceiling(self) except -1:
+        return self.child.ceiling() + self.weight * self.bonus.window
+
+    cdef int measure(self, int target) except -1:
+        look(self.child, target)
+        look(self.bonus, target)
+        self.window = self.child.window + self.weight * self.bonus.window
+        self.until = min(self.child.until, self.bonus.until)
+        return 0
+
+    cdef int contender(self, int target, int until, double needed) except -1:
+        cdef int found = self.child.contender(target, until, needed - self.weight * self.bonus.window)
+        if found <= until:
+            self.document = found
+        return found

@@ -1,0 +1,28 @@
+cimport cython
+from libc.stdint cimport uint32_t
+
+from indexer.matching.finders cimport Finder
+from indexer.matching.nodes cimport Node
+from indexer.postings.layout cimport Weighting
+from indexer.segments.contents cimport Contents
+
+
+@cython.final
+cdef class Ranking:
+    cdef Weighting weighting
+    cdef double k1, anchors, versions
+
+    cdef double idf(self, double holders) noexcept
+    cdef double stretch(self, Contents contents) noexcept
+
+
+@cython.final
+cdef class Scored(Node):
+    cdef Ranking ranking
+    cdef Finder finder, anchors
+    cdef int zone
+    cdef double scale, stretch, most_from_anchors
+
+    cdef double _weigh(self, const uint32_t* counts) noexcept
+    cdef double _saturate(self, double frequency) noexcept
+    cdef double _from_anchors(self) except -1

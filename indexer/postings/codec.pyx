@@ -1,0 +1,155 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""Bit-packing of up to 128 numbers, with the few that are too wide patched in afterwards.
+
+    width                      | low bits
+    width + 128, n, high width | low bits | n indexes | n numbers' high bits
+
+The reader knows the count. It loads eight bytes at a time, so eight readable bytes must follow `end`.
+"""
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from indexer.postings.buffer cimport Buffer
+
+cdef enum:
+    PATCHED = 128
+    MAX_PACK = 3 + BLOCK * 5 + 16
+
+cdef uint8_t byte_widths[256]
+for number in range(256):
+    byte_widths[number] = number.bit_length()
+
+
+cdef inline int width_of(uint32_t value) noexcept:
+    cdef int high = 16 * (value > 0xFFFF)
+    high += 8 * (value >> high > 0xFF)
+    return high + byte_widths[value >> high]
+
+
+cdef inline int bytes_for(int count, int width) noexcept:
+    return (count * width + 7) >> 3
+
+
+cdef uint8_t* put_bits(uint8_t* at, const uint32_t* values, int count, int width) noexcept:
+    cdef uint64_t pending = 0, mask = (<uint64_t>1 << width) - 1
+    cdef int held = 0, i
+    for i in range(count):
+        pending |= (values[i] & mask) << held
+        held += width
+        memcpy(at, &pending, 8)
+        at += held >> 3
+        pending >>= held & ~7
+        held &= 7
+    return at + (held > 0)
+
+
+cdef void get_bits(const uint8_t* at, uint32_t* values, int count, int width) noexcept:
+    cdef uint64_t word, mask = (<uint64_t>1 << width) - 1
+    cdef size_t bit = 0
+    cdef int i
+    if width == 0:
+        memset(values, 0, count * 4)
+        return
+    for i in range(count):
+        memcpy(&word, at + (bit >> 3), 8)
+        values[i] = <uint32_t>(word >> (bit & 7) & mask)
+        bit += width
+
+
+cdef int best_width(const uint32_t* values, int count, int widest) noexcept:
+    """The width that makes the pack smallest."""
+    cdef uint8_t of_width[33]
+    cdef int best = widest, best_size = bytes_for(count, widest), patches = 0, size, width, i
+    if best_size <= 4:
+        return best
+    memset(of_width, 0, 33)
+    for i in range(count):
+        of_width[width_of(values[i])] += 1
+    for width in range(widest - 1, -1, -1):
+        patches += of_width[width + 1]
+        size = 2 + bytes_for(count, width) + patches + bytes_for(patches, widest - width)
+        if size < best_size:
+            best, best_size = width, size
+    return best
+
+
+cdef int pack(const uint32_t* values, int count, Buffer out) except -1:
+    """Append a pack of `count` values."""
+    cdef uint8_t* start = out.reserve(MAX_PACK)
+    cdef uint8_t* at
+    cdef uint32_t highs[BLOCK]
+    cdef uint32_t all_bits = 0
+    cdef int patches = 0, i
+    for i in range(count):
+        all_bits |= values[i]
+    cdef int widest = width_of(all_bits)
+    cdef int width = best_width(values, count, widest)
+    if width == widest:
+        start[0] = width
+        at = put_bits(start + 1, values, count, width)
+    else:
+        at = put_bits(start + 3, values, count, width)
+        for i in range(count):
+            at[patches] = i
+            highs[patches] = values[i] >> width
+            patches += highs[patches] != 0
+        at = put_bits(at + patches, highs, patches, widest - width)
+        start[0], start[1], start[2] = width | PATCHED, patches, widest - width
+    out.size += at - start
+    return 0
+
+
+cdef const uint8_t* skip_pack(const uint8_t* at, const uint8_t* end, int count) noexcept:
+    """Where the pack ends: NULL if it is malformed or ends past `end`, or if `at` is NULL."""
+    if at == NULL or at >= end:
+        return NULL
+    cdef int width = at[0] & ~PATCHED
+    cdef int size = 1 + bytes_for(count, width)
+    if at[0] & PATCHED:
+        if at[1] > count or at[2] == 0 or width + at[2] > 32:
+            return NULL
+        size += 2 + at[1] + bytes_for(at[1], at[2])
+    return at + size if width <= 32 and size <= end - at else NULL
+
+
+cdef const uint8_t* unpack(const uint8_t* at, const uint8_t* end, int count, uint32_t* values) noexcept:
+    """Decode a pack, and return what `skip_pack` does."""
+    cdef const uint8_t* after = skip_pack(at, end, count)
+    if after == NULL:
+        return NULL
+    cdef int width = at[0] & ~PATCHED, i
+    if not at[0] & PATCHED:
+        get_bits(at + 1, values, count, width)
+        return after
+    cdef const uint8_t* indexes = at + 3 + bytes_for(count, width)
+    cdef uint32_t highs[BLOCK]
+    get_bits(at + 3, values, count, width)
+    get_bits(indexes + at[1], highs, at[1], at[2])
+    for i in range(at[1]):
+        if indexes[i] >= count:
+            return NULL
+        values[indexes[i]] |= highs[i] << width
+    return after
+
+
+def encode_block(values):
+    """Pack up to 128 numbers below 2**32."""
+    cdef uint32_t numbers[BLOCK]
+    cdef Buffer out = Buffer()
+    if len(values) > BLOCK:
+        raise ValueError("a block holds at most 128 numbers")
+    for i in range(len(values)):
+        numbers[i] = values[i]
+    pack(numbers, len(values), out)
+    return out.take()
+
+
+def decode_block(bytes data not None, int count):
+    """The `count` numbers of a pack."""
+    cdef uint32_t numbers[BLOCK]
+    cdef bytes padded = data + bytes(8)
+    cdef const uint8_t* start = padded
+    if not 0 <= count <= BLOCK or unpack(start, start + len(data), count, numbers) == NULL:
+        raise ValueError("malformed block")
+    return [numbers[i] for i in range(count)]

@@ -1,0 +1,213 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The one cursor over a term's postings.
+
+It gallops over the skip entries from the block where it stands, then searches inside one block.
+Checksums catch damage; the checks here keep even a file with forged checksums inside its bounds.
+"""
+
+cimport cython
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from indexer.postings.buffer cimport Buffer
+from indexer.postings.codec cimport BLOCK, skip_pack, unpack
+from indexer.postings.layout cimport END, MAX_POSITIONS, ZONES, Skip, TermInfo, skips_size
+from indexer.postings.source cimport Source
+
+
+@cython.final
+cdef class Cursor:
+    """Stands on one document of a term's list."""
+
+    cdef int open(self, Source source, const TermInfo* info) except -1:
+        """Stand before a list's first document. A cursor may be opened again on another list."""
+        self.source = source
+        self.info = info[0]
+        self.block_count = (info.documents + BLOCK - 1) // BLOCK
+        self.skips = NULL
+        if self.block_count > 1:
+            self.skips = <const Skip*>source.read(
+                info.start + info.positions_size + info.blocks_size, skips_size(info.documents)
+            )
+        self.document = self.block = self.positions_document = -1
+        return 0
+
+    cdef int block_of(self, int target) noexcept:
+        """The first block, from the current one on, that ends at or after `target`; else `block_count`."""
+        cdef int low = max(self.block, 0), high = low, step = 1, middle
+        if self.skips == NULL:
+            return self.block == 0 and self.documents[self.held - 1] < <uint32_t>target
+        while high < self.block_count and self.skips[high].last_document < <uint32_t>target:
+            low = high + 1
+            high += step
+            step *= 2
+        high = min(high, self.block_count)
+        while low < high:
+            middle = (low + high) >> 1
+            if self.skips[middle].last_document < <uint32_t>target:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    cdef int seek(self, int target) except -1:
+        """Move to the first document at or after `target`, or to END. Never moves back."""
+        cdef int block, index
+        if self.document >= target:
+            return self.document
+        while self.block < 0 or self.documents[self.held - 1] < <uint32_t>target:
+            block = self.block_of(target)
+            if block == self.block_count:
+                self.document = END
+                return END
+            self._load(block)
+        index = self.index
+        while index + 8 < self.held and self.documents[index + 8] < <uint32_t>target:
+            index += 8
+        while self.documents[index] < <uint32_t>target:
+            index += 1
+        self.index = index
+        self.document = self.documents[index]
+        return self.document
+
+    cdef int seek_back(self, int target) except -2:
+        """Move, in either direction, to the last document at or before `target`, or to -1."""
+        cdef int block = max(self.block, 0), step = 1
+        if self.skips != NULL:
+            while block > 0 and <long long>self.skips[block - 1].last_document >= target:
+                block = max(block - step, 0)
+                step *= 2
+        if block != self.block:
+            self._load(block)
+        self.index, self.document = 0, -1
+        if self.seek(max(target, 0)) == target and target != END:
+            return target
+        if self.document == END:
+            if self.block != self.block_count - 1:
+                self._load(self.block_count - 1)
+            self.index = self.held - 1
+        elif self.index > 0:
+            self.index -= 1
+        elif self.block > 0:
+            self._load(self.block - 1)
+            self.index = self.held - 1
+        else:
+            self.document = -1
+            return -1
+        self.document = self.documents[self.index]
+        return self.document
+
+    cdef int add_counts(self, uint32_t* counts) except -1:
+        """Add the term's count in each zone of the current document to `counts`."""
+        if self.counts_at != NULL:
+            self._load_counts()
+        cdef uint32_t body = self.counts[0][self.index] + 1
+        cdef int zone
+        for zone in range(1, ZONES):
+            counts[zone] += self.counts[zone][self.index]
+            body -= self.counts[zone][self.index]
+        counts[0] += body
+        return 0
+
+    cdef const uint32_t* positions(self) except NULL:
+        """The `frequency` positions in the current document, and END. Valid until the cursor moves."""
+        if self.positions_document == self.document:
+            return <uint32_t*>self.found.data
+        if self.pack_at == NULL or self.index < self.summed_index:
+            self._rewind_positions()
+        cdef uint64_t number = self.summed
+        cdef uint32_t done = 0, position = <uint32_t>-1, run, i
+        cdef const uint32_t* gaps
+        for i in range(self.summed_index, self.index):
+            number += self.counts[0][i] + 1
+        self.frequency = self.counts[0][self.index] + 1
+        cdef uint32_t* found = <uint32_t*>self.found.reserve((<size_t>self.frequency + 1) * 4)
+        while done < self.frequency:
+            self._reach_pack(number)
+            gaps = &self.position_gaps[number - self.pack_first]
+            run = min(<uint64_t>(self.frequency - done), self.pack_first + BLOCK - number)
+            for i in range(run):
+                position += gaps[i] + 1
+                found[done + i] = position
+            done += run
+            number += run
+        found[done] = END
+        self.summed, self.summed_index = number, self.index + 1
+        self.positions_document = self.document
+        return found
+
+    cdef int _load(self, int block) except -1:
+        cdef uint64_t start = 0, end = self.info.blocks_size
+        cdef long long document = -1
+        cdef int held = min(<uint64_t>BLOCK, self.info.documents - <uint64_t>block * BLOCK), i
+        if self.skips != NULL:
+            end = self.skips[block].blocks_end
+            if block:
+                start, document = self.skips[block - 1].blocks_end, self.skips[block - 1].last_document
+        self.document = self.block = self.positions_document = -1  # as if just opened, should this fail
+        cdef const uint8_t* at = self.source.read(self.info.start + self.info.positions_size + start, end - start)
+        self.block_end = at + (end - start)
+        self.counts_at = unpack(at, self.block_end, held, self.documents)
+        if self.counts_at == NULL:
+            self.source.fail("malformed documents")
+        for i in range(held):
+            document += <long long>self.documents[i] + 1
+            self.documents[i] = <uint32_t>document
+        if document >= self.source.document_count or (
+            self.skips != NULL and document != self.skips[block].last_document
+        ):
+            self.source.fail("documents out of range")
+        self.block, self.held, self.index = block, held, 0
+        self.pack_at = NULL
+        return 0
+
+    cdef int _load_counts(self) except -1:
+        cdef uint8_t present = self.counts_at[0]
+        cdef const uint8_t* at = self.counts_at + 1
+        cdef int zone
+        for zone in range(ZONES):
+            if present >> zone & 1:
+                at = unpack(at, self.block_end, self.held, self.counts[zone])
+            else:
+                memset(self.counts[zone], 0, self.held * 4)
+        if at != self.block_end:
+            self.source.fail("malformed frequencies")
+        self.counts_at = NULL
+        return 0
+
+    cdef int _rewind_positions(self) except -1:
+        cdef uint64_t start = 0, end = self.info.positions_size, total = self.held
+        cdef uint32_t all_bits = 0
+        cdef int i
+        if self.counts_at != NULL:
+            self._load_counts()
+        if self.found is None:
+            self.found = Buffer()
+        if self.skips != NULL:
+            end = self.skips[self.block].positions_end
+            if self.block:
+                start = self.skips[self.block - 1].positions_end
+        for i in range(self.held):
+            total += self.counts[0][i]
+            all_bits |= self.counts[0][i]
+        if all_bits >= MAX_POSITIONS or total > (end - start) * BLOCK:
+            self.source.fail("frequencies out of range")
+        self.pack_at = self.source.read(self.info.start + start, end - start)
+        self.positions_end = self.pack_at + (end - start)
+        self.block_positions = total
+        self.pack_first = self.summed = self.summed_index = 0
+        self.unpacked = False
+        return 0
+
+    cdef int _reach_pack(self, uint64_t number) except -1:
+        """Decode the pack that holds the block's position `number`, passing over those before it."""
+        while number >= self.pack_first + BLOCK:
+            self.pack_at = skip_pack(self.pack_at, self.positions_end, BLOCK)
+            self.pack_first += BLOCK
+            self.unpacked = False
+        if not self.unpacked:
+            count = min(<uint64_t>BLOCK, self.block_positions - self.pack_first)
+            if unpack(self.pack_at, self.positions_end, count, self.position_gaps) == NULL:
+                self.source.fail("malformed positions")
+            self.unpacked = True
+        return 0

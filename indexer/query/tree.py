@@ -1,0 +1,90 @@
+"""The nodes of a query. Every term in them is folded: it comes from `heritrix_py.text.tokens.terms_of`.
+
+One typed word can be several terms (`pg_dump`, `3.11.2`, `東京`); it is then asked as a `Phrase`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Field(IntEnum):
+    """Where in a version the terms must stand."""
+
+    ANY = 0
+    TITLE = 1
+    URL = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """One term, exactly."""
+
+    text: str
+    field: Field = Field.ANY
+
+
+@dataclass(frozen=True, slots=True)
+class Forms:
+    """Any of several terms, scored as if they were one: a word's inflections, or a prefix's completions."""
+
+    terms: tuple[str, ...]
+    field: Field = Field.ANY
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Terms side by side and in order, all in the text, all in the title or all in the URL."""
+
+    terms: tuple[str, ...]
+    field: Field = Field.ANY
+
+
+@dataclass(frozen=True, slots=True)
+class Near:
+    """Terms in any order, with at most `slop` other tokens among them."""
+
+    terms: tuple[str, ...]
+    slop: int
+    field: Field = Field.ANY
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    """All of the children; their scores add up. With no children, every version."""
+
+    children: tuple[Query, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    """Any of the children; the scores of those that match add up. With no children, no version."""
+
+    children: tuple[Query, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    """Every version that the child does not match. It scores nothing."""
+
+    child: Query
+
+
+@dataclass(frozen=True, slots=True)
+class Among:
+    """A filter: the versions whose byte in `mask`, indexed by version ID, is not zero. It scores nothing."""
+
+    mask: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Prefer:
+    """What `child` matches, with `weight` times the score of `bonus` added where that matches too."""
+
+    child: Query
+    bonus: Query
+    weight: float = 1.0
+
+
+Query = Term | Forms | Phrase | Near | And | Or | Not | Among | Prefer
