@@ -1,5 +1,7 @@
 """The links that a crawler gets from a page."""
 
+import subprocess
+
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
@@ -145,3 +147,24 @@ def test_links_equal_the_doms_on_a_real_site(postgres_docs):
         written = [node.attributes.get(name) or "#" for node in nodes for name in ("href", "src", "data")]
         expected = {resolve(text, url) for text in written if not text.startswith("#")} - {None}
         assert {link.url for link in find_links(url, body, "text/html").links} == expected, page.name
+
+
+def test_everything_that_wget_fetches_is_found(site, program, tmp_path):
+    places = """
+        a:href applet:code area:href bgsound:src body:background embed:href embed:src fig:src frame:src
+        img:href img:lowsrc img:src img:srcset input:src layer:src link:href object:data overlay:src
+        script:src table:background td:background th:background video:src video:poster audio:src
+        audio:poster source:src source:srcset iframe:src
+    """
+    pairs = [place.split(":") for place in places.split()]
+    page = "".join(f"<{tag} {name}=/{tag}-{name}></{tag}>" for tag, name in pairs)
+    page += "<meta http-equiv=refresh content='1; url=/refresh'><link rel=prefetch href=/prefetch>"
+    page += "<p style='a:url(/attribute)'><style>@import '/sheet';</style><noframes><a href=/in></noframes>"
+    site.add("/", page)
+    command = [program("wget"), "--no-config", "--no-proxy", "-q", "--mirror", "-p", site.url()]
+    subprocess.run(command, cwd=tmp_path, timeout=60)
+
+    fetched = {site.url(path) for path in site.paths if path not in ("/", "/robots.txt")}
+    links = find_links(site.url(), page.encode(), "text/html").links
+    assert len(fetched) > 25
+    assert fetched <= {link.url for link in links if link.kind not in (LinkKind.HINT, LinkKind.FORM)}

@@ -8,12 +8,13 @@ small stack answers that. Each byte is read at most once for each of MAX_NESTING
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdlib cimport free, realloc
-from libc.string cimport memchr, memset
+from libc.string cimport memset
 
 from heritrix_py.extract.scanner.entities import unescape
-
-ctypedef const unsigned char* Text
-ctypedef Py_ssize_t Offset
+from heritrix_py.extract.scanner.html_text cimport (
+    Offset, Text, at_cdata, ends_name, find, foreign_text_end, has, is_space, lower, raw_text_end,
+    script_end, skip_cdata,
+)
 
 cdef enum:
     SLOTS = 1024
@@ -72,41 +73,6 @@ cdef struct State:
 cdef struct Foreign:
     int open[MAX_FOREIGN]
     int depth
-
-
-cdef inline unsigned char lower(unsigned char c) noexcept nogil:
-    return c | 32 if c'A' <= c <= c'Z' else c
-
-
-cdef inline bint is_space(unsigned char c) noexcept nogil:
-    return c == 32 or c == 10 or c == 9 or c == 13 or c == 12
-
-
-cdef inline bint ends_name(unsigned char c) noexcept nogil:
-    return c <= c'>' and (c == c'>' or c == c'/' or is_space(c))
-
-
-cdef inline Offset find(Text data, Offset at, Offset end, unsigned char c) noexcept nogil:
-    """The next `c`, or `end`."""
-    if at >= end:
-        return end
-    cdef Text found = <Text>memchr(data + at, c, end - at)
-    return found - data if found else end
-
-
-cdef inline bint has(Text data, Offset at, Offset end, const char* word, Offset size) noexcept nogil:
-    """Whether the lower-case `word` is here, in either case."""
-    cdef Offset i
-    if end - at < size:
-        return False
-    for i in range(size):
-        if lower(data[at + i]) != word[i]:
-            return False
-    return True
-
-
-cdef inline bint has_name(Text data, Offset at, Offset end, const char* word, Offset size) noexcept nogil:
-    return end - at > size and has(data, at, end, word, size) and ends_name(data[at + size])
 
 
 cdef inline int slot_of(const Names* names, Text name, Offset size) noexcept nogil:
@@ -200,57 +166,6 @@ cdef inline bint may_call(Text data, const RawAttribute* style) noexcept nogil:
     """A style attribute names a URL only inside a function's brackets, which may be escaped."""
     cdef Offset end = style.end
     return find(data, style.start, end, c'(') < end or find(data, style.start, end, c'&') < end
-
-
-cdef Offset raw_text_end(Text data, Offset at, Offset end, const char* name, Offset size) noexcept nogil:
-    at = find(data, at, end, c'<')
-    while at < end and not (has(data, at, end, b"</", 2) and has_name(data, at + 2, end, name, size)):
-        at = find(data, at + 1, end, c'<')
-    return at
-
-
-cdef Offset script_end(Text data, Offset at, Offset end) noexcept nogil:
-    """After "<!--" and "<script", an end tag closes only that inner, written script."""
-    cdef int escapes = 0
-    while at < end:
-        if escapes == 0:
-            at = find(data, at, end, c'<')
-        if has_name(data, at, end, b"</script", 8):
-            if escapes < 2:
-                return at
-            escapes = 1
-        elif escapes == 0:
-            escapes = has(data, at, end, b"<!--", 4)
-        elif has(data, at, end, b"-->", 3):
-            escapes = 0
-        elif has_name(data, at, end, b"<script", 7):
-            escapes = 2
-        at += 1
-    return end
-
-
-cdef inline bint at_cdata(Text data, Offset at, Offset end) noexcept nogil:
-    cdef Offset i
-    if not has(data, at, end, b"<![cdata[", 9):
-        return False
-    for i in range(3, 8):
-        if data[at + i] >= c'a':
-            return False
-    return True
-
-
-cdef Offset skip_cdata(Text data, Offset at, Offset end) noexcept nogil:
-    at += 9
-    while at < end and not has(data, at, end, b"]]>", 3):
-        at = find(data, at + 1, end, c']')
-    return min(at + 3, end)
-
-
-cdef Offset foreign_text_end(Text data, Offset at, Offset end) noexcept nogil:
-    at = find(data, at, end, c'<')
-    while at_cdata(data, at, end):
-        at = find(data, skip_cdata(data, at, end), end, c'<')
-    return at
 
 
 cdef Offset read_comment(State* s, Offset start, Offset end, int nesting) noexcept nogil:
