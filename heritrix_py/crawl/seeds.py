@@ -12,6 +12,7 @@ MAX_SEED_FILE_SIZE = 200_000_000
 LONGEST_SEED = 8000
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\xad]")
+_LOGIN = re.compile(r"(?:[^/?#@]*:[/\\]+|//)?[^/?#]*@([^/?#]*)")
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,6}[.)])\s+")
 _COMMENT = re.compile(r"(?:^|\s)#")
 _SECOND_URL = re.compile(r"[\s,;|\"](?:https?://|www\.)", re.IGNORECASE)
@@ -34,20 +35,18 @@ def seed_from_text(text: str) -> str:
     text = _INVISIBLE.sub("", text).strip()
     if len(text) > LONGEST_SEED:
         raise BadInput(f'"{text[:60]}..." is too long for a web address (over {LONGEST_SEED:,} characters).')
-    url = from_user(text)
-    # A seed goes into logs, reports and WARC headers, where a password must never be.
-    if "@" in url.split("/", 3)[2]:
-        host = host_of(url)
+    # A seed goes into messages, logs and WARC headers, where a password must never be.
+    if login := _LOGIN.match(text):
         raise BadInput(
-            f"The address on {host} has a user name in it, or is an email address. For a login, leave it "
-            f'out and set hosts."{host}".fetch.username and fetch.password.'
+            f"The address on {login[1]} has a user name in it, or is an email address. For a login, leave "
+            f'it out and set hosts."{login[1]}".fetch.username and fetch.password.'
         )
-    return url
+    return from_user(text)
 
 
 def read_seed_file(path: Path) -> list[str]:
     """The seeds of a text file with one on each line. Blank lines and `#` comments are skipped."""
-    seeds = []
+    seeds: list[str] = []
     for number, text in _entries(read_text_file(path, "seed file", MAX_SEED_FILE_SIZE)):
         if not seeds and _HEADING.fullmatch(text):
             continue

@@ -19,11 +19,11 @@ SETTINGS: dict[str, Kind] = {
 HOST_ONLY = frozenset({"fetch.username", "fetch.password", "fetch.headers"})
 """Settings that must name their host: set for the whole crawl, they would go to every site reached."""
 
-PER_HOST = HOST_ONLY | {
+PER_HOST = {
     key
     for key in SETTINGS
-    if key.startswith(("politeness.", "robots.", "discovery.", "recrawl.", "limits.host_"))
-    and key != "politeness.total_connections"
+    if key.startswith(("politeness.", "robots.", "fetch.", "discovery.", "recrawl.", "limits.host_"))
+    and key not in ("politeness.total_connections", "fetch.cookies_file")
 }
 """Settings that a host's section may hold."""
 

@@ -67,7 +67,7 @@ class Layer:
         url = resolve(f"http://{found[2]}/") if found else None
         if not found or not url or (found[1] and found[3]):
             raise self.refuse(
-                f'{_shown(written)} is not a host. Write "example.org", "example.org:8080" or "*.example.org".'
+                f'{_shown(written)} is not a host. Write "example.org", "example.org:81" or "*.example.org".'
             )
         port = f":{found[3]}" if found[3] and found[3] not in ("80", "443") else ""
         return (found[1] or "") + split(url).authority + port
@@ -111,6 +111,8 @@ def _unknown(key: str) -> str:
 def layer_from_toml(text: str, source: str, folder: Path) -> Layer:
     """The layer that a profile file holds."""
     layer = Layer(source, folder)
+    if not text.strip():
+        raise layer.refuse("this profile is empty. Was it saved? For the defaults, name no profile.")
     try:
         # Text pasted from a web page is often indented with no-break spaces.
         table = tomllib.loads(re.sub(r"(?m)^[ \t\xa0]*\xa0", "", text))
@@ -135,6 +137,8 @@ def _toml_advice(text: str, error: str) -> str:
     line = text.split("\n")[int(number[1]) - 1 if number else -1]
     if re.search("[“”„‘’]", line):
         return 'Replace the curly quotes with straight ones (").'
+    if line.startswith("```"):
+        return "Remove the lines of backticks."
     if "\xa0" in line:
         return "Replace the no-break space with an ordinary one."
     if "\\" in line:

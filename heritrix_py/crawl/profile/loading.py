@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-import heritrix_py.profiles
 from heritrix_py.crawl.profile.catalogue import SECTIONS, SETTINGS
 from heritrix_py.crawl.profile.kinds import ListOf
 from heritrix_py.crawl.profile.layers import ALL_HOSTS, Layer, layer_from_override, layer_from_toml
@@ -16,7 +16,7 @@ from heritrix_py.crawl.textfiles import read_text_file
 from heritrix_py.errors import BadInput
 
 MAX_PROFILE_SIZE = 10_000_000
-_SHIPPED = Path(heritrix_py.profiles.__file__).resolve().parent
+_SHIPPED = Path(str(import_module("heritrix_py.profiles").__file__)).resolve().parent
 _DEFAULT = _SHIPPED / "default.toml"
 
 

@@ -135,6 +135,10 @@ class FetchSection(Struct, frozen=True):
     headers: Annotated[tuple[tuple[str, str], ...], HeaderTable("Extra request headers, as a table.")]
     mask_credentials: Annotated[bool, Switch("Keep passwords and cookies out of the request records.")]
 
+    def __repr__(self) -> str:
+        # Some of these are secrets, and a repr can end up in any log.
+        return "FetchSection(...)"
+
 
 class DiscoverySettings(Struct, frozen=True):
     """Where URLs are looked for, beyond HTML and CSS."""

@@ -62,7 +62,7 @@ class Scope:
         return _OUT_OF_SCOPE
 
     def normalise(self, url: str) -> str:
-        """`url` without session IDs and tracking parameters. URLs that are equal in this form are one page."""
+        """`url` without session IDs and tracking parameters. URLs equal in this form are one page."""
         return self._normaliser(url)
 
     def add_seed(self, url: str) -> None:
@@ -87,7 +87,9 @@ class Scope:
         return self._warnings[seed, url]
 
     def _follow(self, seed: str, url: str) -> str | None:
-        (seed_site, seed_target), (site, target) = site_and_target(seed), site_and_target(url)
+        places = self._places.setdefault(seed, [])
+        seed_site, seed_target = site_and_target(places[-1] if places else seed)
+        site, target = site_and_target(url)
         seed_host, host = site_host(seed_site), site_host(site)
         if not self._settings.offsite and host not in self._seed_hosts:
             return (
@@ -99,14 +101,17 @@ class Scope:
             "To crawl that too, give it as a seed."
         )
         prefix, seed_prefix = self._territory.prefix_of(target), self._territory.prefix_of(seed_target)
-        is_same_owner = host == seed_host or registered_domain(host) == registered_domain(seed_host)
+        if host == seed_host:
+            # Another port is another site, unless it is only where the host keeps its https.
+            is_same_owner = site == seed_site or url.partition(":")[0] != seed.partition(":")[0]
+        else:
+            is_same_owner = registered_domain(host) == registered_domain(seed_host)
         # A section that is closed often redirects to the home page, or to /login.
         is_wider = host == seed_host and prefix != seed_prefix and seed_prefix.startswith(prefix)
         if self._settings.kind != "page" and (is_wider or not is_same_owner):
             return None if self._territory.holds(url) else only_that_page
         # `/docs` was taken for a page in `/`. Its redirect to `/docs/` shows that it is the folder meant.
         is_folder = target.partition("?")[0] == seed_target.partition("?")[0] + "/"
-        places = self._places.setdefault(seed, [])
         if is_folder and self._settings.kind == "folder":
             while places:
                 self._territory.withdraw(places.pop())
