@@ -1,1 +1,26 @@
-"""The web server that searches and replays a collection."""
+"""The replay server: search a collection and browse its captures through time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+__all__ = ["create_app"]
+
+
+def create_app(
+    collection_path: str | Path, *, allowed_hosts: Sequence[str] = (), public_url: str | None = None
+) -> ASGIApp:
+    """Return the ASGI application that serves a collection.
+
+    It answers to IP addresses, `localhost` and `allowed_hosts`. Behind a reverse proxy,
+    `public_url` is the address that readers use, such as `https://example.org/archive/`.
+    """
+    # Imported here so that the commands in this package start without loading the web framework.
+    from replay.app import build_app
+
+    return build_app(Path(collection_path), allowed_hosts, public_url)

@@ -1,0 +1,98 @@
+"""The archive's addresses: reading those under /web/, and writing links to the app's views."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from urllib.parse import quote, unquote, urlencode
+
+from heritrix_py.errors import BadInput
+from heritrix_py.web.timestamps import pad_timestamp
+from heritrix_py.web.urls import from_user, resolve
+from replay.static_files import version_of
+
+_WEB_PATH = re.compile(r"/web/(?:(?:(\d+)([a-z]{2}_)?|(\*|%2[Aa]))/)?(.*)", re.DOTALL | re.ASCII)
+# Proxies merge slashes, and some programs escape the colon or the whole URL.
+_SCHEME = re.compile(r"(https?)(?::|%3A)/*", re.IGNORECASE)
+_ESCAPED_WHOLE = re.compile(r"https?%3A%2F%2F", re.IGNORECASE)
+
+
+class Mode(StrEnum):
+    """What an address asks for. The values are those written after the timestamp."""
+
+    FRAMED = ""
+    REWRITTEN = "mp_"
+    ORIGINAL = "id_"
+    LISTING = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """A request for `url` as it was near `timestamp`, which is None for the latest capture."""
+
+    mode: Mode
+    timestamp: str | None
+    url: str
+
+
+def parse_address(target: str) -> Address:
+    """Read a path and query that start with /web/, still percent-encoded. Raises BadInput."""
+    found = _WEB_PATH.fullmatch(target)
+    if not found or not found[4]:
+        raise BadInput("The address names no page. One looks like /web/2026/https://example.org/.")
+    digits, modifier, star, written = found.groups()
+    if star:
+        return Address(Mode.LISTING, None, read_listed(written))
+    # Other archives' links use im_, cs_, js_ and more. We go by the payload's type instead.
+    mode = {None: Mode.FRAMED, "id_": Mode.ORIGINAL}.get(modifier, Mode.REWRITTEN)
+    return Address(mode, digits and pad_timestamp(digits), _read_url(written))
+
+
+def read_listed(written: str) -> str:
+    """The URL, or the prefix with its final `*`, that a listing is asked for. Raises BadInput."""
+    star = "*" if written.endswith("*") else ""
+    return _read_url(written.removesuffix(star)) + star
+
+
+def is_content(target: str) -> bool:
+    """Whether a path asks for archived content itself, and not for a view of it."""
+    found = _WEB_PATH.match(target)
+    return bool(found and found[2])
+
+
+def as_requested(url: str) -> str:
+    """A capture's URL as a browser would request it. Old archives hold spaces and other raw characters."""
+    return resolve(url) or quote(url, safe=":/?&=%", errors="replace")
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """Writes the paths of the app's views, under the prefix that a proxy gives them."""
+
+    prefix: str
+
+    def home(self) -> str:
+        return f"{self.prefix}/"
+
+    def page(self, path: str, **parameters: object) -> str:
+        """A view with a query string. Empty parameters are left out."""
+        query = urlencode({name: value for name, value in parameters.items() if value})
+        return f"{self.prefix}/{path}{'?' if query else ''}{query}"
+
+    def static(self, name: str) -> str:
+        return f"{self.prefix}/static/{name}?v={version_of(name)}"
+
+    def framed(self, url: str, timestamp: str | None = None) -> str:
+        """The citable address of a capture; without a timestamp, that of the latest one."""
+        return f"{self.prefix}/web/{f'{timestamp}/' if timestamp else ''}{as_requested(url)}"
+
+    def captures(self, url: str) -> str:
+        """All captures of a URL, or of a prefix that ends in `*`."""
+        return f"{self.prefix}/web/*/{as_requested(url)}"
+
+
+def _read_url(written: str) -> str:
+    if _ESCAPED_WHOLE.match(written):
+        written = unquote(written)
+    scheme = _SCHEME.match(written)
+    url = resolve(f"{scheme[1]}://{written[scheme.end() :]}") if scheme else None
+    return url or from_user(written)

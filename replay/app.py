@@ -1,0 +1,59 @@
+"""The ASGI application: checks the host, then hands a request to the content service or to a view."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from starlette.applications import Starlette
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from replay.addresses import is_content
+from replay.content import content_response
+from replay.deployment import Deployment
+from replay.library import Library
+from replay.mapping import TOKEN_FOLDER
+from replay.views import assets, home, listings, problems, search, web
+from replay.views.context import view
+from replay.visit import read_visit
+
+ROUTES = [
+    Route("/", view(home.home)),
+    Route("/search", view(search.search_page)),
+    Route("/api/search", view(search.search_api)),
+    Route("/captures", view(listings.further_page)),
+    Route("/bar", view(web.bar)),
+    Route("/web/{address:path}", view(web.by_address)),
+    Route("/static/{name}", assets.static_file),
+]
+
+_UNKNOWN_HOST = (
+    "This archive does not answer to that host name.\n"
+    "If it is yours, start the server with --allow-host NAME or --public-url URL.\n"
+)
+
+
+def build_app(collection_path: Path, allowed_hosts: Sequence[str], public_url: str | None) -> ASGIApp:
+    """See `replay.create_app`."""
+    deployment = Deployment(allowed_hosts, public_url)
+    library = Library(collection_path)
+    views = Starlette(routes=ROUTES, exception_handlers=problems.HANDLERS)
+    views.router.redirect_slashes = False  # it would build its redirects from the proxy's Host header
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await views(scope, receive, send)
+        visit = read_visit(scope, deployment)
+        responder: ASGIApp = views
+        if not deployment.answers_to(visit.host):
+            responder = PlainTextResponse(_UNKNOWN_HOST, 400)
+        elif visit.target.startswith(TOKEN_FOLDER) or is_content(visit.target):
+            # Most requests are for content, so it skips the framework's routing and middleware.
+            responder = await content_response(library, visit)
+        else:
+            path = unquote(visit.target.partition("?")[0]).replace("\n", "%0A")
+            scope = {**scope, "path": path, "root_path": "", "library": library, "visit": visit}
+        return await responder(scope, receive, send)
+
+    return app

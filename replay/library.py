@@ -1,0 +1,21 @@
+"""The collection as the server holds it: everything that outlives a request."""
+
+from pathlib import Path
+
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.collection import Collection
+from indexer import Searcher
+from replay.tokens import Tokens
+
+
+class Library:
+    """Read-only, and shared by all threads. It sees what `crawl` and `index` add without a restart."""
+
+    def __init__(self, path: Path) -> None:
+        collection = Collection.open(path)
+        folder = collection.root.resolve().name
+        self.name = "Web archive" if folder in ("collection", "") else folder
+        self.description = collection.description
+        self.captures = CaptureIndex(collection)
+        self.searcher = Searcher(path)
+        self.tokens = Tokens()

@@ -1,0 +1,79 @@
+"""From a URL and a moment to the capture that a reader should see, through any archived redirects."""
+
+from dataclasses import dataclass
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.web.media import is_html
+from heritrix_py.web.timestamps import parse_timestamp
+from heritrix_py.web.urls import split
+from replay.addresses import as_requested
+
+MOST_REDIRECTS = 20
+_NEARBY = 8
+_NEARBY_CANDIDATES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Resolution:
+    """Where a request ends: at `url`, whose `capture` is None if it is missing or the redirects loop."""
+
+    url: str
+    capture: Capture | None
+    redirect: Capture | None = None
+    """The archived redirect that led away from the URL asked for, if one did."""
+    looping: bool = False
+
+
+def resolve_capture(captures: CaptureIndex, url: str, timestamp: str | None) -> Resolution:
+    """Follow redirects here, where a loop can be seen, so that the client is sent on only once."""
+    followed: list[Capture] = []
+    current = url
+    capture = captures.nearest(url, timestamp)
+    while capture and capture.redirect:
+        if any(capture.id == earlier.id for earlier in followed) or len(followed) == MOST_REDIRECTS:
+            capture = _way_out(captures, followed)
+            if capture is None:
+                return Resolution(url, None, looping=True)
+            current = as_requested(capture.url)
+            break
+        followed.append(capture)
+        current = as_requested(capture.redirect)
+        capture = captures.nearest(current, capture.timestamp)
+    return Resolution(current, capture, followed[0] if current != url else None)
+
+
+def nearby(captures: CaptureIndex, url: str) -> list[Capture]:
+    """Pages in the closest folder above `url` that has any."""
+    parts = split(url)
+    # One look-up a folder: the limit keeps a very deep path cheap.
+    folders = parts.path.split("/")[:-1][:_NEARBY]
+    for depth in range(len(folders), 0, -1):
+        found = captures.with_prefix(f"{parts.origin}{'/'.join(folders[:depth])}/", _NEARBY_CANDIDATES)
+        pages = {capture.url: capture for capture in found if is_page(capture)}
+        if pages:
+            return sorted(pages.values(), key=lambda page: (-_in_common(page.url, url), len(page.url)))[
+                :_NEARBY
+            ]
+    return []
+
+
+def is_page(capture: Capture) -> bool:
+    """Whether a capture is something to read, and not an error, a redirect or a page's part."""
+    return capture.status == 200 and is_html(capture.media_type)
+
+
+def _way_out(captures: CaptureIndex, followed: list[Capture]) -> Capture | None:
+    """The nearest capture that is not a redirect, of any URL in a loop.
+
+    A site that redirects to set a cookie, or from http to https, leaves such a loop in the archive.
+    """
+    moment = parse_timestamp(followed[0].timestamp)
+    urls = dict.fromkeys(capture.url for capture in followed)
+    exits = (capture for url in urls for capture in captures.of_url(url) if not capture.redirect)
+    return min(exits, key=lambda capture: abs(parse_timestamp(capture.timestamp) - moment), default=None)
+
+
+def _in_common(one: str, other: str) -> int:
+    pairs = zip(one, other, strict=False)
+    return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(one), len(other)))

@@ -1,0 +1,57 @@
+"""What every view is given: the request, the collection, and ways to answer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from heritrix_py.errors import BadInput
+from replay import policy
+from replay.library import Library
+from replay.mapping import TokenPaths
+from replay.templating import render
+from replay.visit import Visit
+
+
+class Context:
+    """One request to a view. Its responses carry the app's security headers."""
+
+    def __init__(self, request: Request) -> None:
+        self.parameters = request.query_params
+        self.library: Library = request.scope["library"]
+        self.visit: Visit = request.scope["visit"]
+        self.links = self.visit.links
+        source = policy.content_source(self.visit.origin, self.links.prefix)
+        self._headers = {**policy.app_headers(source), "cache-control": "no-cache"}
+
+    def mapping(self) -> TokenPaths:
+        """The addresses at which this reader's browser can load archived content."""
+        return TokenPaths(self.links, self.library.tokens.current())
+
+    def number(self, name: str, default: int, lowest: int, highest: int) -> int:
+        """A whole-number parameter. Raises BadInput."""
+        text = self.parameters.get(name, "").strip()
+        if not text:
+            return default
+        if text.isascii() and text.isdigit() and len(text) < 20 and lowest <= int(text) <= highest:
+            return int(text)
+        raise BadInput(f'"{name}" must be a whole number from {lowest:,} to {highest:,}.')
+
+    def flag(self, name: str) -> bool:
+        return self.parameters.get(name, "").lower() not in ("", "0", "false", "no", "off")
+
+    def html(self, template: str, status: int = 200, **values: Any) -> Response:
+        page = render(template, links=self.links, library=self.library, **values)
+        return HTMLResponse(page, status, self._headers)
+
+    def json(self, value: object, status: int = 200) -> Response:
+        return JSONResponse(value, status, self._headers)
+
+    def redirect(self, path: str) -> Response:
+        return Response(status_code=302, headers={**self._headers, "location": path})
+
+
+def view(function: Callable[[Context], Response]) -> Callable[[Request], Response]:
+    """Make an endpoint of a view. It runs on a worker thread, so it may read the disk and search."""
+    return lambda request: function(Context(request))

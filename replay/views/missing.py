@@ -1,0 +1,20 @@
+"""The page for a URL that was not captured."""
+
+from starlette.responses import Response
+
+from replay.resolution import Resolution, nearby
+from replay.views.context import Context
+
+
+def not_captured(context: Context, asked: str, found: Resolution | None = None) -> Response:
+    """`found` says where redirects from the URL ended, if any were followed."""
+    url = found.url if found else asked
+    return context.html(
+        "missing.html",
+        404,
+        url=url,
+        query=url,
+        asked=asked,
+        looping=bool(found and found.looping),
+        nearby=nearby(context.library.captures, url),
+    )
