@@ -127,7 +127,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def debian_docs():
-    """The folder of a real site: a Debian documentation package, installed or unpacked by `make sites`."""
+    """The folder of a real site: a Debian documentation package, installed or unpacked into `.sites`."""
 
     def find(package, folder):
         places = [ROOT / ".sites" / package / "usr/share/doc" / folder, Path("/usr/share/doc") / folder]

@@ -101,9 +101,11 @@ class CaptureWriter:
     def _tally(self, after: int) -> None:
         self._connection.execute(
             f"""INSERT INTO sites
-                SELECT site, count(*), sum({IS_PAGE}), min(timestamp), max(timestamp), min(iif({IS_PAGE}, id, NULL))
+                SELECT site, count(*), sum({IS_PAGE}), min(timestamp), max(timestamp),
+                    min(iif({IS_PAGE}, id, NULL))
                 FROM captures WHERE id > ? AND site != '' GROUP BY site
-                ON CONFLICT DO UPDATE SET captures = captures + excluded.captures, pages = pages + excluded.pages,
+                ON CONFLICT DO UPDATE SET
+                    captures = captures + excluded.captures, pages = pages + excluded.pages,
                     first = min(first, excluded.first), last = max(last, excluded.last),
                     entry = coalesce(entry, excluded.entry)""",
             (after,),
@@ -111,6 +113,7 @@ class CaptureWriter:
         self._connection.execute(
             f"""INSERT INTO months SELECT substr(timestamp, 1, 6), count(*), sum({IS_PAGE})
                 FROM captures WHERE id > ? AND site != '' GROUP BY 1
-                ON CONFLICT DO UPDATE SET captures = captures + excluded.captures, pages = pages + excluded.pages""",
+                ON CONFLICT DO UPDATE SET
+                    captures = captures + excluded.captures, pages = pages + excluded.pages""",
             (after,),
         )

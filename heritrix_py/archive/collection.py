@@ -28,7 +28,8 @@ class Collection:
         root = Path(path).absolute()
         if not (root / SETTINGS_FILE).is_file() and not (root / "warcs").is_dir():
             raise HeritrixError(
-                f'There is no collection at {path}. Make one with "heritrix-py crawl URL", or name one with -c.'
+                f"There is no collection at {path}. "
+                'Make one with "heritrix-py crawl URL", or name one with -c.'
             )
         settings = _read_settings(root / SETTINGS_FILE)
         return cls(

@@ -65,7 +65,8 @@ def _conditions(revisit: _Revisit, guess: bool) -> Iterator[str]:
         yield f"{at_that_time} AND digest = :digest"
         # The digests may differ in algorithm. A redirect can share the key and the second.
         yield (
-            f"{at_that_time} AND redirect IS NULL AND (:not_modified OR substr(digest, 1, 5) != substr(:digest, 1, 5))"
+            f"{at_that_time} AND redirect IS NULL"
+            " AND (:not_modified OR substr(digest, 1, 5) != substr(:digest, 1, 5))"
             " ORDER BY variant != :variant"
         )
     if not revisit.not_modified:
@@ -80,7 +81,8 @@ def _join(connection: sqlite3.Connection, revisit: int, original: int) -> None:
     """A revisit without headers of its own has status 0, and takes the original's."""
     connection.execute(
         """UPDATE captures AS r SET original_id = o.id, digest = o.digest,
-               media_type = iif(r.status = 0 OR o.key = r.key OR r.media_type = '', o.media_type, r.media_type),
+               media_type = iif(r.status = 0 OR o.key = r.key OR r.media_type = '',
+                                o.media_type, r.media_type),
                redirect = iif(r.status = 0, o.redirect, r.redirect),
                etag = iif(r.status = 0, coalesce(r.etag, o.etag), r.etag),
                last_modified = iif(r.status = 0, coalesce(r.last_modified, o.last_modified), r.last_modified),

@@ -1,5 +1,6 @@
 """`heritrix-py get`: print a capture."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -43,7 +44,7 @@ def get(url: str, at: str | None, collection_dir: Path) -> None:
     if content.status != 200:
         onward = f", which leads to {capture.redirect}" if capture.redirect else ""
         say(f"The capture at {capture.timestamp} has status {content.status}{onward}.")
-    stdout = click.get_binary_stream("stdout")
+    stdout = sys.stdout.buffer
     if stdout.isatty():
         body = content.read()
         if not looks_like_text(body):

@@ -84,7 +84,7 @@ class RecordStream:
             data = self._inflater.unconsumed_tail or self._more_input()
             try:
                 piece = self._inflater.decompress(data, _READ)
-            except zlib_ng.error as error:
+            except zlib_ng.error as error:  # type: ignore[misc]
                 checksum = "check" in str(error)
                 raise BrokenRecord("bad gzip checksum" if checksum else "bad gzip data") from None
             if piece:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 import webencodings
@@ -76,18 +77,21 @@ def label_for(codec: str) -> str:
 
 
 def _declared_inside(body: bytes, media_type: str) -> str | None:
-    start = body[:_DECLARATION_WINDOW]
-    labels = []
-    if "html" in media_type:
-        tags = (tag for tag in _META.findall(start) if not _META_ABOUT_SOMETHING_ELSE.search(tag))
-        labels = [found[1] for tag in tags if (found := _META_CHARSET.search(tag))]
-    if found := (_CSS_DECLARATION if media_type == "text/css" else _XML_DECLARATION).match(start):
-        labels.append(found[1])
-    for label in labels:
+    for label in _labels_inside(body[:_DECLARATION_WINDOW], media_type):
         if codec := codec_for(label.decode("ascii")):
             # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
             return "utf-8" if codec.startswith("utf-16") else codec
     return None
+
+
+def _labels_inside(start: bytes, media_type: str) -> Iterator[bytes]:
+    if "html" in media_type:
+        for tag in _META.finditer(start):
+            found = _META_CHARSET.search(tag[1] or b"")
+            if found and not _META_ABOUT_SOMETHING_ELSE.search(tag[1]):
+                yield found[1]
+    if found := (_CSS_DECLARATION if media_type == "text/css" else _XML_DECLARATION).match(start):
+        yield found[1]
 
 
 def _detect(body: bytes) -> str:

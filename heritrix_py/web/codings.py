@@ -131,7 +131,7 @@ def _inflate(inflater: "zlib_ng._Decompress", chunks: Iterator[bytes]) -> Iterat
                 yield piece
             if inflater.eof:
                 return
-    except zlib_ng.error:
+    except zlib_ng.error:  # type: ignore[misc]
         raise _Broken("damaged") from None
     raise _Broken("cut short")
 

@@ -1,0 +1,42 @@
+# Every target sets up what it needs. All that must be there already: Python 3.11+, a C compiler and make.
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(shell find heritrix_py indexer replay -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+
+.PHONY: demo test lint setup peers clean
+
+demo: setup
+	$(BIN)/heritrix-py demo -c build/demo
+
+test: setup
+	$(BIN)/python -m pytest -n auto --dist loadfile
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml $(KERNELS)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+# Other archiving tools, which tests and benchmarks compare with. Some are GPL, so they live apart.
+peers: .peers/installed
+
+.peers/installed: tests/peers.txt
+	test -x .peers/bin/python || $(PYTHON) -m venv .peers
+	.peers/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+# A real web site: one of Debian's documentation packages, unpacked. Example: make .sites/postgresql-doc-15
+.sites/%:
+	mkdir -p .sites
+	cd .sites && apt-get download $* && dpkg-deb -x $*_*.deb $*.part && rm $*_*.deb && mv $*.part $*
+
+clean:
+	rm -rf .venv .peers build dist *.egg-info
+	find heritrix_py indexer replay \( -name '*.so' -o -name '*.c' \) -delete
