@@ -1,0 +1,177 @@
+"""`heritrix-py crawl`: capture sites into a collection."""
+
+import dataclasses
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import print_json, say
+from heritrix_py.errors import BadInput, HeritrixError
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.summary import Summary
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_OPTIONS = [
+    click.option(
+        "--seeds", "seed_files", multiple=True, metavar="FILE", help="A file with one URL on each line."
+    ),
+    click.option("--profile", metavar="NAME|FILE", help="The settings to crawl with.  [default: default]"),
+    click.option(
+        "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one of the settings."
+    ),
+    click.option(
+        "--job", metavar="NAME", help="The series this crawl belongs to.  [default: from the seeds]"
+    ),
+    click.option("--new", is_flag=True, help="Start a new run, even if the last one is unfinished."),
+    click.option(
+        "--delay",
+        type=click.FloatRange(min=0),
+        metavar="SECONDS",
+        help="A fixed pause between requests to a host.",
+    ),
+    click.option("--connections", type=click.IntRange(1, 64), metavar="N", help="Connections to each host."),
+    click.option(
+        "--max-pages", type=click.IntRange(min=1), metavar="N", help="Stop after this many HTML pages."
+    ),
+    click.option(
+        "--max-hops", type=click.IntRange(min=0), metavar="N", help="The most links from a seed to a page."
+    ),
+    click.option("--no-offsite", is_flag=True, help="Never contact a host that no seed names."),
+]
+
+
+def crawl_options(command: Command) -> Command:
+    """Add the options that `run_crawl` takes to a command."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@collection_option
+@crawl_options
+@json_option
+def crawl(collection_dir: Path, urls: tuple[str, ...], **options: Any) -> None:
+    """Capture sites into WARC files.
+
+    By default this takes what lies under each URL's folder, with everything that those pages need,
+    obeying robots.txt. Ctrl-C stops it, and the same command resumes it.
+
+    \b
+    Example:
+      heritrix-py crawl https://example.org/docs/ --max-pages 100
+    """
+    run_crawl(collection_dir, urls, **options)
+
+
+def run_crawl(
+    collection_dir: Path,
+    urls: Sequence[str],
+    *,
+    seed_files: Sequence[str] = (),
+    profile: str | None = None,
+    overrides: Sequence[str] = (),
+    job: str | None = None,
+    new: bool = False,
+    as_json: bool = False,
+    **shortcuts: Any,
+) -> "Summary":
+    """Crawl with progress, update the capture index, and print the summary.
+
+    Raises `HeritrixError` if no seed could be captured or the crawl could not go on, and `click.Abort`
+    after Ctrl-C. `shortcuts` are the options from `delay` to `no_offsite`.
+    """
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.archive.updating import update_captures
+    from heritrix_py.commands.crawl_display import ProgressDisplay
+    from heritrix_py.crawl.jobs import check_job_name, job_name_for, runs_of
+    from heritrix_py.crawl.launching import launch
+    from heritrix_py.crawl.profile import load_profile
+    from heritrix_py.crawl.seeds import load_seeds
+    from heritrix_py.crawl.summary import Ending
+
+    if job is not None and not urls and not seed_files:
+        runs = runs_of(Collection.open(collection_dir), check_job_name(job))
+        if not runs:
+            raise BadInput(f'There is no job "{job}" in {collection_dir}. Give the URLs to crawl.')
+        urls, profile = runs[-1].seeds(), profile or str(runs[-1].profile_path)
+    seeds = load_seeds(urls, seed_files)
+    job = job_name_for(seeds) if job is None else check_job_name(job)
+    settings = load_profile(profile, [*overrides, *_overrides_for(**shortcuts)])
+
+    collection = Collection.create(collection_dir)
+    with launch(collection, job, seeds, settings, new) as launched, closing(ProgressDisplay()) as display:
+        changed = " under changed settings" if launched.has_new_settings else ""
+        if launched.is_resumed:
+            say(f'Resuming run {launched.run.name} of job "{job}"{changed}. Add --new to start afresh.')
+        with _stopping_on_signals(launched.engine.stop):
+            summary = launched.engine.crawl(display.show)
+    if summary.totals.captured and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
+        update_captures(collection)
+    _report(summary, as_json)
+    return summary
+
+
+def _overrides_for(
+    delay: float | None = None,
+    connections: int | None = None,
+    max_pages: int | None = None,
+    max_hops: int | None = None,
+    no_offsite: bool = False,
+) -> list[str]:
+    if delay is not None and not math.isfinite(delay):
+        raise BadInput("--delay takes a number of seconds, such as 2 or 0.5.")
+    seconds = None if delay is None else f"{delay:f}"
+    values = {
+        "politeness.min_delay": seconds,
+        "politeness.max_delay": seconds,
+        "politeness.connections": connections,
+        "limits.max_pages": max_pages,
+        "scope.max_hops": max_hops,
+        "scope.offsite": "false" if no_offsite else None,
+    }
+    return [f"{key}={value}" for key, value in values.items() if value is not None]
+
+
+def _report(summary: "Summary", as_json: bool) -> None:
+    from heritrix_py.commands.crawl_display import print_summary, warn_about_seeds
+    from heritrix_py.crawl.summary import Ending
+
+    if as_json:
+        print_json(dataclasses.asdict(summary))
+    if summary.is_fruitless and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
+        others = len(summary.seeds) - 1
+        rest = f" No other seed was captured either; see {summary.log}." if others else ""
+        raise HeritrixError(f"Could not capture {summary.seeds[0].problem}{rest}")
+    warn_about_seeds(summary)
+    if not as_json:
+        print_summary(summary)
+    if summary.ending is Ending.FAULT:
+        raise HeritrixError(
+            f"The crawl had to stop: {summary.fault}. Mend that, and the same command resumes it."
+        )
+    if summary.ending is Ending.INTERRUPTED:
+        raise click.Abort
+
+
+@contextmanager
+def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """Turn Ctrl-C and a polite kill into a request to stop, so that no step is left half done."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,110 @@
+"""What `crawl` shows: its progress while it runs, and its summary."""
+
+import shutil
+import sys
+import time
+from collections import deque
+
+import click
+
+from heritrix_py.commands.output import counted, printable, say, warn
+from heritrix_py.crawl.summary import Ending, Progress, Summary
+
+_PLAIN_EVERY = 10.0
+_RATE_SAMPLES = 50
+_MOST_WARNINGS = 10
+_SPINNER = "|/-\\"
+_ENDINGS = {
+    Ending.FINISHED: "Finished",
+    Ending.MAX_PAGES: "Reached the page limit (limits.max_pages)",
+    Ending.MAX_BYTES: "Reached the byte limit (limits.max_bytes)",
+    Ending.MAX_TIME: "Reached the time limit (limits.max_time)",
+    Ending.INTERRUPTED: "Stopped",
+    Ending.FAULT: "Stopped",
+}
+
+
+class ProgressDisplay:
+    """One line that is redrawn on a terminal; anywhere else, a plain line now and then."""
+
+    def __init__(self) -> None:
+        self._is_live = sys.stderr.isatty()
+        self._samples: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)
+        self._next_plain = time.monotonic() + _PLAIN_EVERY
+        self._frames = 0
+        self._width = 0
+
+    def show(self, progress: Progress) -> None:
+        self._samples.append((progress.seconds, progress.captured))
+        if self._is_live:
+            self._frames += 1
+            self._draw(f"{_SPINNER[self._frames % len(_SPINNER)]} {self._line(progress)}")
+        elif time.monotonic() >= self._next_plain:
+            self._next_plain = time.monotonic() + _PLAIN_EVERY
+            say(self._line(progress))
+
+    def close(self) -> None:
+        if self._width:
+            self._draw("")
+
+    def _line(self, progress: Progress) -> str:
+        since, captured = self._samples[0]
+        rate = (progress.captured - captured) / max(progress.seconds - since, 1.0)
+        pages = counted(progress.pages, "page")
+        failed = f", {progress.failed:,} failed" if progress.failed else ""
+        return (
+            f"{_duration(progress.seconds)}  {progress.captured:,} captured ({pages}, "
+            f"{_size(progress.bytes)}), {progress.queued:,} queued{failed}, {rate:,.1f}/s"
+        )
+
+    def _draw(self, line: str) -> None:
+        """Overwrite with spaces, which every terminal understands."""
+        line = line[: shutil.get_terminal_size().columns - 1]
+        click.echo(f"\r{line:<{self._width}}\r", err=True, nl=False)
+        self._width = len(line)
+
+
+def warn_about_seeds(summary: Summary) -> None:
+    problems = [seed.problem for seed in summary.seeds if seed.problem]
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if len(problems) > _MOST_WARNINGS:
+        warn(f"{counted(len(problems) - _MOST_WARNINGS, 'more seed')} had problems; --json lists them all.")
+
+
+def print_summary(summary: Summary) -> None:
+    totals = summary.totals
+    rows = [("Responses", ", ".join(f"{n:,} with status {status}" for status, n in summary.statuses.items()))]
+    rows += [("Failed", f"{count:,}: {problem}") for problem, count in summary.problems]
+    if other_failures := totals.failed - sum(count for _, count in summary.problems):
+        rows.append(("Failed", f"{other_failures:,} for other reasons"))
+    left_out = {
+        "out of scope": totals.out_of_scope,
+        "disallowed by robots.txt": totals.disallowed,
+        "over a limit": totals.over_budget,
+    }
+    rows.append(("Left out", ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)))
+    if totals.queued:
+        rows.append(("Still to do", f"{counted(totals.queued, 'URL')}. Run the same command to resume."))
+    rows.append(("Log", summary.log))
+    click.echo(
+        f"{_ENDINGS[summary.ending]}: captured {counted(totals.captured, 'URL')} "
+        f"({counted(totals.pages, 'page')}, {_size(totals.bytes)}) in {_duration(totals.seconds)}."
+    )
+    for label, text in rows:
+        if text:
+            click.echo(f"  {label:<12}{printable(text)}")
+
+
+def _size(count: int) -> str:
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:,.1f} {unit}"
+    return counted(count, "byte")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes} min {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"

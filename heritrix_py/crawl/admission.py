@@ -1,0 +1,134 @@
+"""Lets discovered URLs into the frontier: each is judged by the scope, then queued or rejected."""
+
+from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
+
+from heritrix_py.crawl.candidate import Candidate, Hop
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.urls import Entry
+from heritrix_py.crawl.leases import Outlink
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.scope import Scope
+from heritrix_py.crawl.statuses import Status
+from heritrix_py.crawl.work.metadata import read_metadata
+from heritrix_py.warc.reader import read_block
+
+_REMEMBERED = 200_000
+_NEVER = float("inf")
+
+
+def distance(candidate: Candidate) -> float:
+    """How good a path is: the fewer links the better, and a requisite is nearer than a link."""
+    return candidate.link_hops - 0.5 * candidate.is_requisite
+
+
+def priority(candidate: Candidate) -> float:
+    """Breadth first, with a redirect finished before its peers. Page budgets rely on requisites leading."""
+    return -1 if candidate.is_requisite else candidate.link_hops - 0.5 * bool(candidate.redirects)
+
+
+class Admission:
+    """A URL is fetched once, under the best acceptable path to it, in whatever order its paths turn up."""
+
+    def __init__(self, ledger: Ledger, scope: Scope, warcs_dir: Path) -> None:
+        self._ledger = ledger
+        self._scope = scope
+        self._warcs_dir = warcs_dir
+        self.seed_warnings: dict[str, str | None] = {}
+        """For each seed that redirects, why the scope could not follow it."""
+        # Most links are repeats. These spare them the scope and the database, and may forget at any time.
+        self._accepted: dict[str, float] = {}
+        self._rejected: set[str] = set()
+        self._shortened: deque[tuple[Candidate, Entry]] = deque()
+
+    def offer(self, candidate: Candidate) -> None:
+        """Admit a seed, or the target of a redirect."""
+        if candidate.is_seed_redirect:
+            self.seed_warnings[candidate.seed] = self._scope.follow_redirect(candidate.seed, candidate.url)
+        self._judge(candidate)
+        self._pass_on_shorter_paths()
+
+    def offer_links(self, page: Candidate, outlinks: Iterable[Outlink], nofollow: bool) -> None:
+        self._judge_links(page, outlinks, nofollow)
+        self._pass_on_shorter_paths()
+
+    def best_path(self, candidate: Candidate) -> Candidate:
+        """The path to a leased URL, which may have become shorter while it was out."""
+        if self._accepted.get(candidate.url) == distance(candidate):
+            return candidate
+        entry = self._ledger.urls.get(candidate.url)
+        return entry.candidate if entry else candidate
+
+    def _judge_links(self, page: Candidate, outlinks: Iterable[Outlink], nofollow: bool) -> None:
+        known, link = self._accepted.get, Hop.LINK.value
+        as_link, as_requisite = page.link_hops + 1, page.link_hops - 0.5
+        for url, hop, context in outlinks:
+            if known(url, _NEVER) <= (as_link if hop == link else as_requisite):
+                continue
+            if nofollow and hop == link:
+                self._reject(page.child(url, hop, context), "robots.obey_nofollow")
+            else:
+                self._judge(page.child(url, hop, context))
+
+    def _judge(self, candidate: Candidate) -> None:
+        decision = self._scope.decide(candidate)
+        if not decision.accepted:
+            self._reject(candidate, decision.rule)
+            return
+        plain_url = self._scope.normalise(candidate.url)
+        # A redirect may add nothing but a session ID, and the page is lost unless it is followed.
+        is_exact = candidate.is_seed or candidate.redirects
+        variant = None if is_exact else self._ledger.urls.variant_of(plain_url)
+        if variant and variant != candidate.url:
+            self._reject(candidate, f"same-as:{variant}")
+            return
+        self._accept(candidate, decision.rule)
+        if plain_url != candidate.url:
+            self._ledger.urls.set_plain_url(candidate.url, plain_url)
+
+    def _accept(self, candidate: Candidate, rule: str) -> None:
+        ledger = self._ledger
+        queue = ledger.hosts.queue_of(candidate.url)
+        best = distance(candidate)
+        if ledger.urls.add(candidate, queue.id, State.QUEUED, priority(candidate), rule):
+            ledger.count(None, State.QUEUED)
+            ledger.hosts.fill(queue)
+        elif entry := ledger.urls.get(candidate.url):
+            is_nearer = best < distance(entry.candidate)
+            # As a requisite, a URL may pass a budget or a robots.txt that stopped it as a page.
+            is_refused = entry.state in (State.DISALLOWED, State.OVER_BUDGET)
+            became_requisite = candidate.is_requisite and not entry.candidate.is_requisite
+            if entry.state is State.REJECTED or (is_refused and became_requisite):
+                ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), rule)
+                ledger.count(entry.state, State.QUEUED)
+                ledger.hosts.fill(queue)
+            elif not is_nearer:
+                best = distance(entry.candidate)
+            elif not is_refused and not (became_requisite and entry.state is not State.QUEUED):
+                ledger.urls.reroute(candidate, queue.id, entry.state, priority(candidate), rule)
+                self._shortened.append((candidate, entry))
+        if len(self._accepted) >= _REMEMBERED:
+            self._accepted.clear()
+        self._accepted[candidate.url] = best
+
+    def _reject(self, candidate: Candidate, rule: str) -> None:
+        if candidate.url in self._rejected:
+            return
+        if len(self._rejected) >= _REMEMBERED:
+            self._rejected.clear()
+        self._rejected.add(candidate.url)
+        if self._ledger.urls.add(candidate, None, State.REJECTED, 0, rule):
+            self._ledger.count(None, State.REJECTED)
+            self._ledger.log.refusal(candidate, Status.OUT_OF_SCOPE, rule)
+
+    def _pass_on_shorter_paths(self) -> None:
+        """Offer again the links of a page that turned out to be nearer: a hop limit may now let them in."""
+        while self._shortened:
+            page, entry = self._shortened.popleft()
+            if entry.redirect:
+                self._judge(page.child(entry.redirect, Hop.REDIRECT, "location"))
+            elif entry.filename and entry.metadata_offset:
+                block = b"".join(read_block(self._warcs_dir / entry.filename, entry.metadata_offset))
+                content = read_metadata(page.url, block).content
+                self._judge_links(page, content.outlinks, content.nofollow)

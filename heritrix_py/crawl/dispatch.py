@@ -1,0 +1,137 @@
+"""Makes leases for the hosts that are due, and takes them back."""
+
+import time
+
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.hosts import Host, Queue
+from heritrix_py.crawl.leases import Lease, LeaseResult, RobotsOutcome, RobotsPointer, Task
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.robots_keeper import Governing, RobotsKeeper
+from heritrix_py.crawl.statuses import Status
+
+_LEASE_SECONDS = 0.05
+"""A lease holds about this much work: enough to make handing it over cheap, too little to hoard URLs."""
+_MOST_TASKS = 32
+_LEASE_DEADLINE = 5.0
+_CLOSINGS_A_TURN = 500
+
+
+class Dispatcher:
+    """Nothing is requested but what passes through `lease`."""
+
+    def __init__(self, ledger: Ledger, robots: RobotsKeeper) -> None:
+        self._ledger = ledger
+        self._robots = robots
+        self.out: dict[int, Lease] = {}
+        self.last_issued = 0
+        self._short_of_pages: set[Host] = set()
+
+    def lease(self, host: Host) -> Lease | None:
+        """Use a host's turn. It may pass without a lease, when all that came up was refused."""
+        lease = self._errand(host) if host.errands else self._from_queues(host)
+        if lease:
+            self.out[lease.id] = lease
+            self._ledger.budgets.reserve(host.name, _possible_pages(lease))
+            host.active += 1
+            # With several connections the pause also lies between the starts of requests.
+            host.hold(time.monotonic() + host.delay)
+        if host not in self._short_of_pages:
+            self._ledger.hosts.wake(host)
+        return lease
+
+    def take_back(self, result: LeaseResult) -> None:
+        """End a lease, and queue again what it did not get to."""
+        ledger = self._ledger
+        lease = self.out.pop(result.lease_id)
+        queue = ledger.hosts.queue_of(lease.origin)
+        queue.host.active -= 1
+        ledger.budgets.reserve(queue.host.name, -_possible_pages(lease))
+        for task in lease.tasks[len(result.outcomes) :]:
+            if task.robots_for:
+                ledger.hosts.add_errand(task)
+            else:
+                ledger.urls.move(task.candidate.url, State.QUEUED)
+                queue.has_urls = True
+        for host in (queue.host, *self._short_of_pages):
+            ledger.hosts.wake(host)
+        self._short_of_pages.clear()
+
+    def _errand(self, host: Host) -> Lease:
+        task = host.errands.popleft()
+        queue = self._ledger.hosts.queue_of(task.candidate.url)
+        return self._new_lease(queue, [task], RobotsPointer(RobotsOutcome.EXEMPT))
+
+    def _from_queues(self, host: Host) -> Lease | None:
+        while not host.queues[0].is_ready:
+            host.queues.rotate(-1)
+        queue = host.queues[0]
+        host.queues.rotate(-1)
+        if queue.given_up and queue.given_up.until < time.monotonic():
+            queue.given_up, queue.failures = None, 0
+
+        size = self._lease_size(host)
+        upcoming = self._ledger.urls.peek(queue.id, size)
+        if not upcoming:
+            queue.has_urls = False
+            return None
+        if self._close_hopeless(queue, upcoming[0].candidate):
+            for task in self._ledger.urls.peek(queue.id, _CLOSINGS_A_TURN):
+                self._close_hopeless(queue, task.candidate)
+            return None
+        governing = self._robots.governing(queue, upcoming[0].candidate)
+        # Reading the rules may have brought a Crawl-delay.
+        if governing is None or host.due > time.monotonic():
+            return None
+        tasks = self._choose(queue, upcoming[: self._lease_size(host)], governing)
+        return self._new_lease(queue, tasks, governing.pointer) if tasks else None
+
+    def _lease_size(self, host: Host) -> int:
+        """One URL, unless there is no pause to wait out and no byte to count between requests."""
+        if host.pace.delay_after(1.0) or self._ledger.budgets.limits_bytes(host.name):
+            return 1
+        return max(1, min(_MOST_TASKS, int(_LEASE_SECONDS / max(host.duration, 1e-6))))
+
+    def _choose(self, queue: Queue, upcoming: list[Task], governing: Governing) -> list[Task]:
+        ledger = self._ledger
+        settings = ledger.profile.for_host(queue.host.name).robots
+        room = ledger.budgets.page_room(queue.host.name)
+        tasks = []
+        for task in upcoming:
+            candidate = task.candidate
+            if self._close_hopeless(queue, candidate):
+                continue
+            is_requisite = candidate.is_requisite
+            ruling = governing.rules.check(candidate.url)
+            if not ruling.allowed and not (is_requisite and settings.ignore_for_requisites):
+                rule = f"robots.txt line {ruling.line}: {ruling.text}"
+                ledger.refuse(candidate, State.DISALLOWED, Status.ROBOTS_DISALLOWED, rule)
+                continue
+            if not is_requisite:
+                if room <= 0:
+                    self._short_of_pages.add(queue.host)
+                    break
+                room -= 1
+            ledger.urls.move(candidate.url, State.LEASED)
+            tasks.append(task if ruling.allowed else task._replace(ignores_robots=True))
+        return tasks
+
+    def _close_hopeless(self, queue: Queue, candidate: Candidate) -> bool:
+        """End a URL if its host has been given up or a budget is spent, and say whether it was."""
+        if queue.given_up:
+            self._ledger.refuse(candidate, State.FAILED, queue.given_up.status, queue.given_up.reason)
+        elif setting := self._ledger.budgets.refusal(queue.host.name, candidate):
+            self._ledger.refuse(candidate, State.OVER_BUDGET, Status.OVER_BUDGET, setting)
+        else:
+            return False
+        return True
+
+    def _new_lease(self, queue: Queue, tasks: list[Task], robots: RobotsPointer) -> Lease:
+        self.last_issued += 1
+        host = queue.host
+        deadline = time.time() + _LEASE_DEADLINE
+        return Lease(self.last_issued, queue.origin, tuple(tasks), robots, host.pace, host.delay, deadline)
+
+
+def _possible_pages(lease: Lease) -> int:
+    return sum(not (task.candidate.is_requisite or task.robots_for) for task in lease.tasks)

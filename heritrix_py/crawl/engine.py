@@ -1,0 +1,189 @@
+"""The crawl's main loop: hand out leases, enter their results, and commit."""
+
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import astuple
+
+from heritrix_py.crawl.admission import Admission
+from heritrix_py.crawl.dispatch import Dispatcher
+from heritrix_py.crawl.fetch.values import SavedCookie
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.leases import LeaseResult
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.pacing import pace_host
+from heritrix_py.crawl.pool import ThreadPool
+from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.resuming import take_up
+from heritrix_py.crawl.robots_keeper import RobotsKeeper
+from heritrix_py.crawl.scope import Scope
+from heritrix_py.crawl.settling import settle
+from heritrix_py.crawl.statuses import Status
+from heritrix_py.crawl.summary import Ending, Progress, Summary, progress_of, summarise
+from heritrix_py.crawl.watermark import Watermark
+from heritrix_py.crawl.work.worker import Worker
+
+_COMMIT_EVERY = 1.0
+_TICK = 0.2
+_GRACE = 5.0
+"""How long requests in flight get to finish once the run is stopping."""
+_CANCELLATION_WAIT = 1.0
+
+
+class Engine:
+    """Crawls one run until it ends or is stopped. The caller holds the job's lock and closes the worker."""
+
+    def __init__(self, run: Run, profile: Profile, scope: Scope, worker: Worker) -> None:
+        self._run = run
+        self._profile = profile
+        self._worker = worker
+        self._pool = ThreadPool(worker.work, profile.politeness.total_connections)
+        self._ledger = ledger = Ledger(run, profile)
+        self._admission = Admission(ledger, scope, run.warcs_dir)
+        self._robots = RobotsKeeper(ledger)
+        self._dispatcher = Dispatcher(ledger, self._robots)
+        self._watermark = Watermark()
+        self._began: float = time.monotonic() - ledger.frontier.fact("seconds", 0.0)
+        self._next_commit = 0.0
+        self._next_retry: float | None = None
+        self._stop_requests = 0
+        self._fault: str | None = None
+
+    def stop(self) -> None:
+        """Stop after the requests in flight, or at the second call at once. Safe in a signal handler."""
+        self._stop_requests += 1
+        self._pool.wake()
+
+    def crawl(self, show: Callable[[Progress], None]) -> Summary:
+        """Run the crawl, calling `show` a few times a second."""
+        with ExitStack() as stack:
+            stack.callback(self._ledger.close)
+            stack.callback(self._pool.close)
+            take_up(self._run, self._ledger, self._admission)
+            cookies = self._ledger.frontier.fact("cookies", [])
+            self._worker.fetcher.restore_cookies(SavedCookie(*fields) for fields in cookies)
+            self._commit()
+            ending = self._loop(show)
+            self._drain()
+            return self._conclude(ending)
+
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def _loop(self, show: Callable[[Progress], None]) -> Ending:
+        next_show = 0.0
+        while (ending := self._reason_to_stop()) is None:
+            self._release_retries()
+            self._hand_out()
+            due = self._ledger.hosts.next_due()
+            if due is None and not self._pool.busy and self._next_retry is None:
+                return self._ending_when_idle()
+            self._enter(self._pool.results(self._time_to_wait(due)))
+            now = time.monotonic()
+            if now >= self._next_commit:
+                self._commit()
+            if now >= next_show:
+                next_show = now + _TICK
+                show(progress_of(self._ledger, self._seconds))
+        return ending
+
+    def _reason_to_stop(self) -> Ending | None:
+        max_time = self._profile.limits.max_time
+        if self._fault:
+            return Ending.FAULT
+        if self._stop_requests:
+            return Ending.INTERRUPTED
+        if self._ledger.budgets.run.has_no_bytes_left:
+            return Ending.MAX_BYTES
+        return Ending.MAX_TIME if max_time is not None and self._seconds >= max_time else None
+
+    def _ending_when_idle(self) -> Ending:
+        was_cut = self._ledger.budgets.run.has_no_pages_left and self._ledger.counts[State.OVER_BUDGET]
+        return Ending.MAX_PAGES if was_cut else Ending.FINISHED
+
+    def _time_to_wait(self, due: float | None) -> float:
+        waits = [_TICK]
+        if due is not None and self._pool.has_room:
+            waits.append(due - time.monotonic())
+        if self._next_retry is not None:
+            waits.append(self._next_retry - time.time())
+        return min(waits)
+
+    def _release_retries(self) -> None:
+        ledger = self._ledger
+        self._next_retry = ledger.urls.next_retry()
+        if self._next_retry is not None and self._next_retry <= time.time():
+            for origin in ledger.urls.release_retries(time.time()):
+                ledger.hosts.fill(ledger.queue(origin))
+            self._next_retry = ledger.urls.next_retry()
+
+    def _hand_out(self) -> None:
+        """Give due hosts their turns, but not for so long that results wait."""
+        until = time.monotonic() + _TICK
+        while self._pool.has_room and (now := time.monotonic()) < until:
+            host = self._ledger.hosts.take_turn(now)
+            if host is None:
+                return
+            if lease := self._dispatcher.lease(host):
+                self._pool.submit(lease)
+
+    def _enter(self, results: list[LeaseResult]) -> None:
+        ledger = self._ledger
+        for result in results:
+            for outcome in result.outcomes:
+                queue = ledger.hosts.queue_of(outcome.task.candidate.url)
+                pace_host(ledger, queue, outcome)
+                if outcome.stored:
+                    self._watermark.note(outcome.stored)
+                if outcome.task.robots_for:
+                    self._robots.settle(outcome, result.worker)
+                    # The record of a robots.txt must be on disk before any lease cites it.
+                    self._next_commit = 0.0
+                else:
+                    settle(ledger, self._admission, queue, outcome, result.worker)
+            self._dispatcher.take_back(result)
+            self._fault = self._fault or result.fault or None
+
+    def _commit(self) -> None:
+        # Sync before the frontier commits: after a crash, a URL marked done must have its record on disk.
+        self._worker.sync()
+        frontier = self._ledger.frontier
+        frontier.account(self._watermark.advance(self._dispatcher.out, self._dispatcher.last_issued))
+        frontier.set_fact("seconds", self._seconds)
+        self._ledger.commit()
+        self._next_commit = time.monotonic() + _COMMIT_EVERY
+        floor = self._profile.limits.min_free_space
+        if shutil.disk_usage(self._run.warcs_dir).free < floor:
+            self._fault = f"the disk has less than {floor / 1e6:,.0f} MB free (limits.min_free_space)"
+
+    def _drain(self) -> None:
+        """Let the requests in flight finish, and cancel those that take too long."""
+        self._worker.stop()
+        until = time.monotonic() + _GRACE
+        while self._pool.busy and time.monotonic() < until and self._stop_requests < 2:
+            self._enter(self._pool.results(_TICK))
+        self._worker.fetcher.close()
+        until = time.monotonic() + _CANCELLATION_WAIT
+        while self._pool.busy and time.monotonic() < until:
+            self._enter(self._pool.results(_TICK))
+
+    def _conclude(self, ending: Ending) -> Summary:
+        ledger = self._ledger
+        if self._fault and ending is not Ending.FINISHED:
+            ending = Ending.FAULT
+        is_over = ending not in (Ending.INTERRUPTED, Ending.FAULT)
+        ledger.urls.release_leases()
+        if ending in (Ending.MAX_BYTES, Ending.MAX_TIME):
+            for entry in ledger.urls.unfinished():
+                ledger.refuse(entry.candidate, State.OVER_BUDGET, Status.OVER_BUDGET, f"limits.{ending}")
+        cookies = [] if is_over else self._worker.fetcher.saved_cookies()
+        ledger.frontier.set_fact("cookies", [astuple(cookie) for cookie in cookies])
+        fault = self._fault if ending is Ending.FAULT else None
+        # A finished run is never opened again, so its WARC must be finished first.
+        self._worker.close()
+        ledger.frontier.set_fact("finished", ending if is_over else None)
+        self._commit()
+        return summarise(ledger, self._run, ending, fault, self._seconds, self._admission.seed_warnings)

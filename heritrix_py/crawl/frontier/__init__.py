@@ -1,0 +1,1 @@
+"""The frontier: one SQLite file that accounts for every URL a run has discovered."""

@@ -1,0 +1,97 @@
+"""The frontier's tables and its format version."""
+
+import sqlite3
+from enum import IntEnum
+from pathlib import Path
+
+from heritrix_py.errors import HeritrixError
+
+FORMAT_VERSION = 1
+
+
+class State(IntEnum):
+    """Where a URL stands. In a finished run none is queued, leased or waiting."""
+
+    QUEUED = 0
+    LEASED = 1
+    WAITING = 2  # for its next attempt
+    CAPTURED = 3  # a response is in a WARC, whatever its status
+    FAILED = 4
+    REJECTED = 5  # by the scope; another path to it may still be accepted
+    DISALLOWED = 6  # by robots.txt
+    OVER_BUDGET = 7
+
+
+_TABLES = """
+CREATE TABLE urls (
+    id INTEGER PRIMARY KEY,
+    url TEXT NOT NULL UNIQUE,
+    plain_url TEXT,              -- without session IDs and tracking parameters, if it has any
+    origin INTEGER,              -- the queue; none while the URL is rejected
+    state INTEGER NOT NULL,
+    priority REAL NOT NULL,      -- the lowest leaves its queue first
+    via TEXT NOT NULL,
+    hops TEXT NOT NULL,
+    seed TEXT NOT NULL,
+    context TEXT NOT NULL,
+    rule TEXT NOT NULL,          -- the scope rule, robots.txt line or budget that had the last word
+    attempts INTEGER NOT NULL DEFAULT 0,
+    not_before REAL,             -- of the next attempt, in seconds since 1970
+    status INTEGER,              -- HTTP's, or Heritrix's negative codes
+    problem TEXT,
+    media_type TEXT,
+    size INTEGER,
+    digest TEXT,
+    fetched_at REAL,
+    redirect TEXT,
+    sets_cookie INTEGER,
+    filename TEXT,
+    offset INTEGER,              -- of the response record
+    metadata_offset INTEGER      -- of the metadata record, which lists the outlinks
+);
+CREATE INDEX queues ON urls (origin, priority) WHERE state = 0;
+CREATE INDEX plain_urls ON urls (plain_url) WHERE plain_url IS NOT NULL;
+CREATE INDEX waiting ON urls (not_before) WHERE state = 2;
+
+CREATE TABLE origins (
+    id INTEGER PRIMARY KEY,
+    origin TEXT NOT NULL UNIQUE,
+    not_before REAL NOT NULL DEFAULT 0,   -- no request before this time, even after a resume
+    robots TEXT,                          -- a RobotsPointer as JSON
+    robots_body BLOB,
+    robots_checked_at REAL
+);
+
+-- Every record before `accounted_to` is reflected in `urls`.
+CREATE TABLE warcs (filename TEXT PRIMARY KEY, accounted_to INTEGER NOT NULL);
+
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+"""
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """Open a frontier, making it if need be. Changes last only once the connection commits."""
+    connection = sqlite3.connect(path)
+    try:
+        _prepare(connection, path)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+    try:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        raise HeritrixError(f"{path} cannot be read ({error}). Add --new to start another run.") from error
+    if version > FORMAT_VERSION:
+        raise HeritrixError(
+            f"{path} was written by a newer heritrix-py. Upgrade, or add --new to start another run."
+        )
+    # A commit lost to a power cut is harmless: the WARCs, synced before it, restore its outcomes.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA cache_size = -49152")
+    if version == 0:
+        connection.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")

@@ -1,0 +1,182 @@
+"""The `urls` table: the queues, and what became of each URL."""
+
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.leases import Outcome, Task
+
+_CANDIDATE = "url, via, hops, seed, context"
+_ENTRY = (
+    f"{_CANDIDATE}, state, rule, attempts, status, problem, redirect, sets_cookie, filename, metadata_offset"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What the frontier knows about one URL."""
+
+    candidate: Candidate
+    state: State
+    rule: str
+    attempts: int
+    status: int | None
+    problem: str | None
+    redirect: str | None
+    sets_cookie: bool | None
+    filename: str | None
+    metadata_offset: int | None
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    return Entry(Candidate(*row[:5]), State(row[5]), *row[6:])
+
+
+class Urls:
+    """Every URL discovered. A URL is known by its exact text."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._execute = connection.execute
+
+    def add(self, found: Candidate, origin: int | None, state: State, priority: float, rule: str) -> bool:
+        """Enter a URL unless it is known, and say whether it was new."""
+        cursor = self._execute(
+            f"INSERT OR IGNORE INTO urls ({_CANDIDATE}, origin, state, priority, rule)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (found.url, found.via, found.hops, found.seed, found.context, origin, int(state), priority, rule),
+        )
+        return cursor.rowcount == 1
+
+    def reroute(self, found: Candidate, origin: int, state: State, priority: float, rule: str) -> None:
+        """Replace the path by which a known URL was reached."""
+        self._execute(
+            "UPDATE urls SET via = ?, hops = ?, seed = ?, context = ?, origin = ?, state = ?, priority = ?,"
+            " rule = ? WHERE url = ?",
+            (found.via, found.hops, found.seed, found.context, origin, int(state), priority, rule, found.url),
+        )
+
+    def get(self, url: str) -> Entry | None:
+        row = self._execute(f"SELECT {_ENTRY} FROM urls WHERE url = ?", (url,)).fetchone()
+        return _entry(row) if row else None
+
+    def set_plain_url(self, url: str, plain_url: str) -> None:
+        self._execute("UPDATE urls SET plain_url = ? WHERE url = ?", (plain_url, url))
+
+    def variant_of(self, plain_url: str) -> str | None:
+        """An accepted URL that is this one, or would be without its session ID and tracking parameters."""
+        row = self._execute(
+            "SELECT url FROM urls WHERE url = :plain AND state != 5"
+            " UNION ALL SELECT url FROM urls WHERE plain_url = :plain LIMIT 1",
+            {"plain": plain_url},
+        ).fetchone()
+        return row[0] if row else None
+
+    def follow_redirects(self, url: str) -> list[Entry]:
+        """A URL and those that it led to by redirects, each once."""
+        chain: dict[str, Entry] = {}
+        following: str | None = url
+        while following and following not in chain and (entry := self.get(following)):
+            chain[following] = entry
+            following = entry.redirect
+        return list(chain.values())
+
+    def peek(self, origin: int, limit: int) -> list[Task]:
+        """The next URLs in an origin's queue, which stay there until they are leased or closed."""
+        rows = self._execute(
+            f"SELECT {_CANDIDATE}, attempts FROM urls WHERE state = 0 AND origin = ?"
+            " ORDER BY priority, id LIMIT ?",
+            (origin, limit),
+        )
+        return [Task(Candidate(*row[:5]), row[5] + 1) for row in rows]
+
+    def move(self, url: str, state: State) -> None:
+        self._execute("UPDATE urls SET state = ? WHERE url = ?", (int(state), url))
+
+    def close(self, url: str, state: State, status: int, rule: str) -> None:
+        """End a URL without a further request."""
+        self._execute(
+            "UPDATE urls SET state = ?, status = ?, rule = ? WHERE url = ?", (int(state), status, rule, url)
+        )
+
+    def record(self, outcome: Outcome, state: State, not_before: float | None = None) -> None:
+        """Store the result of an attempt."""
+        self._execute(
+            "UPDATE urls SET state = ?, not_before = ?, attempts = ?, status = ?, problem = ?,"
+            " media_type = ?, size = ?, digest = ?, fetched_at = ?, redirect = ?, sets_cookie = ?,"
+            " filename = ?, offset = ?, metadata_offset = ? WHERE url = ?",
+            (
+                int(state),
+                not_before,
+                outcome.task.attempt,
+                outcome.status,
+                outcome.problem,
+                outcome.media_type,
+                outcome.size,
+                outcome.digest,
+                outcome.started,
+                outcome.redirect,
+                outcome.sets_cookie,
+                *(outcome.stored[:3] if outcome.stored else (None, None, None)),
+                outcome.task.candidate.url,
+            ),
+        )
+
+    def next_retry(self) -> float | None:
+        """When the first waiting URL may be tried again."""
+        when: float | None = self._execute("SELECT min(not_before) FROM urls WHERE state = 2").fetchone()[0]
+        return when
+
+    def release_retries(self, now: float) -> list[int]:
+        """Queue the waiting URLs whose time has come, and return their origins."""
+        due = "state = 2 AND not_before <= ?"
+        origins = {row[0] for row in self._execute(f"SELECT origin FROM urls WHERE {due}", (now,))}
+        self._execute(f"UPDATE urls SET state = 0 WHERE {due}", (now,))
+        return list(origins)
+
+    def release_waiting(self, origin: int) -> None:
+        """Queue an origin's waiting URLs, whatever their time."""
+        self._execute("UPDATE urls SET state = 0 WHERE state = 2 AND origin = ?", (origin,))
+
+    def release_leases(self) -> None:
+        """Queue every leased URL again, because its worker is gone."""
+        self._execute("UPDATE urls SET state = 0 WHERE state = 1")
+
+    def queued_origins(self) -> list[int]:
+        return [row[0] for row in self._execute("SELECT DISTINCT origin FROM urls WHERE state = 0")]
+
+    def unfinished(self) -> Iterator[Entry]:
+        """The queued and waiting URLs. They are read in batches, so they may be changed meanwhile."""
+        last = 0
+        query = f"SELECT id, {_ENTRY} FROM urls WHERE id > ? AND +state IN (0, 2) ORDER BY id LIMIT 1000"
+        while rows := self._execute(query, (last,)).fetchall():
+            last = rows[-1][0]
+            yield from (_entry(row[1:]) for row in rows)
+
+    def spending(self) -> list[tuple[int, int, int]]:
+        """For each origin: the pages (see `Outcome.is_page`) and the bytes that were captured."""
+        is_page = (
+            "status BETWEEN 200 AND 299 AND media_type IN ('text/html', 'application/xhtml+xml')"
+            " AND substr(rtrim(hops, 'R'), -1) NOT IN ('E', 'X', 'P')"
+        )
+        return self._execute(
+            f"SELECT origin, sum({is_page}), sum(size) FROM urls WHERE state = 3 GROUP BY 1"
+        ).fetchall()
+
+    def count_by_state(self) -> dict[State, int]:
+        counts = dict(self._execute("SELECT state, count(*) FROM urls GROUP BY state").fetchall())
+        return {state: counts.get(state, 0) for state in State}
+
+    def count_by_status(self) -> dict[int, int]:
+        """How many captured URLs have each HTTP status."""
+        return dict(self._execute("SELECT status, count(*) FROM urls WHERE state = 3 GROUP BY 1").fetchall())
+
+    def commonest_problems(self, limit: int) -> list[tuple[str, int]]:
+        """The reasons for which URLs failed, with their counts."""
+        return self._execute(
+            "SELECT coalesce(problem, rule), count(*) FROM urls WHERE state = 4"
+            " GROUP BY 1 ORDER BY 2 DESC LIMIT ?",
+            (limit,),
+        ).fetchall()

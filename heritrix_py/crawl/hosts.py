@@ -1,0 +1,137 @@
+"""Whose turn it is: each host's queues, and the time from which it may be asked again."""
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from heritrix_py.crawl.leases import Task
+from heritrix_py.crawl.politeness import Pace
+from heritrix_py.web.urls import split
+
+
+class GivenUp(NamedTuple):
+    """The status and reason with which an origin's URLs are closed unasked, until a time."""
+
+    status: int
+    reason: str
+    until: float
+
+
+@dataclass(eq=False, slots=True)
+class Host:
+    """What politeness is owed to. http and https share one; another port is another host."""
+
+    name: str
+    pace: Pace
+    due: float = 0.0
+    """On the monotonic clock."""
+    delay: float = 0.0
+    """The pause that its last response earned it."""
+    duration: float = math.inf
+    """Of its last response."""
+    active: int = 0
+    """Leases that are out."""
+    queues: deque["Queue"] = field(default_factory=deque)
+    errands: deque[Task] = field(default_factory=deque)
+    """Requests for robots.txt, which go before everything else."""
+    is_scheduled: bool = False
+
+    def hold(self, until: float) -> None:
+        self.due = max(self.due, until)
+
+
+@dataclass(eq=False, slots=True)
+class Queue:
+    """One origin's URLs. They lie in the frontier, so that memory doesn't grow with their number."""
+
+    id: int
+    origin: str
+    host: Host
+    has_urls: bool = False
+    """False only when the queue is known to be empty."""
+    awaits_robots: bool = False
+    failures: int = 0
+    """Requests in a row that the server failed or pushed back."""
+    failed_at: float = 0.0
+    given_up: GivenUp | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return self.has_urls and not self.awaits_robots
+
+
+class Hosts:
+    """The hosts that have work, in the order in which they fall due."""
+
+    def __init__(self, pace_for: Callable[[str], Pace], id_of: Callable[[str], int]) -> None:
+        self._pace_for = pace_for
+        self._id_of = id_of
+        self._hosts: dict[str, Host] = {}
+        self._queues: dict[str, Queue] = {}
+        self._heap: list[tuple[float, str]] = []
+
+    def queue_of(self, url: str) -> Queue:
+        """The queue for a URL or an origin."""
+        queue = self._queues.get(url[: url.find("/", 8)]) if "/" in url[8:] else None
+        if queue is not None:
+            return queue
+        parts = split(url)
+        if parts.origin not in self._queues:
+            if parts.authority not in self._hosts:
+                self._hosts[parts.authority] = Host(parts.authority, self._pace_for(parts.authority))
+            host = self._hosts[parts.authority]
+            self._queues[parts.origin] = Queue(self._id_of(parts.origin), parts.origin, host)
+            host.queues.append(self._queues[parts.origin])
+        return self._queues[parts.origin]
+
+    def fill(self, queue: Queue) -> None:
+        """Note that a queue has gained a URL."""
+        queue.has_urls = True
+        self.wake(queue.host)
+
+    def add_errand(self, task: Task) -> None:
+        """Have robots.txt requested in its host's next turn."""
+        host = self.queue_of(task.candidate.url).host
+        host.errands.append(task)
+        self.wake(host)
+
+    def wake(self, host: Host) -> None:
+        """Give a host a turn if it can use one. Call this whenever that may have become so."""
+        if not host.is_scheduled and self._can_work(host):
+            host.is_scheduled = True
+            heapq.heappush(self._heap, (host.due, host.name))
+
+    def next_due(self) -> float | None:
+        """When the next turn comes, or None if no host awaits one."""
+        while self._heap:
+            due, name = self._heap[0]
+            host = self._hosts[name]
+            if not self._can_work(host):
+                heapq.heappop(self._heap)
+                host.is_scheduled = False
+            elif host.due > due:
+                heapq.heapreplace(self._heap, (host.due, name))
+            else:
+                return due
+        return None
+
+    def take_turn(self, now: float) -> Host | None:
+        """A host that is due. It gets no further turn until it is woken."""
+        due = self.next_due()
+        if due is None or due > now:
+            return None
+        host = self._hosts[heapq.heappop(self._heap)[1]]
+        host.is_scheduled = False
+        return host
+
+    def __len__(self) -> int:
+        return len(self._hosts)
+
+    @staticmethod
+    def _can_work(host: Host) -> bool:
+        if host.active >= host.pace.connections:
+            return False
+        return bool(host.errands) or any(queue.is_ready for queue in host.queues)

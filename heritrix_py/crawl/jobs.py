@@ -1,0 +1,94 @@
+"""Jobs and their runs: their names, their folders, and what a run keeps of its seeds and settings."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.frontier.store import Frontier
+from heritrix_py.errors import BadInput
+from heritrix_py.web.timestamps import now, parse_timestamp, to_timestamp
+from heritrix_py.web.urls import split
+
+_JOB_NAME = re.compile(r"\w(?:[\w.-]{0,58}[\w-])?")
+_RUN_NAME = re.compile(r"[0-9]{14}")
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One crawl of a job. It is named by the time at which it began."""
+
+    job: str
+    name: str
+    folder: Path
+    warcs_dir: Path
+
+    @property
+    def frontier_path(self) -> Path:
+        return self.folder / "frontier.sqlite"
+
+    @property
+    def log_path(self) -> Path:
+        return self.folder / "crawl.log"
+
+    @property
+    def profile_path(self) -> Path:
+        return self.folder / "profile.toml"
+
+    @property
+    def seeds_path(self) -> Path:
+        return self.folder / "seeds.txt"
+
+    def seeds(self) -> list[str]:
+        return self.seeds_path.read_text("utf-8").split() if self.seeds_path.exists() else []
+
+    def is_finished(self) -> bool:
+        with closing(Frontier(self.frontier_path)) as frontier:
+            return bool(frontier.fact("finished"))
+
+    def save(self, seeds: Sequence[str], profile_toml: str) -> None:
+        """Keep the seeds and the resolved profile. A kill leaves either the old file or the new."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for path, text in ((self.profile_path, profile_toml), (self.seeds_path, "\n".join([*seeds, ""]))):
+            partial = path.with_suffix(".partial")
+            partial.write_text(text, "utf-8")
+            partial.replace(path)
+
+
+def check_job_name(name: str) -> str:
+    """A job's name becomes a folder and part of file names, on any system."""
+    if not _JOB_NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > 150:
+        raise BadInput(
+            f'"{name}" cannot name a job. Use up to 60 letters, digits, dots, dashes or underscores.'
+        )
+    return name
+
+
+def job_name_for(seeds: Sequence[str]) -> str:
+    """A readable name that is the same for the same seeds in any order, and differs for other seeds."""
+    ordered = sorted(set(seeds))
+    first = split(ordered[0])
+    words = re.sub(r"[^a-z0-9.]+", "-", f"{first.authority}{first.path}".lower())[:48].strip("-.")
+    if ordered == [f"https://{words}/"] and not _WINDOWS_DEVICE.fullmatch(words):
+        return words
+    mark = hashlib.sha256("\n".join(ordered).encode()).hexdigest()[:6]
+    name = f"{words or 'crawl'}-{mark}"
+    return f"site-{name}" if _WINDOWS_DEVICE.fullmatch(name) else name
+
+
+def runs_of(collection: Collection, job: str) -> list[Run]:
+    """A job's runs, the oldest first."""
+    folders = sorted(path.parent for path in (collection.crawls_dir / job).glob("*/seeds.txt"))
+    return [Run(job, f.name, f, collection.warcs_dir) for f in folders if _RUN_NAME.fullmatch(f.name)]
+
+
+def next_run(collection: Collection, job: str) -> Run:
+    """A new run, whose name sorts after the earlier ones even if the clock was set back."""
+    earliest = [parse_timestamp(run.name) + timedelta(seconds=1) for run in runs_of(collection, job)[-1:]]
+    name = to_timestamp(max([now(), *earliest]))
+    return Run(job, name, collection.crawls_dir / job / name, collection.warcs_dir)

@@ -1,0 +1,122 @@
+"""What passes between the engine and its workers. Every value here is plain and can be pickled."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.politeness import Pace
+from heritrix_py.web.media import is_html
+
+
+class RobotsOutcome(StrEnum):
+    """The values of the WARC-Robots-Outcome field."""
+
+    PARSED = "parsed"
+    UNAVAILABLE = "unavailable"
+    STALE = "stale"
+    IGNORED = "ignored"
+    EXEMPT = "exempt"
+
+
+@dataclass(frozen=True, slots=True)
+class RobotsPointer:
+    """Which robots.txt governed a request. `record_id` is empty when there is no record to cite."""
+
+    outcome: str
+    record_id: str = ""
+    filename: str = ""
+    offset: int = 0
+    url: str = ""
+    date: str = ""
+
+
+class Task(NamedTuple):
+    """One request to make."""
+
+    candidate: Candidate
+    attempt: int = 1
+    robots_for: str = ""
+    """The origin whose robots.txt this request is after; empty for any other request."""
+    ignores_robots: bool = False
+    """The profile sets robots.txt aside for this URL."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The next few requests to one origin."""
+
+    id: int
+    origin: str
+    tasks: tuple[Task, ...]
+    robots: RobotsPointer
+    pace: Pace
+    delay: float
+    """The pause that the host was given before this lease."""
+    deadline: float
+    """No request may start after this time, in seconds since 1970."""
+
+
+Outlink = tuple[str, str, str]
+"""A URL found in a response, its hop letter, and the place where it was found."""
+
+
+class Stored(NamedTuple):
+    """Where the records of one exchange lie."""
+
+    filename: str
+    offset: int
+    """Of the response record."""
+    metadata_offset: int
+    end: int
+    record_id: str
+    date: str
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What came of one task."""
+
+    task: Task
+    status: int
+    """HTTP's, or Heritrix's negative code when there was no response."""
+    started: float
+    duration: float
+    stored: Stored | None = None
+    media_type: str = ""
+    size: int = 0
+    digest: str = ""
+    truncated: str = ""
+    problem: str | None = None
+    retryable: bool = False
+    retry_after: float = 0.0
+    send_again: bool = False
+    """The response is a login challenge that the fetcher can now answer."""
+    redirect: str | None = None
+    sets_cookie: bool = False
+    outlinks: tuple[Outlink, ...] = ()
+    nofollow: bool = False
+    """The page asks that its navigation links be left alone, and the profile obeys."""
+    robots_body: bytes = b""
+
+    @property
+    def is_page(self) -> bool:
+        """Whether this counts against a page budget. A frame is part of its page, and doesn't."""
+        is_own = not (self.task.candidate.is_requisite or self.task.robots_for)
+        return is_own and 200 <= self.status < 300 and is_html(self.media_type)
+
+    @property
+    def is_pushback(self) -> bool:
+        """Whether the host as a whole is in trouble, or asks us to slow down."""
+        return self.status in (429, 503) or (self.stored is None and self.retryable)
+
+
+@dataclass(frozen=True, slots=True)
+class LeaseResult:
+    """The outcomes of a lease's first tasks, in order. The tasks after them were not started."""
+
+    lease_id: int
+    worker: int
+    outcomes: tuple[Outcome, ...]
+    fault: str = ""
+    """Why the crawl cannot go on, such as a disk that is full."""

@@ -1,0 +1,81 @@
+"""Reads back the outcomes that reached a WARC but not the frontier, because the process was killed."""
+
+import heapq
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.leases import Outcome, Stored
+from heritrix_py.crawl.work.metadata import read_metadata
+from heritrix_py.crawl.work.reading import read_signals
+from heritrix_py.warc.reader import block_chunks, scan_records
+from heritrix_py.warc.records import OPEN_SUFFIX, Record
+from heritrix_py.warc.sealing import seal
+from heritrix_py.web.messages import find_head_end, parse_response_head
+
+
+def seal_warcs(run: Run) -> list[Path]:
+    """Finish the files that a killed process of this run left open, and return all the run's files."""
+    for path in list(run.warcs_dir.glob(f"*-{run.name}-*.warc.gz{OPEN_SUFFIX}")):
+        if _belongs(path, run):
+            seal(path)
+    return [path for path in sorted(run.warcs_dir.glob(f"*-{run.name}-*.warc.gz")) if _belongs(path, run)]
+
+
+def unaccounted_outcomes(paths: list[Path], accounted: Mapping[str, int]) -> Iterator[Outcome]:
+    """The outcomes that the frontier may lack. A page comes before the URLs that were found on it."""
+    tails = [(path, accounted.get(path.name, 0)) for path in paths]
+    streams = [_outcomes(path, start) for path, start in tails if start < path.stat().st_size]
+    return heapq.merge(*streams, key=lambda outcome: outcome.started)
+
+
+def _belongs(path: Path, run: Run) -> bool:
+    """Runs of two jobs may share a name, so the warcinfo record decides where there is one."""
+    first = next(scan_records(path), None)
+    if isinstance(first, Record):
+        return f"job: {run.job}".encode() in first.head.split(b"\r\n")
+    return path.name.startswith(f"{run.job}-{run.name}-")
+
+
+def _outcomes(path: Path, start: int) -> Iterator[Outcome]:
+    response = None
+    for record in scan_records(path, start):
+        if not isinstance(record, Record):
+            response = None
+        elif record.type == "response":
+            response = record
+        elif (
+            record.type == "metadata" and response and record.headers.get("warc-concurrent-to") == response.id
+        ):
+            yield _outcome(path, response, record)
+
+
+def _outcome(path: Path, response: Record, about: Record) -> Outcome:
+    field = response.headers.get
+    metadata = read_metadata(response.url, b"".join(block_chunks(path, about)))
+    block = response.head
+    if (end := find_head_end(block)) < 0:
+        block = b"".join(piece for piece, _ in zip(block_chunks(path, response), range(16), strict=False))
+        end = find_head_end(block)
+    head = parse_response_head(block[:end] if end >= 0 else block)
+    truncated = field("warc-truncated") or ""
+    return Outcome(
+        metadata.task,
+        head.status,
+        response.date.timestamp() if response.date else 0.0,
+        metadata.duration,
+        Stored(
+            path.name,
+            response.offset,
+            about.offset,
+            about.offset + about.length,
+            response.id,
+            field("warc-date") or "",
+        ),
+        size=response.size,
+        digest=field("warc-payload-digest") or "",
+        truncated=truncated,
+        send_again=metadata.send_again,
+        **read_signals(response.url, head, truncated)._asdict(),
+        **metadata.content._asdict(),
+    )

@@ -1,0 +1,63 @@
+"""Brings a run's frontier to the point from which crawling starts, or starts again."""
+
+import time
+
+from heritrix_py.crawl.admission import Admission, priority
+from heritrix_py.crawl.candidate import Candidate, Hop
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.leases import Outcome
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.pacing import hold_host
+from heritrix_py.crawl.recovery import seal_warcs, unaccounted_outcomes
+from heritrix_py.crawl.settling import settle
+
+
+def take_up(run: Run, ledger: Ledger, admission: Admission) -> None:
+    """Admit the seeds, recover what a kill left uncommitted, and give the waiting hosts their turns."""
+    is_resumed = ledger.frontier.fact("seconds") is not None
+    for seed in run.seeds():
+        _admit_seed(ledger, admission, seed)
+
+    warcs = seal_warcs(run)
+    for outcome in unaccounted_outcomes(warcs, ledger.frontier.accounted()):
+        _recover(ledger, admission, outcome)
+    ledger.frontier.account({path.name: path.stat().st_size for path in warcs})
+
+    for origin in ledger.urls.queued_origins():
+        ledger.hosts.fill(ledger.queue(origin))
+    if is_resumed or warcs:
+        # The last request to each host may have ended a moment ago.
+        for origin, not_before in ledger.frontier.origins.holds():
+            queue = ledger.queue(origin)
+            hold_host(ledger, queue, max(queue.host.pace.floor, not_before - time.time()))
+
+
+def _admit_seed(ledger: Ledger, admission: Admission, seed: str) -> None:
+    """Offer a seed, and again the redirects that it is known to make, since the scope follows them."""
+    candidate = Candidate.from_seed(seed)
+    admission.offer(candidate)
+    for entry in ledger.urls.follow_redirects(seed):
+        if entry.redirect:
+            candidate = candidate.child(entry.redirect, Hop.REDIRECT, "location")
+            admission.offer(candidate)
+
+
+def _recover(ledger: Ledger, admission: Admission, outcome: Outcome) -> None:
+    candidate = outcome.task.candidate
+    queue = ledger.hosts.queue_of(candidate.url)
+    wait = max(outcome.retry_after, queue.host.pace.delay_after(outcome.duration))
+    ledger.frontier.origins.hold(queue.id, outcome.started + outcome.duration + wait)
+    # A robots.txt is committed as soon as it arrives, so one that is missing was still in flight.
+    if outcome.task.robots_for:
+        return
+    entry = ledger.urls.get(candidate.url)
+    if entry is None:
+        ledger.urls.add(candidate, queue.id, State.QUEUED, priority(candidate), "recovered")
+        ledger.count(None, State.QUEUED)
+    elif entry.attempts >= outcome.task.attempt:
+        return
+    elif entry.state > State.WAITING:
+        ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), "recovered")
+        ledger.count(entry.state, State.QUEUED)
+    settle(ledger, admission, queue, outcome, worker=0)

@@ -1,0 +1,169 @@
+"""Keeps each origin's robots.txt: asks for it first, follows its redirects, and renews it."""
+
+import time
+from dataclasses import dataclass, replace
+
+from heritrix_py.crawl.candidate import Candidate, Hop
+from heritrix_py.crawl.frontier.origins import StoredRobots
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.hosts import GivenUp, Queue
+from heritrix_py.crawl.leases import Outcome, RobotsOutcome, RobotsPointer, Task
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.politeness import back_off
+from heritrix_py.crawl.robots import RobotsRules, parse_robots
+from heritrix_py.crawl.statuses import Status, is_unreachable
+
+MAX_REDIRECTS = 5
+_RULES_IN_MEMORY = 2000
+_STALE_RETRY = 3600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Governing:
+    """The rules in force for an origin, and the record that they came from."""
+
+    rules: RobotsRules
+    pointer: RobotsPointer
+    expires: float
+
+
+class RobotsKeeper:
+    """Each request for robots.txt, a redirect's too, takes a turn of the host that it goes to."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._origins = ledger.frontier.origins
+        self._loaded: dict[str, Governing] = {}
+        self._first_tasks: dict[str, Task] = {}
+
+    def governing(self, queue: Queue, wanted: Candidate) -> Governing | None:
+        """The rules for a queue. Without current ones, it waits while they are fetched for `wanted`."""
+        governing = self._loaded.pop(queue.origin, None) or self._load(queue)
+        if governing is None or governing.expires < time.time():
+            queue.awaits_robots = True
+            candidate = wanted.child(f"{queue.origin}/robots.txt", Hop.PREREQUISITE)
+            self._first_tasks[queue.origin] = task = Task(candidate, robots_for=queue.origin)
+            self._ledger.hosts.add_errand(task)
+            return None
+        self._loaded[queue.origin] = governing
+        if len(self._loaded) > _RULES_IN_MEMORY:
+            del self._loaded[next(iter(self._loaded))]
+        return governing
+
+    def settle(self, outcome: Outcome, worker: int) -> None:
+        """Act on the answer to a request for robots.txt."""
+        task = outcome.task
+        queue = self._ledger.hosts.queue_of(task.robots_for)
+        self._enter(outcome, queue)
+        self._ledger.log.attempt(outcome, worker)
+        is_whole = outcome.truncated in ("", "length") and not outcome.problem
+        if outcome.send_again:
+            self._ledger.hosts.add_errand(task)
+        elif outcome.redirect and self._redirects(task) < MAX_REDIRECTS:
+            following = task.candidate.child(outcome.redirect, Hop.REDIRECT)
+            self._ledger.hosts.add_errand(task._replace(candidate=following))
+        elif 200 <= outcome.status < 300 and is_whole:
+            self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.PARSED))
+        elif 400 <= outcome.status < 500 and outcome.status != 429:
+            self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.UNAVAILABLE))
+        else:
+            self._handle_unreachable(queue, outcome)
+
+    def _handle_unreachable(self, queue: Queue, outcome: Outcome) -> None:
+        profile = self._ledger.profile.for_host(queue.host.name)
+        if earlier := self._origins.robots(queue.id):
+            is_ignored = profile.robots.policy == "ignore"
+            pointer = earlier.pointer if is_ignored else replace(earlier.pointer, outcome=RobotsOutcome.STALE)
+            checked_at = time.time() - max(0.0, profile.robots.refresh - _STALE_RETRY)
+            self._adopt(queue, StoredRobots(pointer, earlier.body, checked_at))
+        elif profile.robots.policy == "ignore" and not is_unreachable(outcome.status):
+            self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.IGNORED))
+        elif self._may_retry(queue, outcome):
+            queue.host.hold(time.monotonic() + back_off(profile.politeness, outcome.task.attempt))
+            again = self._first_tasks[queue.origin]._replace(attempt=outcome.task.attempt + 1)
+            self._ledger.hosts.add_errand(again)
+        else:
+            until = time.monotonic() + max(profile.politeness.max_wait, 60)
+            queue.given_up = queue.given_up or GivenUp(Status.ROBOTS_UNREACHABLE, _reason(outcome), until)
+            self._release(queue)
+
+    def _may_retry(self, queue: Queue, outcome: Outcome) -> bool:
+        retries = self._ledger.profile.for_host(queue.host.name).politeness.retries
+        # A host that has never answered is far more often mistyped or gone than briefly down.
+        if is_unreachable(outcome.status):
+            retries = min(retries, 1)
+        may_pass = outcome.retryable or outcome.status >= 500
+        return may_pass and outcome.task.attempt <= retries and queue.given_up is None
+
+    def _redirects(self, task: Task) -> int:
+        return len(task.candidate.hops) - len(self._first_tasks[task.robots_for].candidate.hops)
+
+    def _copy(self, queue: Queue, outcome: Outcome, kind: RobotsOutcome) -> StoredRobots:
+        if self._ledger.profile.for_host(queue.host.name).robots.policy == "ignore":
+            kind = RobotsOutcome.IGNORED
+        pointer = RobotsPointer(kind)
+        if stored := outcome.stored:
+            url = outcome.task.candidate.url
+            pointer = RobotsPointer(kind, stored.record_id, stored.filename, stored.offset, url, stored.date)
+        return StoredRobots(pointer, outcome.robots_body, time.time())
+
+    def _adopt(self, queue: Queue, robots: StoredRobots) -> None:
+        self._origins.store_robots(queue.id, robots)
+        # However short the refresh time, a fresh copy serves at least one lease.
+        governing = self._parse(queue, robots)
+        earliest = time.time() + max(queue.host.due - time.monotonic(), 0) + 1
+        self._loaded[queue.origin] = replace(governing, expires=max(governing.expires, earliest))
+        self._release(queue)
+
+    def _release(self, queue: Queue) -> None:
+        del self._first_tasks[queue.origin]
+        queue.awaits_robots = False
+        self._ledger.hosts.wake(queue.host)
+
+    def _load(self, queue: Queue) -> Governing | None:
+        robots = self._origins.robots(queue.id)
+        return self._parse(queue, robots) if robots else None
+
+    def _parse(self, queue: Queue, robots: StoredRobots) -> Governing:
+        """Read the rules, and slow the host to their Crawl-delay from this moment on."""
+        host = queue.host
+        profile = self._ledger.profile.for_host(host.name)
+        rules = parse_robots(robots.body, profile.robots.agent, profile.robots.policy)
+        asked = rules.crawl_delay or 0.0
+        if asked > profile.politeness.max_wait:
+            reason = f"robots.txt asks for {asked:g} s between requests, more than politeness.max_wait"
+            queue.given_up = GivenUp(Status.HOST_GIVEN_UP, reason, float("inf"))
+        elif (pace := host.pace.with_crawl_delay(asked)) != host.pace:
+            host.pace = pace
+            host.delay = max(host.delay, pace.floor)
+            host.hold(time.monotonic() + pace.floor)
+        return Governing(rules, robots.pointer, robots.checked_at + profile.robots.refresh)
+
+    def _enter(self, outcome: Outcome, queue: Queue) -> None:
+        """Account for robots.txt like any URL, so that a link to it does not fetch it again."""
+        candidate = outcome.task.candidate
+        if candidate.url != f"{queue.origin}/robots.txt":
+            return
+        urls = self._ledger.urls
+        state = State.CAPTURED if outcome.stored else State.FAILED
+        known = urls.get(candidate.url)
+        if known is None:
+            urls.add(candidate, queue.id, state, 0, "robots.txt")
+        elif known.state is State.REJECTED:
+            urls.reroute(candidate, queue.id, state, 0, "robots.txt")
+        urls.record(outcome, state)
+        self._ledger.count(known.state if known else None, state)
+        self._ledger.budgets.spend(queue.host.name, 0, outcome.size)
+
+
+def _reason(outcome: Outcome) -> str:
+    """Why an origin's URLs were not fetched."""
+    if outcome.redirect:
+        return f"robots.txt redirects more than {MAX_REDIRECTS} times"
+    if outcome.stored is None and outcome.task.candidate.hops.endswith(Hop.REDIRECT):
+        return f"robots.txt redirects to {outcome.task.candidate.url}: {outcome.problem}"
+    if outcome.stored is None:
+        return outcome.problem or "robots.txt could not be fetched"
+    if 200 <= outcome.status < 300:
+        return "robots.txt arrives damaged or incomplete"
+    return f"robots.txt answers with status {outcome.status}, so its rules are unknown"

@@ -1,0 +1,50 @@
+"""Enters what came of a request: the URL's outcome, its retry, its redirect and its links."""
+
+import time
+
+from heritrix_py.crawl.admission import Admission
+from heritrix_py.crawl.candidate import Hop
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.hosts import Queue
+from heritrix_py.crawl.leases import Outcome
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.politeness import back_off
+
+_MOST_BOUNCES = 3
+
+
+def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome, worker: int) -> None:
+    """Enter the outcome of any request but one for robots.txt."""
+    task = outcome.task
+    settings = ledger.profile.for_host(queue.host.name).politeness
+    will_retry = outcome.retryable and task.attempt <= settings.retries and queue.given_up is None
+    if outcome.send_again:
+        ledger.urls.record(outcome, State.QUEUED)
+        ledger.hosts.fill(queue)
+    elif will_retry:
+        wait = outcome.retry_after or back_off(settings, task.attempt)
+        ledger.urls.record(outcome, State.WAITING, time.time() + wait)
+    else:
+        state = State.CAPTURED if outcome.stored else State.FAILED
+        ledger.urls.record(outcome, state)
+        ledger.count(State.QUEUED, state)
+    ledger.log.attempt(outcome, worker, will_retry or outcome.send_again)
+    ledger.budgets.spend(queue.host.name, outcome.is_page and not will_retry, outcome.size)
+
+    parent = admission.best_path(task.candidate)
+    if outcome.redirect:
+        admission.offer(parent.child(outcome.redirect, Hop.REDIRECT, "location"))
+        _bounce(ledger, outcome.redirect, task.candidate.url)
+    admission.offer_links(parent, outcome.outlinks, outcome.nofollow)
+
+
+def _bounce(ledger: Ledger, target: str, source: str) -> None:
+    """Fetch a URL again if its redirects led back to it and set a cookie on the way."""
+    chain = ledger.urls.follow_redirects(target)
+    is_cycle = bool(chain) and chain[-1].candidate.url == source
+    if not is_cycle or not any(entry.sets_cookie for entry in chain):
+        return
+    if chain[0].state is State.CAPTURED and chain[0].attempts < _MOST_BOUNCES:
+        ledger.urls.move(target, State.QUEUED)
+        ledger.count(State.CAPTURED, State.QUEUED)
+        ledger.hosts.fill(ledger.hosts.queue_of(target))

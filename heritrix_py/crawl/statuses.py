@@ -1,0 +1,29 @@
+"""Heritrix's status codes for URLs that got no HTTP response, apart from those of failed fetches."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    """Why a URL was not fetched. A failed fetch carries the code of its `FailureKind` instead."""
+
+    INTERNAL_ERROR = -5
+    HOST_GIVEN_UP = -8
+    ROBOTS_UNREACHABLE = -61
+    OUT_OF_SCOPE = -5000
+    OVER_BUDGET = -5003
+    ROBOTS_DISALLOWED = -9998
+
+
+def is_redirect(status: int) -> bool:
+    """Whether a browser would follow this response's Location."""
+    return status in (301, 302, 303, 307, 308)
+
+
+def is_server_trouble(status: int) -> bool:
+    """Whether the server could not answer just now, so that asking again later may succeed."""
+    return status in (408, 429, 500, 502, 503, 504) or 520 <= status <= 529
+
+
+def is_unreachable(status: int) -> bool:
+    """Whether the host's name could not be looked up, or no connection could be made."""
+    return status in (-1, -2)

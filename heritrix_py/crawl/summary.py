@@ -1,0 +1,138 @@
+"""What a run has done: the figures shown while it goes, and the account at its end."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.urls import Entry
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.statuses import Status, is_redirect, is_server_trouble
+
+_MOST_PROBLEMS = 5
+
+
+class Ending(StrEnum):
+    """Why a run stopped. After the last two it can be resumed."""
+
+    FINISHED = "finished"
+    MAX_PAGES = "max_pages"
+    MAX_BYTES = "max_bytes"
+    MAX_TIME = "max_time"
+    INTERRUPTED = "interrupted"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A run's figures, over all its sittings."""
+
+    pages: int
+    captured: int
+    bytes: int
+    queued: int
+    failed: int
+    disallowed: int
+    out_of_scope: int
+    over_budget: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class SeedReport:
+    """What became of a seed, after its redirects."""
+
+    url: str
+    final_url: str
+    status: int | None
+    reached: bool
+    """The site gave a real answer, be it only a 404."""
+    problem: str | None
+    """A sentence that names the seed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """The account of a run."""
+
+    job: str
+    run: str
+    ending: Ending
+    fault: str | None
+    totals: Progress
+    statuses: dict[int, int]
+    problems: list[tuple[str, int]]
+    """The commonest reasons for which URLs failed."""
+    seeds: list[SeedReport]
+    log: str
+
+    @property
+    def is_fruitless(self) -> bool:
+        """Whether every seed failed."""
+        return all(seed.problem and not seed.reached for seed in self.seeds)
+
+
+def progress_of(ledger: Ledger, seconds: float) -> Progress:
+    counts = ledger.counts
+    return Progress(
+        pages=ledger.budgets.run.pages,
+        captured=counts[State.CAPTURED],
+        bytes=ledger.budgets.run.bytes,
+        queued=counts[State.QUEUED],
+        failed=counts[State.FAILED],
+        disallowed=counts[State.DISALLOWED],
+        out_of_scope=counts[State.REJECTED],
+        over_budget=counts[State.OVER_BUDGET],
+        seconds=round(seconds, 3),
+    )
+
+
+def summarise(
+    ledger: Ledger,
+    run: Run,
+    ending: Ending,
+    fault: str | None,
+    seconds: float,
+    warnings: Mapping[str, str | None],
+) -> Summary:
+    chains = ((seed, ledger.urls.follow_redirects(seed)) for seed in run.seeds())
+    return Summary(
+        run.job,
+        run.name,
+        ending,
+        fault,
+        progress_of(ledger, seconds),
+        ledger.urls.count_by_status(),
+        ledger.urls.commonest_problems(_MOST_PROBLEMS),
+        [_seed_report(seed, chain[-1], warnings.get(seed)) for seed, chain in chains],
+        str(run.log_path),
+    )
+
+
+def _seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:
+    url, status = last.candidate.url, last.status or 0
+    reached = last.state is State.CAPTURED and not last.redirect and not is_server_trouble(status)
+    problem = _problem(last)
+    if problem and not (warning and last.state is State.REJECTED):
+        where = seed if url == seed else f"{seed} redirects to {url}"
+        warning = f"{where}: {problem.rstrip('.')}."
+    return SeedReport(seed, url, last.status, reached, warning)
+
+
+def _problem(entry: Entry) -> str | None:
+    """Why a seed gave no page. A seed that a budget or a stop left unfetched has no problem of its own."""
+    match entry.state:
+        case State.FAILED if entry.status in (Status.HOST_GIVEN_UP, Status.ROBOTS_UNREACHABLE):
+            return entry.rule
+        case State.FAILED:
+            return entry.problem
+        case State.DISALLOWED:
+            return f"it is disallowed by {entry.rule}"
+        case State.REJECTED:
+            return f"it is out of scope ({entry.rule})"
+        case State.CAPTURED if entry.redirect:
+            return "the redirects go round in a loop"
+        case State.CAPTURED if (status := entry.status or 0) >= 400 or is_redirect(status):
+            return f"the server answers with status {status}"
+    return None

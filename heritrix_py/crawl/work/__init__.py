@@ -1,0 +1,1 @@
+"""What a worker does with a lease: fetch, record, find links. Nothing here touches the frontier."""

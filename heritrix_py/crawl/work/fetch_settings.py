@@ -1,0 +1,35 @@
+"""From a profile to the settings that the fetcher takes."""
+
+from pathlib import Path
+
+from heritrix_py.crawl.fetch.values import FetchSettings, HostAccess
+from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.work.identity import user_agent
+
+
+def fetch_settings(
+    profile: Profile, authority: str, seed_hosts: frozenset[str], spool: Path
+) -> FetchSettings:
+    """The settings for requests to one `host` or `host:port`; for "", those of the fetcher as a whole."""
+    own = profile.for_host(authority)
+    fetch = own.fetch
+    has_secrets = bool(authority and (fetch.username or fetch.headers))
+    access = HostAccess(authority, fetch.username, fetch.password, headers=fetch.headers)
+    return FetchSettings(
+        user_agent=user_agent(own),
+        timeout=fetch.deadline,
+        idle_timeout=fetch.timeout,
+        max_size=fetch.max_size,
+        verify_certificates=fetch.verify_certificates,
+        allow_old_tls=fetch.allow_old_tls,
+        ca_file=fetch.ca_file or None,
+        proxy=fetch.proxy or None,
+        access=(access,) if has_secrets else (),
+        mask_credentials=fetch.mask_credentials,
+        allow_private=fetch.allow_private_addresses,
+        seed_hosts=seed_hosts,
+        seed_hosts_only=not profile.scope.offsite,
+        cookies_file=fetch.cookies_file or None,
+        spool_dir=str(spool),
+        max_idle_connections=profile.politeness.total_connections,
+    )

@@ -1,0 +1,69 @@
+"""Turns an exchange into WARC records: response, request and metadata, side by side in one file."""
+
+from functools import partial
+from pathlib import Path
+
+from heritrix_py.crawl.fetch.values import Exchange, Lookup
+from heritrix_py.crawl.leases import RobotsOutcome, RobotsPointer, Stored
+from heritrix_py.warc.digests import digest_of
+from heritrix_py.warc.writer import WarcWriter, new_record_id, pack_record
+from heritrix_py.web.timestamps import warc_date
+
+
+class Recorder:
+    """Writes for any number of threads."""
+
+    def __init__(self, writer: WarcWriter, compression: int, spool_dir: Path) -> None:
+        self._writer = writer
+        self._pack = partial(pack_record, level=compression, spool_dir=spool_dir)
+
+    def record(self, exchange: Exchange, robots: RobotsPointer, metadata: bytes) -> Stored:
+        record_id, date = new_record_id(), exchange.started
+        target = ("WARC-Target-URI", exchange.url)
+        response = [target, ("WARC-Payload-Digest", exchange.payload_digest), *_robots_fields(robots)]
+        if exchange.ip:
+            response.append(("WARC-IP-Address", exchange.ip))
+        if exchange.truncated:
+            response.append(("WARC-Truncated", exchange.truncated))
+        response.append(("Content-Type", "application/http; msgtype=response"))
+
+        related = [target, ("WARC-Concurrent-To", record_id)]
+        request = [*related, ("Content-Type", "application/http; msgtype=request")]
+        if exchange.masked:
+            request.append(("WARC-Credentials-Masked", "true"))
+        about = [*related, ("Content-Type", "application/warc-fields")]
+
+        # The metadata record comes last: a resume takes it as proof that the others are whole.
+        first, _, last = self._writer.append(
+            [
+                self._pack("response", record_id, date, response, exchange.block()),
+                self._pack("request", new_record_id(), date, request, exchange.request),
+                self._pack("metadata", new_record_id(), date, about, metadata),
+            ]
+        )
+        end = last.offset + last.length
+        return Stored(first.filename, first.offset, last.offset, end, record_id, warc_date(date))
+
+    def record_lookup(self, lookup: Lookup) -> None:
+        """Write a `dns:` record."""
+        block = lookup.as_text()
+        fields = [
+            ("WARC-Target-URI", f"dns:{lookup.host}"),
+            ("WARC-Payload-Digest", digest_of(block)),
+            *_robots_fields(RobotsPointer(RobotsOutcome.EXEMPT)),
+            ("Content-Type", "text/dns"),
+        ]
+        self._writer.append([self._pack("response", new_record_id(), lookup.time, fields, block)])
+
+
+def _robots_fields(pointer: RobotsPointer) -> list[tuple[str, str]]:
+    fields = [("WARC-Robots-Outcome", pointer.outcome)]
+    if pointer.record_id:
+        fields += [
+            ("WARC-Robots-Record-ID", pointer.record_id),
+            ("WARC-Robots-Filename", pointer.filename),
+            ("WARC-Robots-Offset", str(pointer.offset)),
+            ("WARC-Robots-Target-URI", pointer.url),
+            ("WARC-Robots-Date", pointer.date),
+        ]
+    return fields

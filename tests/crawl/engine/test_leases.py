@@ -1,0 +1,39 @@
+"""Leases and their results can travel to another process."""
+
+import pickle
+import time
+from contextlib import closing
+from dataclasses import replace
+
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.leases import Lease, RobotsPointer, Stored, Task
+from heritrix_py.crawl.politeness import Pace
+from heritrix_py.crawl.profile import load_profile
+from heritrix_py.crawl.watermark import Watermark
+from heritrix_py.crawl.work.worker import Assignment, Worker
+
+
+def travel(value):
+    return pickle.loads(pickle.dumps(value))
+
+
+def test_a_worker_needs_only_plain_values_and_respects_the_deadline(site, tmp_path):
+    site.add("/", "<img src=i>")
+    assignment = Assignment(load_profile(), frozenset([site.host]), "job", "run", tmp_path, tmp_path)
+    tasks = (Task(Candidate.from_seed(site.url())),)
+    lease = Lease(1, site.origin, tasks, RobotsPointer("ignored"), Pace(0, 0, 0, 1), 0, time.time() + 60)
+    with closing(Worker(travel(assignment))) as worker:
+        assert worker.work(replace(lease, deadline=time.time() - 1), 1).outcomes == ()
+        (outcome,) = travel(worker.work(travel(lease), 1)).outcomes
+    assert outcome.outlinks == ((site.url("/i"), "E", "img/@src"),)
+    assert site.paths == ["/"]
+
+
+def test_the_watermark_never_passes_a_lease_that_may_have_written_before_it():
+    watermark = Watermark()
+    watermark.note(Stored("a", 50, 90, 100, "", ""))
+    assert watermark.advance(leases_out={1}, last_issued=2) == {}
+    watermark.note(Stored("a", 150, 190, 200, "", ""))
+    assert watermark.advance(leases_out={1, 3}, last_issued=3) == {}
+    assert watermark.advance(leases_out={3}, last_issued=3) == {"a": 100}
+    assert watermark.advance(leases_out=set(), last_issued=3) == {"a": 200}
