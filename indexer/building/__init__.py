@@ -1,0 +1,1 @@
+"""Turning new captures into versions, stored text and segments."""

@@ -1,0 +1,59 @@
+"""Share documents out in bounded batches, so that one which kills its worker costs only itself."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from indexer.building.workers import Task, WorkerLost, Workers
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Lost(NamedTuple):
+    """Stands in for the result of a document that its worker did not survive."""
+
+    reason: str
+
+
+def in_batches(items: Sequence[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+    """Consecutive runs, each ending with the item that takes its size to `most`."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if total >= most:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def run_batch(
+    workers: Workers, make_task: Callable[[list[Item]], Task[Result]], batch: list[Item]
+) -> list[tuple[list[Item], Result | Lost]]:
+    """Run a task whose steps are the items, and return the batch's parts in order, each with its result.
+
+    When a worker dies, the batch is cut around the item that it had begun. The item is given up only if it ran
+    out of time or kills a worker again on its own, for a worker can also die of causes outside it.
+    """
+    done: list[tuple[list[Item], Result | Lost]] = []
+    # The parts still to run, last first, each with how its worker was lost if it is a suspect.
+    pending: list[tuple[list[Item], WorkerLost | None]] = [(batch, None)]
+    while pending:
+        items, earlier = pending.pop()
+        if earlier and earlier.timed_out:
+            done.append((items, Lost("reading it took too long")))
+            continue
+        try:
+            done.append((items, workers.run(make_task(items))))
+        except WorkerLost as lost:
+            step = lost.step
+            if step is None or step >= len(items):
+                raise
+            if earlier:
+                done.append((items, Lost("it crashed the process that read it")))
+            else:
+                parts = [(items[step + 1 :], None), ([items[step]], lost), (items[:step], None)]
+                pending += [part for part in parts if part[0]]
+    return done

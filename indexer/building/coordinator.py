@@ -1,0 +1,188 @@
+"""Bring a collection's indexes up to date with its WARCs.
+
+Every commit is a whole index, and records how far the capture index has been followed. A build that is killed
+loses only the round that it was in.
+"""
+
+import os
+import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.updating import update_captures
+from heritrix_py.errors import BadInput
+from heritrix_py.extract.documents import has_text
+from heritrix_py.web.media import is_html
+from indexer.building.report import IndexReport, Progress, WithoutText
+from indexer.building.rounds import Round
+from indexer.building.selection import Sighting, completed_by, may_be_document
+from indexer.building.target import open_target
+from indexer.building.tasks import Merge
+from indexer.building.tiers import due_merges
+from indexer.building.workers import Workers, core_count
+from indexer.store.catalog_writer import CatalogWriter
+from indexer.store.editions import text_folder
+
+_SMALL_JOB_BYTES = 1 << 20
+_NO_ORIGINAL = "it is a revisit whose original is not in the collection"
+
+
+def build_index(
+    collection_path: str | os.PathLike[str],
+    *,
+    workers: int | None = None,
+    rebuild: bool = False,
+    seconds_per_document: float = 120.0,
+    progress: Callable[[Progress], None] | None = None,
+) -> IndexReport:
+    """Index what is new in a collection's WARCs, or with `rebuild` all of their text.
+
+    `workers` is the number of processes, by default one for each core. If another build is running, this waits.
+    """
+    if (workers is not None and workers < 1) or seconds_per_document <= 0:
+        raise BadInput("The number of workers and the seconds for a document must be above zero.")
+    started = time.monotonic()
+    tell = progress or (lambda _: None)
+    collection = Collection.open(Path(collection_path))
+    with ExitStack() as held:
+        tell(Progress("waiting", 0, 0))
+        held.enter_context(collection.lock("text"))
+        update = update_captures(collection, lambda done, total: tell(Progress("archives", done, total)))
+        report = IndexReport(damage=[str(damage) for damage in update.damage])
+        captures = held.enter_context(closing(CaptureIndex(collection)))
+        catalog = held.enter_context(
+            open_target(text_folder(collection.index_dir), captures.identity, rebuild)
+        )
+        pool = held.enter_context(Workers(workers or core_count()))
+        _Build(collection, captures, catalog, pool, report, seconds_per_document, tell).run()
+    report.seconds = round(time.monotonic() - started, 3)
+    return report
+
+
+class _Build:
+    def __init__(
+        self,
+        collection: Collection,
+        captures: CaptureIndex,
+        catalog: CatalogWriter,
+        pool: Workers,
+        report: IndexReport,
+        seconds_per_document: float,
+        tell: Callable[[Progress], None],
+    ) -> None:
+        self._captures = captures
+        self._catalog = catalog
+        self._pool = pool
+        self._report = report
+        self._tell = tell
+        self._new_round = lambda: Round(collection.root, catalog, report, seconds_per_document)
+        self._marker = catalog.folder.parent / "reading-in-process"
+        self._done = self._total = 0
+
+    def run(self) -> None:
+        self._follow_removals()
+        self._follow_additions()
+        self._drop_orphans()
+        self._report.urls, self._report.versions = self._catalog.counts()
+        self._report.segments = len(self._catalog.manifest.segments)
+
+    def _follow_removals(self) -> None:
+        if removals := self._captures.removed_after(self._catalog.manifest.last_removal):
+            self._report.removed_captures = self._catalog.remove_captures(
+                [capture for _, capture in removals]
+            )
+            self._catalog.manifest = replace(self._catalog.manifest, last_removal=removals[-1][0])
+
+    def _follow_additions(self) -> None:
+        last = self._catalog.manifest.last_capture
+        waiting = self._catalog.waiting()
+        self._total = len(waiting) + self._captures.count_after(last)
+        current, seen = self._new_round(), 0
+        for capture in self._pending(waiting, last):
+            last, seen = max(last, capture.id), seen + 1
+            if sighting := self._sighting_of(capture):
+                current.add(sighting)
+            if current.full:
+                self._finish(current, seen, last)
+                current, seen = self._new_round(), 0
+        self._finish(current, seen, last)
+
+    def _pending(self, waiting: list[int], last: int) -> Iterator[Capture]:
+        for number in waiting:
+            self._catalog.stop_waiting([number])
+            if capture := self._captures.get(number):
+                yield capture
+        yield from self._captures.after(last)
+
+    def _sighting_of(self, capture: Capture) -> Sighting | None:
+        if not may_be_document(capture):
+            return None
+        if capture.kind != "revisit":
+            return Sighting(capture, capture)
+        original = self._captures.original_of(capture)
+        if original is None:
+            self._catalog.wait(capture.id, capture.url, capture.timestamp, _NO_ORIGINAL)
+            self._report.without_text.append(WithoutText(capture.url, capture.timestamp, _NO_ORIGINAL))
+            return None
+        return Sighting(capture, original) if may_be_document(completed_by(capture, original)) else None
+
+    def _finish(self, current: Round, seen: int, last: int) -> None:
+        def advance(share: float) -> None:
+            done = self._done + int(share * seen)
+            self._tell(Progress("text", done, max(done, self._total)))
+
+        advance(0)
+        with self._workers_for(current) as workers:
+            current.index(workers, advance)
+        self._done += seen
+        self._catalog.manifest = replace(self._catalog.manifest, last_capture=last)
+        self._catalog.commit()
+        while runs := due_merges(self._catalog.manifest.segments):
+            self._merge([Merge(self._catalog.folder, run) for run in runs])
+            self._catalog.commit()
+
+    @contextmanager
+    def _workers_for(self, current: Round) -> Iterator[Workers]:
+        """A few pages are read sooner than a process starts, so they are read in this one.
+
+        The marker outlives a build that crashes or is stopped meanwhile, and sends the next one to the workers.
+        """
+        plain = all(
+            is_html(kind) or kind.startswith("text/") for kind in current.media_types() if has_text(kind)
+        )
+        if current.size > _SMALL_JOB_BYTES or not plain or self._marker.exists():
+            yield self._pool
+        else:
+            self._marker.touch()
+            with Workers(0) as this_process:
+                yield this_process
+        self._marker.unlink(missing_ok=True)
+
+    def _drop_orphans(self) -> None:
+        """Rewrite the segments that hold versions without a capture, so that they leave the statistics too."""
+        orphans = self._catalog.orphans()
+        if not orphans:
+            return
+        merges = []
+        for segment in self._catalog.manifest.segments:
+            if held := orphans[bisect_left(orphans, segment.first) : bisect_right(orphans, segment.last)]:
+                merges.append(Merge(self._catalog.folder, (segment,), frozenset(held)))
+        self._merge(merges)
+        self._catalog.remove_orphans()
+        self._catalog.commit()
+
+    def _merge(self, merges: list[Merge]) -> None:
+        segments = set(self._catalog.manifest.segments)
+        small = sum(entry.size for merge in merges for entry in merge.segments) <= 8 * _SMALL_JOB_BYTES
+        with Workers(0) as this_process:
+            workers = this_process if small else self._pool
+            for merge, merged in zip(merges, workers.map(workers.run, merges), strict=True):
+                segments = (segments - set(merge.segments)) | ({merged} if merged else set())
+        ordered = tuple(sorted(segments, key=lambda segment: segment.first))
+        self._catalog.manifest = replace(self._catalog.manifest, segments=ordered)

@@ -1,0 +1,52 @@
+"""Which captures should be searchable, and which payload each one stands for."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.web.media import is_css, is_script
+
+_NEVER_TEXT = ("image/", "audio/", "video/", "font/", "application/font", "application/x-font")
+_NO_CONTENT = (204, 205)
+_NOT_MODIFIED = 304
+
+
+class Sighting(NamedTuple):
+    """A capture that should be searchable, with the capture that stores its payload: itself, unless a revisit."""
+
+    capture: Capture
+    holder: Capture
+
+    @property
+    def payload_key(self) -> tuple[str, str]:
+        """The URL and what identifies the payload. A cut payload may carry the digest of the whole."""
+        holder = self.holder
+        digest = holder.digest if holder.digest and not holder.truncated else f"capture:{holder.id}"
+        return self.capture.url, digest
+
+
+def may_be_document(capture: Capture) -> bool:
+    """Whether the capture index alone leaves open that this is a page or file that a reader would look for.
+
+    A revisit may have no status or type of its own, so ask again once it is `completed_by` its original.
+    """
+    scheme, _, rest = capture.url.partition("://")
+    if scheme.lower() not in ("http", "https") or rest.partition("/")[2] == "robots.txt":
+        return False
+    if capture.method != "GET":
+        return False
+    status = capture.status or 200
+    if capture.kind == "revisit" and status == _NOT_MODIFIED:
+        return True
+    if not 200 <= status < 300 or status in _NO_CONTENT:
+        return False
+    media_type = capture.media_type
+    return not (media_type.startswith(_NEVER_TEXT) or is_css(media_type) or is_script(media_type))
+
+
+def completed_by(revisit: Capture, original: Capture) -> Capture:
+    """A revisit with the status and the type that a reader would get."""
+    status = original.status if revisit.status in (0, _NOT_MODIFIED) else revisit.status
+    return replace(
+        revisit, kind=original.kind, status=status, media_type=revisit.media_type or original.media_type
+    )

@@ -1,0 +1,165 @@
+"""The work that workers do. Each task reads shared files, writes one new file, and returns plain values."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.extract.document import Document, NoText
+from heritrix_py.extract.documents import extract_document, has_text
+from indexer.building.workers import BeginStep
+from indexer.query.leaves import url_words
+from indexer.segments.builder import SegmentBuilder
+from indexer.segments.merging import merge_segments
+from indexer.segments.reader import Segment
+from indexer.store.files import new_file_name
+from indexer.store.manifest import SegmentEntry
+from indexer.store.packs import PackReader, PackWriter, TextLocation
+
+SEGMENT_SUFFIX = ".segment"
+MAX_PAYLOAD = 128 << 20
+
+_SECONDS_TO_WRITE = 3600.0
+
+
+class Payload(NamedTuple):
+    """A payload that this URL has not been seen with before."""
+
+    url: str
+    digest: str
+    holders: list[Capture]
+    """The captures that store it. Any one that can be read will do."""
+    known_texts: frozenset[bytes]
+    """The digests of the texts that the URL already has, which need not be stored again."""
+
+
+class Extracted(NamedTuple):
+    text_digest: bytes
+    location: TextLocation | None
+    """None if the URL already had this text."""
+    characters: int
+    problem: str | None
+    """Why the text may be only a part."""
+
+
+class Unreadable(NamedTuple):
+    """The fault lies with the file and not with the payload, so a later build may fare better."""
+
+    reason: str
+
+
+Extraction = Extracted | NoText | Unreadable
+
+
+@dataclass(frozen=True, slots=True)
+class Extract:
+    """Turn payloads into one pack of stored text. Each payload is a step."""
+
+    collection: Path
+    folder: Path
+    seconds: float
+    payloads: list[Payload]
+
+    def run(self, begin_step: BeginStep) -> list[Extraction]:
+        with (
+            closing(CaptureIndex(Collection.open(self.collection))) as captures,
+            PackWriter(self.folder) as pack,
+        ):
+            extractions = list(self._extractions(captures, pack, begin_step))
+            begin_step(len(self.payloads), _SECONDS_TO_WRITE)
+        return extractions
+
+    def _extractions(
+        self, captures: CaptureIndex, pack: PackWriter, begin_step: BeginStep
+    ) -> Iterator[Extraction]:
+        stored: dict[tuple[str, bytes], TextLocation] = {}
+        for step, payload in enumerate(self.payloads):
+            begin_step(step, self.seconds)
+            read = _read_document(captures, payload)
+            if isinstance(read, NoText | Unreadable):
+                yield read
+                continue
+            document, media_type, problem = read
+            digest = _text_digest(document)
+            if digest not in payload.known_texts and (payload.url, digest) not in stored:
+                stored[payload.url, digest] = pack.add(document, media_type)
+            yield Extracted(digest, stored.get((payload.url, digest)), len(document.text), problem)
+
+
+def _read_document(
+    captures: CaptureIndex, payload: Payload
+) -> tuple[Document, str, str | None] | NoText | Unreadable:
+    reason = ""
+    for capture in payload.holders:
+        try:
+            content = load_content(captures, capture)
+            body = content.read(MAX_PAYLOAD) if has_text(content.media_type) else b""
+            document = extract_document(body, content.media_type, content.charset, payload.url)
+        except (UnreadableCapture, OSError) as error:
+            reason = str(error)
+            continue
+        except Exception as error:
+            # Parsers meet anything on the web, and no fault of theirs may cost more than the document.
+            return NoText(f"its parser failed ({type(error).__name__}: {str(error)[:200]})")
+        if isinstance(document, NoText):
+            return NoText(content.problem) if content.problem else document
+        return document, content.media_type, content.problem
+    return Unreadable(reason)
+
+
+def _text_digest(document: Document) -> bytes:
+    return hashlib.sha256(f"{document.title}\n{document.text}".encode(errors="replace")).digest()[:16]
+
+
+class NewVersion(NamedTuple):
+    id: int
+    url: str
+    text_digest: bytes
+    location: TextLocation
+    characters: int
+
+
+@dataclass(frozen=True, slots=True)
+class Invert:
+    """Turn stored text into one segment. Each version is a step, and their IDs ascend."""
+
+    folder: Path
+    seconds: float
+    versions: list[NewVersion]
+
+    def run(self, begin_step: BeginStep) -> SegmentEntry:
+        builder = SegmentBuilder()
+        with closing(PackReader(self.folder)) as packs:
+            for step, version in enumerate(self.versions):
+                begin_step(step, self.seconds)
+                page = packs.open(version.location).document(with_anchors=False)
+                builder.add(
+                    version.id, page.text, page.title, url_words(version.url), page.headings, page.peripheral
+                )
+        begin_step(len(self.versions), _SECONDS_TO_WRITE)
+        path = self.folder / new_file_name(SEGMENT_SUFFIX)
+        builder.write(path)
+        return SegmentEntry(path.name, self.versions[0].id, self.versions[-1].id, path.stat().st_size)
+
+
+@dataclass(frozen=True, slots=True)
+class Merge:
+    """Make one segment of neighbours, without the versions in `drop`. Gives None if none is left."""
+
+    folder: Path
+    segments: tuple[SegmentEntry, ...]
+    drop: frozenset[int] = frozenset()
+
+    def run(self, begin_step: BeginStep) -> SegmentEntry | None:
+        path = self.folder / new_file_name(SEGMENT_SUFFIX)
+        if not merge_segments(
+            [Segment(self.folder / entry.name) for entry in self.segments], path, self.drop
+        ):
+            return None
+        return SegmentEntry(path.name, self.segments[0].first, self.segments[-1].last, path.stat().st_size)

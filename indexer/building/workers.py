@@ -1,0 +1,166 @@
+"""Run picklable tasks on worker processes that may crash or hang without harm to the build.
+
+The standard process pools break as a whole when one worker dies, cannot stop a single task, and import the
+caller's main script again. A worker here is a fresh interpreter that reads pickled tasks on stdin.
+"""
+
+import contextlib
+import faulthandler
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any, Protocol, Self, TypeVar, cast
+
+from heritrix_py.errors import HeritrixError
+
+Input = TypeVar("Input")
+Output = TypeVar("Output")
+Result_co = TypeVar("Result_co", covariant=True)
+
+BeginStep = Callable[[int, float], None]
+"""Called by a task before each risky step, with the step's number and the seconds it may take."""
+
+# The worker finds modules where its parent does, and never in the current folder by accident (-P).
+_BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+class Task(Protocol[Result_co]):
+    """Picklable work. Running it twice does no harm: it only writes new files, and returns their names."""
+
+    def run(self, begin_step: BeginStep) -> Result_co: ...
+
+
+class WorkerLost(HeritrixError):
+    """A worker died. `step` is the step it had begun, if any."""
+
+    def __init__(self, step: int | None, timed_out: bool) -> None:
+        super().__init__(
+            "An indexing process ended unexpectedly, perhaps for want of memory. "
+            "Run the command again to continue; a lower --workers needs less."
+        )
+        self.step = step
+        self.timed_out = timed_out
+
+
+def core_count() -> int:
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Workers:
+    """Up to `count` processes, each started when it is first needed. With 0, tasks run in this process."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._threads = ThreadPoolExecutor(max(count, 1), thread_name_prefix="index")
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._started: list[_Worker] = []
+        self._closed = False
+
+    def map(self, function: Callable[[Input], Output], items: Iterable[Input]) -> Iterator[Output]:
+        """Apply `function`, which calls `run`, to as many items at once as there are workers, in order."""
+        return self._threads.map(function, items) if self.count else map(function, items)
+
+    def run(self, task: Task[Output]) -> Output:
+        """Run one task and wait for its result. Raises what the task raised, or WorkerLost."""
+        if not self.count:
+            return task.run(lambda step, seconds: None)
+        worker = self._take()
+        result = worker.run(task)
+        with self._lock:
+            self._idle.append(worker)
+        return result
+
+    def _take(self) -> "_Worker":
+        with self._lock:
+            if self._closed:
+                raise WorkerLost(None, timed_out=False)
+            if self._idle:
+                return self._idle.pop()
+            self._started.append(_Worker())
+            return self._started[-1]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+        for worker in self._started:
+            worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._started:
+            worker.reap()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOTSTRAP, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._requests = cast(IO[bytes], self._process.stdin)
+        self._replies = cast(IO[bytes], self._process.stdout)
+
+    def run(self, task: Task[Output]) -> Output:
+        step, deadline = None, float("inf")
+        try:
+            _send(self._requests, task)
+            kind, value = pickle.load(self._replies)
+            while kind == "step":
+                step, deadline = value[0], time.monotonic() + value[1] * 0.9
+                kind, value = pickle.load(self._replies)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            timed_out = time.monotonic() >= deadline
+            self.kill()
+            self.reap()
+            raise WorkerLost(step, timed_out) from None
+        if kind == "error":
+            raise value
+        return cast(Output, value)
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def reap(self) -> None:
+        self._process.wait()
+        self._replies.close()
+        with contextlib.suppress(OSError):
+            self._requests.close()
+
+
+def _send(pipe: IO[bytes], message: Any) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def serve() -> None:
+    """The worker's main loop. It ends when the parent closes the pipe or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    # Whatever a parser prints must not land among the replies.
+    os.dup2(2, 1)
+
+    def begin_step(step: int, seconds: float) -> None:
+        _send(replies, ("step", (step, seconds)))
+        # This watchdog needs no interpreter lock, so it also ends a parser that is stuck in compiled code.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+    while sys.stdin.buffer.peek(1):
+        try:
+            reply = ("done", pickle.load(sys.stdin.buffer).run(begin_step))
+        except Exception as error:
+            reply = ("error", error)
+        faulthandler.cancel_dump_traceback_later()
+        _send(replies, reply)

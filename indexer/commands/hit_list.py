@@ -1,0 +1,82 @@
+"""Search results, laid out for a terminal."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import click
+
+from heritrix_py.commands.output import counted, printable
+from indexer.results import Hit, Results
+
+# A line may break after a space, and anywhere in the scripts that are written without them.
+_PIECE = re.compile(r"[^\s\u2e80-\U0010ffff]+|\s+|.")
+_LONGEST_TITLE = 200
+
+
+def hit_list(results: Results, any_word: bool, width: int) -> str:
+    """The hits and a closing count, with colours that `click.echo` drops when they would not be shown."""
+    if not results.total:
+        return "No pages match." + ("" if any_word else " Try fewer words, or --any.")
+    indent = len(str(len(results.hits))) + 2
+    blocks = [_block(rank, hit, indent, width) for rank, hit in enumerate(results.hits, 1)]
+    summary = f"{counted(results.total, 'page matches', 'pages match')}."
+    if len(results.hits) < results.total:
+        summary += f" Showing {len(results.hits):,}; --limit shows more."
+    return "\n\n".join([*blocks, click.style(summary, dim=True)])
+
+
+def _block(rank: int, hit: Hit, indent: int, width: int) -> str:
+    stamp = hit.timestamp
+    facts = f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]} {stamp[8:10]}:{stamp[10:12]} UTC"
+    if hit.versions > 1:
+        verb = "matches" if hit.matching_versions == 1 else "match"
+        facts += f" · {hit.matching_versions:,} of {hit.versions:,} versions {verb}"
+    title = _one_line(hit.title[:_LONGEST_TITLE]) + ("…" if hit.title[_LONGEST_TITLE:] else "")
+    lines = [
+        click.style(title or "(no title)", bold=True),
+        click.style(_one_line(hit.url), fg="cyan"),
+        click.style(facts, dim=True),
+        *_wrapped(hit, max(width - indent, 20)),
+    ]
+    return f"{rank}. ".rjust(indent) + f"\n{' ' * indent}".join(lines)
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"\s", " ", printable(text))
+
+
+def _wrapped(hit: Hit, width: int) -> Iterator[str]:
+    line, used = "", 0
+    for word in _words(hit):
+        columns = sum(_columns(piece) for piece, _ in word)
+        blank = word[0][0].isspace()
+        if used and used + columns > width and not blank:
+            yield line.rstrip()
+            line, used = "", 0
+        line += "".join(click.style(piece, fg="yellow", bold=True) if lit else piece for piece, lit in word)
+        used += columns
+    if line:
+        yield line.rstrip()
+
+
+def _words(hit: Hit) -> Iterator[list[tuple[str, bool]]]:
+    """The snippet's unbreakable pieces, each cut where its highlighting changes."""
+    text = _one_line(hit.snippet)
+    for piece in _PIECE.finditer(text):
+        start, end = piece.span()
+        cuts = sorted({start, end, *(edge for span in hit.highlights for edge in span if start < edge < end)})
+        yield [
+            (
+                text[left:right],
+                not piece[0].isspace() and any(low <= left < high for low, high in hit.highlights),
+            )
+            for left, right in zip(cuts, cuts[1:], strict=False)
+        ]
+
+
+def _columns(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(character) else 2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+    )

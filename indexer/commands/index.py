@@ -1,0 +1,102 @@
+"""The `index` command."""
+
+from pathlib import Path
+
+import click
+
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import counted, print_json, printable, say, warn
+from indexer.building.report import IndexReport, WithoutText
+
+_LISTED = 10
+
+
+@click.command()
+@click.option(
+    "--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use.  [default: one a core]"
+)
+@click.option("--rebuild", is_flag=True, help="Make the index anew from the WARCs.")
+@click.option(
+    "--without-text", is_flag=True, help="Afterwards, list every capture that gave no text, and why."
+)
+@collection_option
+@json_option
+def index(
+    workers: int | None, rebuild: bool, without_text: bool, collection_dir: Path, as_json: bool
+) -> None:
+    """Make a collection's WARC files searchable.
+
+    Only what is new is read. If it is stopped, run it again and it continues.
+
+    \b
+    Example:
+      heritrix-py index -c harbour
+    """
+    run_index(collection_dir, workers, rebuild, as_json, list_all=without_text)
+
+
+def run_index(
+    collection_dir: Path,
+    workers: int | None = None,
+    rebuild: bool = False,
+    as_json: bool = False,
+    list_all: bool = False,
+) -> IndexReport:
+    """Do the command's work, with progress and a summary."""
+    from indexer.building.coordinator import build_index
+    from indexer.commands.progress import ProgressLine
+
+    with ProgressLine() as line:
+        report = build_index(collection_dir, workers=workers, rebuild=rebuild, progress=line.update)
+    if list_all:
+        report.without_text = _all_without_text(collection_dir)
+    for damage in report.damage:
+        warn(damage)
+    if as_json:
+        print_json(report.as_json())
+        return report
+    if list_all:
+        for entry in report.without_text:
+            click.echo(_line(entry))
+    elif report.without_text:
+        say(f"No text from {counted(len(report.without_text), 'capture')}:")
+        for entry in report.without_text[:_LISTED]:
+            say(f"  {_line(entry)}")
+        if report.without_text[_LISTED:]:
+            say(
+                f"  and {len(report.without_text) - _LISTED:,} more; `heritrix-py index --without-text` lists all."
+            )
+    click.echo(_summary(report))
+    return report
+
+
+def _all_without_text(collection_dir: Path) -> list[WithoutText]:
+    from contextlib import closing
+
+    from heritrix_py.archive.collection import Collection
+    from indexer.store.catalog import Catalog, catalog_errors
+    from indexer.store.editions import read_editions, text_folder
+
+    editions = text_folder(Collection.open(collection_dir).index_dir)
+    folder = editions / str(read_editions(editions).current)
+    with catalog_errors(folder), closing(Catalog(folder)) as catalog:
+        return [WithoutText(*row) for row in catalog.without_text()]
+
+
+def _line(entry: WithoutText) -> str:
+    return " ".join(printable(f"{entry.timestamp} {entry.url}: {entry.reason}").split())
+
+
+def _summary(report: IndexReport) -> str:
+    if not report.versions:
+        return "The collection has no text to search. Run `heritrix-py crawl URL` to capture some pages."
+    changes = []
+    if report.new_captures:
+        changes.append(
+            f"Indexed {counted(report.new_captures, 'capture')}"
+            f" ({counted(report.new_versions, 'new version')}) in {report.seconds:.1f} s."
+        )
+    if report.removed_captures:
+        changes.append(f"Removed {counted(report.removed_captures, 'capture')} that went away.")
+    holdings = f"The index holds {counted(report.versions, 'version')} of {counted(report.urls, 'URL')}."
+    return " ".join([*(changes or ["Nothing new."]), holdings])

@@ -1,0 +1,58 @@
+"""The `search` command."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import print_json
+
+
+class _TakesExclusions(click.Command):
+    """Lets `-word` reach the query instead of being read as a row of short options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        names = {name for option in options for name in option.opts}
+        takes_value = {name for option in options if not option.is_flag for name in option.opts}
+        shielded = [
+            f" {arg}"
+            if arg[:1] == "-" and arg[:2] != "--" and arg not in names and before not in takes_value
+            else arg
+            for before, arg in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, shielded)
+
+
+@click.command(cls=_TakesExclusions)
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--any", "any_word", is_flag=True, help="Rank pages that have any of the words, not only all.")
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    default=10,
+    metavar="N",
+    help="How many hits to show.  [default: 10]",
+)
+@collection_option
+@json_option
+def search(words: tuple[str, ...], any_word: bool, limit: int, collection_dir: Path, as_json: bool) -> None:
+    """Search the text of a collection.
+
+    A query has words, "exact phrases", AND, OR, NOT, -word and (brackets). Case and accents do not count.
+
+    \b
+    Examples:
+      heritrix-py search tide tables
+      heritrix-py search '"spring tide" (harbour OR quay) -ferry' --json
+    """
+    from indexer.commands.hit_list import hit_list
+    from indexer.searching.searcher import Searcher
+
+    with Searcher(collection_dir) as searcher:
+        results = searcher.search(" ".join(word.strip() for word in words), any_word, limit)
+    if as_json:
+        print_json(results.as_json())
+    else:
+        click.echo(hit_list(results, any_word, min(shutil.get_terminal_size((100, 24)).columns, 110)))

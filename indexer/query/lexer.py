@@ -1,0 +1,90 @@
+"""Cut a query into words, phrases, operators and brackets.
+
+People paste text into a search box, so a character is syntax only where it can hardly be anything else:
+the brackets of `count(*)`, the inch mark of `5"` and the dashes of `--verbose` all belong to their words.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from indexer.errors import QueryError
+
+_QUOTES = '"“”„‟«»＂'
+_QUOTE = re.compile(f"[{_QUOTES}]")
+_OPERATOR = re.compile(rf"(AND|OR|NOT)(?=[\s(){_QUOTES}]|$)")
+_MINUS = re.compile(r"-(?=[^\s)-])")
+
+
+class Kind(Enum):
+    WORD = auto()
+    PHRASE = auto()
+    AND = auto()
+    OR = auto()
+    NOT = auto()
+    MINUS = auto()
+    OPEN = auto()
+    CLOSE = auto()
+
+
+class Token(NamedTuple):
+    kind: Kind
+    text: str
+    position: int
+
+
+def error_at(query: str, position: int, problem: str) -> QueryError:
+    """An error that points at a character by number, and by quoting what stands around it."""
+    start, end = max(0, position - 20), position + 20
+    excerpt = (
+        f"{'…' if start else ''}{query[start:position]}▸{query[position:end]}{'…' if query[end:] else ''}"
+    )
+    return QueryError(
+        f"Bad query at character {position + 1} ({' '.join(excerpt.split())}): {problem}", position
+    )
+
+
+def tokens_of(query: str) -> Iterator[Token]:
+    """The query's tokens. Brackets are not checked for balance."""
+    # For each open bracket: is it part of a word, as in `f(a, b)`?
+    brackets: list[bool] = []
+    at = 0
+    while at < len(query):
+        start, character = at, query[at]
+        at += 1
+        if character.isspace():
+            continue
+        if character == "(":
+            brackets.append(False)
+            yield Token(Kind.OPEN, character, start)
+        elif character == ")":
+            if not (brackets and brackets.pop()):
+                yield Token(Kind.CLOSE, character, start)
+        elif character in _QUOTES:
+            closing = _QUOTE.search(query, at)
+            if closing:
+                yield Token(Kind.PHRASE, query[at : closing.start()], start)
+                at = closing.end()
+            elif query[at:].strip():
+                raise error_at(query, start, "this quotation mark is never closed. Close it or remove it.")
+        elif _MINUS.match(query, start):
+            yield Token(Kind.MINUS, character, start)
+        elif operator := _OPERATOR.match(query, start):
+            at = operator.end()
+            yield Token(Kind[operator[0]], operator[0], start)
+        else:
+            at = _end_of_word(query, at, brackets)
+            yield Token(Kind.WORD, query[start:at], start)
+
+
+def _end_of_word(query: str, at: int, brackets: list[bool]) -> int:
+    while at < len(query) and not query[at].isspace():
+        if query[at] == "(":
+            brackets.append(True)
+        elif query[at] == ")":
+            if not (brackets and brackets[-1]):
+                break
+            brackets.pop()
+        at += 1
+    return at

@@ -1,0 +1,1 @@
+"""Reading a committed index: hits, snippets and positions."""

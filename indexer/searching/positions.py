@@ -1,0 +1,105 @@
+"""The index one occurrence at a time: Büttcher, Clarke and Cormack's interface, for words as people write them."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from typing import NamedTuple, Self
+
+from heritrix_py.errors import BadInput
+from heritrix_py.text.tokens import terms_of
+from indexer.matching.positional import Position, PositionalIndex
+from indexer.searching.snapshots import Snapshots, Superseded
+from indexer.store.catalog import catalog_errors
+
+__all__ = ["InvertedIndex", "Position", "Version"]
+
+_RETRIES = 5
+
+
+class Version(NamedTuple):
+    """One URL with one text."""
+
+    url: str
+    timestamps: tuple[str, ...]
+    """The captures that had this text, earliest first."""
+    title: str
+    text: str
+
+
+class InvertedIndex:
+    """A collection's index as it stood when this was made, for one thread. `None` means "no such place"."""
+
+    def __init__(self, collection_path: str | os.PathLike[str]) -> None:
+        with ExitStack() as resources:
+            snapshots = resources.enter_context(closing(Snapshots(collection_path)))
+            for retries_left in range(_RETRIES, -1, -1):
+                try:
+                    self._snapshot = resources.enter_context(snapshots.latest())
+                    break
+                except Superseded:
+                    if not retries_left:
+                        raise
+            self._resources = resources.pop_all()
+        self._index = PositionalIndex(self._snapshot.commit.segments)
+        self._captured = self._snapshot.commit.urls.captured
+
+    def first(self, word: str) -> Position | None:
+        """The word's first occurrence."""
+        return self.next(word, None)
+
+    def last(self, word: str) -> Position | None:
+        """The word's last occurrence."""
+        return self.prev(word, None)
+
+    def next(self, word: str, after: tuple[int, int] | None) -> Position | None:
+        """The word's first occurrence after a position."""
+        term = _one_term(word)
+        place = self._index.next(term, after)
+        while place and not self._captured[place.version]:
+            place = self._index.next(term, (place.version + 1, -1))
+        return place
+
+    def prev(self, word: str, before: tuple[int, int] | None) -> Position | None:
+        """The word's last occurrence before a position."""
+        term = _one_term(word)
+        place = self._index.prev(term, before)
+        while place and not self._captured[place.version]:
+            place = self._index.prev(term, (place.version, 0))
+        return place
+
+    def next_phrase(
+        self, phrase: str | Sequence[str], after: tuple[int, int] | None = None
+    ) -> tuple[Position, Position] | None:
+        """The first and last positions of the phrase's first occurrence that starts after a position."""
+        terms = terms_of(phrase if isinstance(phrase, str) else " ".join(phrase))
+        found = self._index.next_phrase(terms, after)
+        while found and not self._captured[found[0].version]:
+            found = self._index.next_phrase(terms, (found[0].version + 1, -1))
+        return found
+
+    def version_at(self, position: tuple[int, int]) -> Version:
+        """The URL, captures and text that a position lies in."""
+        catalog = self._snapshot.catalog
+        with catalog_errors(self._snapshot.commit.folder):
+            entry, timestamps = catalog.version(position[0]), catalog.timestamps_of(position[0])
+        if entry is None:
+            raise BadInput(f"This index has no version {position[0]}.")
+        text = self._snapshot.packs.open(entry.text)
+        return Version(entry.url, tuple(timestamps), text.title, text.read(0, len(text)))
+
+    def close(self) -> None:
+        """Let go of the index's files."""
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _one_term(word: str) -> str:
+    terms = terms_of(word)
+    if len(terms) != 1:
+        raise BadInput(f"{word!r} is {len(terms)} words to the index. Give one, or use next_phrase.")
+    return terms[0]

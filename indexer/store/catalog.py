@@ -1,0 +1,142 @@
+"""The catalog, as a search reads it: the manifest, and each version's URL and captures.
+
+It is one SQLite database, so a reader's transaction sees a manifest together with exactly its rows.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from heritrix_py.errors import HeritrixError
+from indexer.errors import IndexDamaged
+from indexer.store.manifest import Manifest
+from indexer.store.packs import TextLocation
+
+FILE = "catalog.sqlite"
+
+SCHEMA = """
+CREATE TABLE manifest (json TEXT NOT NULL);
+CREATE TABLE urls (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE);
+CREATE TABLE packs (name TEXT PRIMARY KEY, size INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE versions (
+    id INTEGER PRIMARY KEY, url INTEGER NOT NULL, text_digest BLOB NOT NULL,
+    pack TEXT NOT NULL, offset INTEGER NOT NULL, UNIQUE (url, text_digest));
+-- Each payload that was read gave a version, or a reason why not.
+CREATE TABLE payloads (
+    id INTEGER PRIMARY KEY, url INTEGER NOT NULL, digest TEXT NOT NULL,
+    version INTEGER, reason TEXT, UNIQUE (url, digest));
+-- `id` is the capture index's. `original` is set for a revisit.
+CREATE TABLE captures (
+    id INTEGER PRIMARY KEY, original INTEGER, payload INTEGER NOT NULL,
+    version INTEGER, timestamp TEXT NOT NULL);
+CREATE INDEX captures_by_version ON captures (version, timestamp);
+CREATE INDEX captures_by_original ON captures (original) WHERE original IS NOT NULL;
+-- Captures to try again: revisits without their original, and records that could not be read.
+CREATE TABLE waiting (id INTEGER PRIMARY KEY, url TEXT NOT NULL, timestamp TEXT NOT NULL, reason TEXT NOT NULL);
+-- Versions that lost their last capture. They stay until a build ends, in case their WARC only moved.
+CREATE TABLE orphans (version INTEGER PRIMARY KEY);
+"""
+
+
+class VersionEntry(NamedTuple):
+    url: str
+    url_number: int
+    latest: str
+    """The timestamp of its latest capture."""
+    text: TextLocation
+
+
+@contextmanager
+def catalog_errors(folder: Path) -> Iterator[None]:
+    """Tell a damaged catalog from a full disk or a missing permission, which a rebuild would not cure."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        path = folder / FILE
+        cause = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if (
+            cause in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+            or not path.exists()
+        ):
+            raise IndexDamaged(f"{path}: {error}") from None
+        raise HeritrixError(f"{path} cannot be used: {error}.") from None
+
+
+def connect(folder: Path, parameters: str) -> sqlite3.Connection:
+    """Open the catalog with SQLite's URI parameters. Transactions are begun explicitly."""
+    uri = f"{(folder / FILE).absolute().as_uri()}?{parameters}"
+    return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+
+
+def read_manifest(database: sqlite3.Connection) -> str:
+    """The manifest as it is stored."""
+    row = database.execute("SELECT json FROM manifest").fetchone()
+    if row is None:
+        raise IndexDamaged("its manifest is missing")
+    return str(row[0])
+
+
+class Catalog:
+    """One connection, for one thread at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._stored, self._manifest = "", Manifest("")
+        self._database = connect(folder, "mode=ro")
+        try:
+            read_manifest(self._database)
+        except (sqlite3.DatabaseError, IndexDamaged) as error:
+            self._database.close()
+            cause = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if cause not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+                raise
+            # On a read-only disk SQLite cannot make its shared-memory file. No writer is at work, or it
+            # would have made one.
+            self._database = connect(folder, "immutable=1")
+
+    @contextmanager
+    def reading(self) -> Iterator[Manifest]:
+        """Inside, every read sees the one commit whose manifest is given."""
+        self._database.execute("BEGIN")
+        try:
+            stored = read_manifest(self._database)
+            if stored != self._stored:
+                self._stored, self._manifest = stored, Manifest.from_json(stored)
+            yield self._manifest
+        finally:
+            self._database.rollback()
+
+    def version(self, version: int) -> VersionEntry | None:
+        """None if the version has no capture."""
+        row = self._database.execute(
+            "SELECT urls.url, urls.id, (SELECT max(timestamp) FROM captures WHERE version = ?1), pack, offset"
+            " FROM versions JOIN urls ON urls.id = versions.url WHERE versions.id = ?1",
+            (version,),
+        ).fetchone()
+        return VersionEntry(row[0], row[1], row[2], TextLocation(*row[3:])) if row and row[2] else None
+
+    def versions_of(self, url_number: int) -> list[int]:
+        """The IDs of a URL's versions."""
+        rows = self._database.execute(
+            "SELECT id FROM versions WHERE url = ? AND id NOT IN orphans", (url_number,)
+        )
+        return [version for (version,) in rows]
+
+    def timestamps_of(self, version: int) -> list[str]:
+        """When a version was captured, earliest first."""
+        rows = self._database.execute(
+            "SELECT timestamp FROM captures WHERE version = ? ORDER BY timestamp", (version,)
+        )
+        return [timestamp for (timestamp,) in rows]
+
+    def without_text(self) -> list[tuple[str, str, str]]:
+        """Each capture that is not searchable though it might have been, as (URL, timestamp, reason)."""
+        return self._database.execute(
+            "SELECT urls.url, timestamp, reason FROM captures JOIN payloads ON payloads.id = payload"
+            " JOIN urls ON urls.id = payloads.url WHERE captures.version IS NULL"
+            " UNION ALL SELECT url, timestamp, reason FROM waiting ORDER BY 1, 2"
+        ).fetchall()
+
+    def close(self) -> None:
+        self._database.close()
