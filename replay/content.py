@@ -1,5 +1,7 @@
 """Requests for archived content: who may have it, and which capture answers."""
 
+import sqlite3
+
 from starlette.responses import Response
 
 from heritrix_py.errors import BadInput, HeritrixError
@@ -38,7 +40,7 @@ async def content_response(library: Library, visit: Visit) -> Response:
         return await _by_address(library, reply, parse_address(target))
     except BadInput as error:
         return reply.problem(400, "That address is not understood", str(error))
-    except HeritrixError as error:
+    except (HeritrixError, sqlite3.DatabaseError) as error:
         return reply.problem(502, "This capture cannot be read", str(error))
 
 

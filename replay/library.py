@@ -15,7 +15,9 @@ class Library:
         collection = Collection.open(path)
         folder = collection.root.resolve().name
         self.name = "Web archive" if folder in ("collection", "") else folder
+        self.path = path
         self.description = collection.description
         self.captures = CaptureIndex(collection)
+        self.captures.count()  # an index that cannot be read is refused now, not at the first request
         self.searcher = Searcher(path)
         self.tokens = Tokens()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from urllib.parse import quote, unquote
 
 from starlette.concurrency import run_in_threadpool
@@ -76,7 +75,16 @@ class _Payload:
             return Response(status_code=204, headers=headers)
         if rest is None:
             return Response(start, status, headers)
-        return _Stream(() if self.reply.visit.method == "HEAD" else chain([start], rest), status, headers)
+        return _Stream(
+            () if self.reply.visit.method == "HEAD" else self._streamed(start, rest), status, headers
+        )
+
+    def _streamed(self, start: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+        yield start
+        yield from rest
+        if self.content.problem and not self.capture.truncated:
+            # The headers have gone without saying so.
+            raise HeritrixError(f"{self.url} was sent incomplete: {self.content.problem}.")
 
     def _charset(self, body: bytes) -> str | None:
         """A page's is stated, since our script may push its own declaration out of the browser's sight."""

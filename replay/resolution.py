@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.web.media import is_html
+from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 from heritrix_py.web.urls import split
 from replay.addresses import as_requested
@@ -30,7 +31,7 @@ def resolve_capture(captures: CaptureIndex, url: str, timestamp: str | None) -> 
     followed: list[Capture] = []
     current = url
     capture = captures.nearest(url, timestamp)
-    while capture and capture.redirect:
+    while capture and (location := capture.redirect):
         if any(capture.id == earlier.id for earlier in followed) or len(followed) == MOST_REDIRECTS:
             capture = _way_out(captures, followed)
             if capture is None:
@@ -38,24 +39,23 @@ def resolve_capture(captures: CaptureIndex, url: str, timestamp: str | None) -> 
             current = as_requested(capture.url)
             break
         followed.append(capture)
-        current = as_requested(capture.redirect)
+        current = as_requested(location)
         capture = captures.nearest(current, capture.timestamp)
     return Resolution(current, capture, followed[0] if current != url else None)
 
 
 def nearby(captures: CaptureIndex, url: str) -> list[Capture]:
-    """Pages in the closest folder above `url` that has any."""
-    parts = split(url)
-    # One look-up a folder: the limit keeps a very deep path cheap.
-    folders = parts.path.split("/")[:-1][:_NEARBY]
-    for depth in range(len(folders), 0, -1):
-        found = captures.with_prefix(f"{parts.origin}{'/'.join(folders[:depth])}/", _NEARBY_CANDIDATES)
-        pages = {capture.url: capture for capture in found if is_page(capture)}
-        if pages:
-            return sorted(pages.values(), key=lambda page: (-_in_common(page.url, url), len(page.url)))[
-                :_NEARBY
-            ]
-    return []
+    """Pages of the same site whose URLs start most like `url`."""
+    parts, key = split(url), surt_key(url)
+    pages: dict[str, Capture] = {}
+    length, step = len(parts.path), 1
+    # The prefix shrinks by ever larger steps, so even a very long path takes few look-ups.
+    while length and len(pages) < _NEARBY:
+        found = captures.with_prefix(parts.origin + parts.path[:length], _NEARBY_CANDIDATES)
+        pages |= {capture.url: capture for capture in found if is_page(capture)}
+        length, step = max(1, length - step) if length > 1 else 0, step * 2
+    ranked = sorted(pages.values(), key=lambda page: (-_in_common(page.key, key), len(page.url)))
+    return ranked[:_NEARBY]
 
 
 def is_page(capture: Capture) -> bool:

@@ -41,6 +41,12 @@ def readable(url: str) -> str:
     return _ESCAPED_LETTERS.sub(letters, url)
 
 
+def within(url: str, other: str) -> str:
+    """`url` without its origin, if that is the origin of `other`, which the reader has just seen."""
+    origin = "/".join(other.split("/")[:3])
+    return url.removeprefix(origin) if url.startswith(f"{origin}/") else url
+
+
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
@@ -76,7 +82,7 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.filters.update(
-    {f.__name__: f for f in (counted, day, highlighted, iso, moment, readable, shortened, status)},
+    {f.__name__: f for f in (counted, day, highlighted, iso, moment, readable, shortened, status, within)},
     number="{:,}".format,
     shell_word=shlex.quote,
 )

@@ -61,7 +61,7 @@ def run_server(
         listening.serve_forever(app, listener)
 
 
-@click.command(epilog="\b\nExample:\n  heritrix-py serve -c my-collection --port 8090")
+@click.command()
 @collection_option
 @serve_options
 @click.option(
@@ -79,5 +79,10 @@ def run_server(
 def serve(
     collection_dir: Path, host: str, port: int, public_url: str | None, allowed_hosts: tuple[str, ...]
 ) -> None:
-    """Search and browse a collection in your web browser."""
+    """Search and browse a collection in your web browser.
+
+    \b
+    Example:
+      heritrix-py serve -c my-collection --port 8090
+    """
     run_server(collection_dir, host, port, allowed_hosts=allowed_hosts, public_url=public_url)

@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from heritrix_py.errors import BadInput
 from replay import policy
+from replay.addresses import Links
 from replay.library import Library
 from replay.mapping import TokenPaths
 from replay.templating import render
@@ -21,7 +22,7 @@ class Context:
         self.parameters = request.query_params
         self.library: Library = request.scope["library"]
         self.visit: Visit = request.scope["visit"]
-        self.links = self.visit.links
+        self.links: Links = self.visit.links
         source = policy.content_source(self.visit.origin, self.links.prefix)
         self._headers = {**policy.app_headers(source), "cache-control": "no-cache"}
 

@@ -1,5 +1,6 @@
 """Failures as pages for readers, and as JSON under /api/."""
 
+import sqlite3
 from collections.abc import Callable
 from typing import Any
 
@@ -26,7 +27,7 @@ def _explain(request: Request, error: Exception) -> Response:
 def _describe(error: Exception) -> tuple[int, str, str]:
     if isinstance(error, BadInput):
         return 400, "That request is not understood", str(error)
-    if isinstance(error, HeritrixError):
+    if isinstance(error, HeritrixError | sqlite3.DatabaseError):
         return 503, "The collection cannot be read", str(error)
     if isinstance(error, HTTPException) and error.status_code == 404:
         return 404, "There is nothing here", "The archive has no page of its own at this address."
@@ -36,5 +37,5 @@ def _describe(error: Exception) -> tuple[int, str, str]:
 
 
 HANDLERS: dict[Any, Callable[[Request, Exception], Response]] = dict.fromkeys(
-    (HeritrixError, HTTPException, Exception), _explain
+    (HeritrixError, sqlite3.DatabaseError, HTTPException, Exception), _explain
 )

@@ -1,6 +1,7 @@
 """Archived content over HTTP: which capture answers, and under what protection."""
 
 import gzip
+import http.client
 import random
 import re
 
@@ -166,6 +167,17 @@ def test_a_top_level_visit_is_sent_into_the_frame(server, mode):
 def test_large_bodies_arrive_whole(server):
     assert server.get(f"/web/2026mp_/{SITE}/large.bin").body == LARGE
     assert server.get(f"/web/2026mp_/{SITE}/long.html").text.endswith(f'mp_/{SITE}/about">end</a>')
+
+
+def test_a_damaged_record_is_never_passed_off_as_whole(tmp_path):
+    collection = build_collection(tmp_path, [text("/large", LARGE), text("/after", "lost")])
+    [warc] = collection.warcs_dir.iterdir()
+    warc.write_bytes(warc.read_bytes()[:2_500_000])
+    with Server(collection) as server:
+        with pytest.raises(http.client.IncompleteRead):
+            server.get(f"/web/2026id_/{SITE}/large")
+        answer = server.get(f"/web/2026id_/{SITE}/after")
+        assert answer.status == 502 and warc.name in answer.text
 
 
 def test_head_gives_the_headers_alone(server):

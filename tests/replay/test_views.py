@@ -1,5 +1,6 @@
 """The app's own pages, over HTTP."""
 
+import html
 import json
 import re
 from urllib.parse import quote
@@ -86,6 +87,20 @@ def test_captures_are_listed_by_url_and_by_prefix(server):
     assert server.get(f"/web/*/{SITE}/tides").text.count("Different content") == 4
     listed = server.get(f"/web/*/{SITE}/log/1*").text
     assert "11 addresses" in listed and "/log/2" not in listed
+
+
+def test_long_listings_continue_without_gaps(tmp_path):
+    pages = [Page(f"{SITE}/{n}?a=b") for n in range(450)]
+    pages += [Page(f"{SITE}/daily?page=x", str(n), f"{1700 + n}0101000000") for n in range(250)]
+    with Server(build_collection(tmp_path, pages)) as server:
+        for path, count in ((f"/web/*/{SITE}/*", 451), (f"/web/*/{SITE}/daily?page=x", 250)):
+            listed = []
+            while path:
+                page = server.get(path).text
+                listed += re.findall(r'href="(/web/\d[^"]+)', page)
+                onward = re.search(r'rel="next" href="([^"]+)', page)
+                path = onward and html.unescape(onward[1])
+            assert len(listed) == len(set(listed)) == count
 
 
 def test_a_missing_page_offers_its_neighbours(server):
