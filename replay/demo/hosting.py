@@ -1,5 +1,7 @@
 """Serve the demo site on loopback, one edition at a time."""
 
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
@@ -17,7 +19,7 @@ QUERIES = (
 )
 """Searches to suggest, each with what it shows."""
 
-_PAGES = Path(__file__).with_name("pages")
+_PAGES = Path(__file__).with_name("site")
 _MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
@@ -42,15 +44,23 @@ class DemoSite(ThreadingTCPServer):
     """The site's server. Not an `HTTPServer`, which would ask the DNS for its own name."""
 
     daemon_threads = True
+    allow_reuse_address = os.name == "posix"  # On Windows it would take a port that is in use.
 
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}/"
+    def __init__(self, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.port = self.server_address[1]
+        self.url = f"http://127.0.0.1:{self.port}/"
         self.publish(EDITIONS[0])
 
     def publish(self, edition: str) -> None:
         """Replace the whole site with this edition."""
         self.files = files_of(edition)
+        self.request_times: list[float] = []
+
+    @property
+    def seconds_in_use(self) -> float:
+        """The time from this edition's first request to its last."""
+        return max(self.request_times, default=0) - min(self.request_times, default=0)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -62,6 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
+        self.server.request_times.append(time.monotonic())
         files = self.server.files
         found = files.get(self.path.partition("?")[0])
         file = found or files["/missing.html"]
@@ -77,9 +88,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def running_site() -> Iterator[DemoSite]:
-    """The site on a free port, switched off again on leaving."""
-    with DemoSite() as site:
+def running_site(port: int = 0) -> Iterator[DemoSite]:
+    """The site on this port, or on any free one if it is taken. It is switched off on leaving."""
+    try:
+        site = DemoSite(port)
+    except OSError:
+        site = DemoSite(0)
+    with site:
         Thread(target=site.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield site
