@@ -34,8 +34,8 @@ def run_batch(
 ) -> list[tuple[list[Item], Result | Lost]]:
     """Run a task whose steps are the items, and return the batch's parts in order, each with its result.
 
-    When a worker dies, the batch is cut around the item that it had begun. The item is given up only if it ran
-    out of time or kills a worker again on its own, for a worker can also die of causes outside it.
+    When a worker dies, the batch is cut around the item that it had begun. The item is given up only if it
+    ran out of time or kills a worker again on its own, for a worker can also die of causes outside it.
     """
     done: list[tuple[list[Item], Result | Lost]] = []
     # The parts still to run, last first, each with how its worker was lost if it is a suspect.

@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
@@ -43,13 +43,13 @@ def build_index(
 ) -> IndexReport:
     """Index what is new in a collection's WARCs, or with `rebuild` all of their text.
 
-    `workers` is the number of processes, by default one for each core. If another build is running, this waits.
+    `workers` is the number of processes, by default one for each core. This waits for any other build.
     """
     if (workers is not None and workers < 1) or seconds_per_document <= 0:
         raise BadInput("The number of workers and the seconds for a document must be above zero.")
     started = time.monotonic()
     tell = progress or (lambda _: None)
-    collection = Collection.open(Path(collection_path))
+    collection = Collection.open(collection_path)
     with ExitStack() as held:
         tell(Progress("waiting", 0, 0))
         held.enter_context(collection.lock("text"))
@@ -81,7 +81,7 @@ class _Build:
         self._pool = pool
         self._report = report
         self._tell = tell
-        self._new_round = lambda: Round(collection.root, catalog, report, seconds_per_document)
+        self._new_round = partial(Round, collection.root, catalog, report, seconds_per_document)
         self._marker = catalog.folder.parent / "reading-in-process"
         self._done = self._total = 0
 
@@ -151,7 +151,7 @@ class _Build:
     def _workers_for(self, current: Round) -> Iterator[Workers]:
         """A few pages are read sooner than a process starts, so they are read in this one.
 
-        The marker outlives a build that crashes or is stopped meanwhile, and sends the next one to the workers.
+        The marker outlives a build that dies meanwhile, and sends the next one to the workers.
         """
         plain = all(
             is_html(kind) or kind.startswith("text/") for kind in current.media_types() if has_text(kind)
@@ -165,7 +165,7 @@ class _Build:
         self._marker.unlink(missing_ok=True)
 
     def _drop_orphans(self) -> None:
-        """Rewrite the segments that hold versions without a capture, so that they leave the statistics too."""
+        """Rewrite the segments that hold versions without a capture, so that BM25 forgets them too."""
         orphans = self._catalog.orphans()
         if not orphans:
             return

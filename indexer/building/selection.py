@@ -12,7 +12,7 @@ _NOT_MODIFIED = 304
 
 
 class Sighting(NamedTuple):
-    """A capture that should be searchable, with the capture that stores its payload: itself, unless a revisit."""
+    """A capture that should be searchable, and the one that stores its payload: itself, unless a revisit."""
 
     capture: Capture
     holder: Capture

@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from io import BufferedReader
 from typing import IO, Any, Protocol, Self, TypeVar, cast
 
 from heritrix_py.errors import HeritrixError
@@ -157,9 +158,10 @@ def serve() -> None:
         # This watchdog needs no interpreter lock, so it also ends a parser that is stuck in compiled code.
         faulthandler.dump_traceback_later(seconds, exit=True)
 
-    while sys.stdin.buffer.peek(1):
+    requests = cast(BufferedReader, sys.stdin.buffer)
+    while requests.peek(1):
         try:
-            reply = ("done", pickle.load(sys.stdin.buffer).run(begin_step))
+            reply = ("done", pickle.load(requests).run(begin_step))
         except Exception as error:
             reply = ("error", error)
         faulthandler.cancel_dump_traceback_later()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 
 import click
 
@@ -71,7 +72,7 @@ def _words(hit: Hit) -> Iterator[list[tuple[str, bool]]]:
                 text[left:right],
                 not piece[0].isspace() and any(low <= left < high for low, high in hit.highlights),
             )
-            for left, right in zip(cuts, cuts[1:], strict=False)
+            for left, right in pairwise(cuts)
         ]
 
 

@@ -63,9 +63,7 @@ def run_index(
         for entry in report.without_text[:_LISTED]:
             say(f"  {_line(entry)}")
         if report.without_text[_LISTED:]:
-            say(
-                f"  and {len(report.without_text) - _LISTED:,} more; `heritrix-py index --without-text` lists all."
-            )
+            say(f"  and {len(report.without_text) - _LISTED:,} more; `index --without-text` lists all.")
     click.echo(_summary(report))
     return report
 

@@ -16,7 +16,7 @@ _SECONDS_IN_LOG = 5.0
 
 
 class ProgressLine:
-    """One line that is redrawn in a terminal, and a line every few seconds in a log. A quick build shows none."""
+    """One line, redrawn in a terminal; in a log, a line every few seconds. A quick build shows none."""
 
     def __init__(self) -> None:
         self._live = sys.stderr.isatty()

@@ -1,4 +1,4 @@
-"""The index one occurrence at a time: Büttcher, Clarke and Cormack's interface, for words as people write them."""
+"""Büttcher, Clarke and Cormack's interface over a collection, for words as people write them."""
 
 import os
 from collections.abc import Sequence

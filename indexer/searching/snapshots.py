@@ -123,7 +123,7 @@ class Snapshots:
         if has_run:
             return NotIndexed(
                 f"The collection at {root} has no searchable text yet."
-                f" Run `heritrix-py index --without-text{option}` to take in what is new and list what gave none."
+                f" Run `heritrix-py index --without-text{option}` to update it and see why."
             )
         return NotIndexed(
             f"The collection at {root} has not been indexed yet. Run `heritrix-py index{option}`."

@@ -59,7 +59,8 @@ class Snippets:
 
     def of(self, version: int, text: StoredText) -> Snippet:
         """The best passage, or the start of the main content if only the title or the URL matches."""
-        best = _Passage(0.0, *[_start_of_main_content(text)] * 2, [])
+        opening = _start_of_main_content(text)
+        best = _Passage(0.0, opening, opening, [])
         for visited, (ceiling, block) in enumerate(self._promising_blocks(version, text)):
             # Go on past the first few blocks only while nothing good has been seen: words that are
             # all there need not make the phrase.
@@ -166,11 +167,11 @@ def _cut(text: StoredText, passage: _Passage) -> Snippet:
     start = max(low, passage.start - lead)
     before = text.read(start, passage.start)
     opening = max(before.rfind("\n") + 1, before.rfind(". ") + 2 if ". " in before else 0)
-    starts_midway = not opening and start > low + 1
+    starts_midway = not opening and start > low
     start += before.find(" ") + 1 if starts_midway else opening
 
     end = min(high, max(start + LENGTH, passage.end), start + 2 * LENGTH)
-    ends_midway = end < high - 1
+    ends_midway = end < high
     if ends_midway:
         after = text.read(passage.end, end + 1)
         gap = max(after.rfind(" "), after.rfind("\n"))

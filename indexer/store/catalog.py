@@ -34,7 +34,8 @@ CREATE TABLE captures (
 CREATE INDEX captures_by_version ON captures (version, timestamp);
 CREATE INDEX captures_by_original ON captures (original) WHERE original IS NOT NULL;
 -- Captures to try again: revisits without their original, and records that could not be read.
-CREATE TABLE waiting (id INTEGER PRIMARY KEY, url TEXT NOT NULL, timestamp TEXT NOT NULL, reason TEXT NOT NULL);
+CREATE TABLE waiting (
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL, timestamp TEXT NOT NULL, reason TEXT NOT NULL);
 -- Versions that lost their last capture. They stay until a build ends, in case their WARC only moved.
 CREATE TABLE orphans (version INTEGER PRIMARY KEY);
 """

@@ -95,7 +95,8 @@ class CatalogWriter:
         self.stop_waiting(captures)
         for capture in captures:
             self._database.execute(
-                "INSERT OR REPLACE INTO waiting SELECT captures.id, urls.url, timestamp, 'its original went away'"
+                "INSERT OR REPLACE INTO waiting"
+                " SELECT captures.id, urls.url, timestamp, 'its original went away'"
                 " FROM captures JOIN payloads ON payloads.id = payload JOIN urls ON urls.id = payloads.url"
                 " WHERE original = ?",
                 (capture,),

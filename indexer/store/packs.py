@@ -171,8 +171,8 @@ class StoredText:
         return Document(
             title=self.title,
             text=self.read(0, len(self)),
-            headings=tuple(map(tuple, self._header["headings"])),
-            peripheral=tuple(map(tuple, self.peripheral)),
+            headings=tuple((start, end) for start, end in self._header["headings"]),
+            peripheral=tuple((start, end) for start, end in self.peripheral),
             pages=tuple(self._header["pages"]),
             anchors=tuple(Anchor(*anchor) for anchor in anchors),
             language=self._header["language"],
