@@ -53,7 +53,7 @@ def nearby(captures: CaptureIndex, url: str) -> list[Capture]:
     while length and len(pages) < _NEARBY:
         found = captures.with_prefix(parts.origin + parts.path[:length], _NEARBY_CANDIDATES)
         pages |= {capture.url: capture for capture in found if is_page(capture)}
-        length, step = max(1, length - step) if length > 1 else 0, step * 2
+        length, step = max(1, length - step) if length > 1 else 0, step + 1 + step // 4
     ranked = sorted(pages.values(), key=lambda page: (-_in_common(page.key, key), len(page.url)))
     return ranked[:_NEARBY]
 

@@ -173,6 +173,15 @@ def test_a_key_steps_to_the_previous_version(tab, server, origin):
     expect(tab.frame_locator("#page").locator("#when")).to_have_text("Sails at nine.")
 
 
+def test_a_reader_whose_token_has_ended_can_still_follow_links(tab, server, origin):
+    frame = tab.frame_locator("#page")
+    tab.goto(f"{server.origin}/web/{OLD}/{origin.url()}")
+    link = frame.get_by_text("Ferry")
+    link.evaluate(r"(link) => link.href = link.href.replace(/\/t\/\w+/, '/t/ended')")
+    link.click()
+    assert_whole(frame, "Ferry", "rgb(1, 2, 3)")
+
+
 def test_a_frameset_s_menu_drives_its_neighbour(tab, server, origin):
     tab.goto(f"{server.origin}/web/{OLD}/{origin.url('/frames.html')}")
     frames = tab.frame_locator("#page")
