@@ -108,7 +108,7 @@ class _Build:
             last, seen = max(last, capture.id), seen + 1
             if sighting := self._sighting_of(capture):
                 current.add(sighting)
-            if current.full:
+            if current.is_full(self._pool.count):
                 self._finish(current, seen, last)
                 current, seen = self._new_round(), 0
         self._finish(current, seen, last)

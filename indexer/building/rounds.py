@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from heritrix_py.extract.document import NoText
@@ -20,7 +21,8 @@ from indexer.building.workers import Workers
 from indexer.store.catalog_writer import CatalogWriter
 
 _MOST_CAPTURES = 50_000
-_MOST_BYTES = 128 << 20
+# Some seconds of work, which is the most that a killed build loses.
+_BYTES_A_WORKER = 16 << 20
 _BATCH_BYTES = 256 << 10, 4 << 20
 _SEGMENT_CHARACTERS = 2 << 20, 32 << 20
 # What a document costs beyond its size, in bytes or characters of the same cost.
@@ -30,7 +32,7 @@ PayloadKey = tuple[str, str]
 
 
 class Round:
-    """Collects sightings until it is `full`; then `index` puts them into the catalog's open transaction."""
+    """Collects sightings until it `is_full`; then `index` puts them into the catalog's open transaction."""
 
     def __init__(self, collection: Path, catalog: CatalogWriter, report: IndexReport, seconds: float) -> None:
         self._collection = collection
@@ -56,9 +58,8 @@ class Round:
             self._unread[key] = Payload(url, digest, [sighting.holder], frozenset(self._texts[url]))
             self.size += _cost(self._unread[key])
 
-    @property
-    def full(self) -> bool:
-        return len(self._sightings) >= _MOST_CAPTURES or self.size >= _MOST_BYTES
+    def is_full(self, workers: int) -> bool:
+        return len(self._sightings) >= _MOST_CAPTURES or self.size >= workers * _BYTES_A_WORKER
 
     def media_types(self) -> set[str]:
         """The media types of the payloads to read."""
@@ -83,8 +84,11 @@ class Round:
         by_url: dict[str, list[Payload]] = {}
         for payload in self._unread.values():
             by_url.setdefault(payload.url, []).append(payload)
-        payloads = [payload for same_url in by_url.values() for payload in same_url]
-        batches = in_batches(payloads, _cost, _share(self.size, 8 * workers.count, *_BATCH_BYTES))
+        groups = [group for same in by_url.values() for group in in_batches(same, _cost, _BATCH_BYTES[1])]
+        share = _share(self.size, 8 * workers.count, *_BATCH_BYTES)
+        batches = [
+            list(chain(*run)) for run in in_batches(groups, lambda group: sum(map(_cost, group)), share)
+        ]
         task = partial(Extract, self._collection, self._catalog.folder, self._seconds)
         for parts in workers.map(lambda batch: run_batch(workers, task, batch), batches):
             for part, result in parts:

@@ -19,6 +19,9 @@ LENGTH = 240
 _LEAD = 70
 _PERIPHERAL_WEIGHT = 0.2
 _BLOCKS_TO_COMPARE = 3
+_MOST_BLOCKS = 1024
+# Sums of the same weights in another order differ in their last digits.
+_NEARLY = 0.999
 
 
 class Snippet(NamedTuple):
@@ -61,10 +64,10 @@ class Snippets:
         """The best passage, or the start of the main content if only the title or the URL matches."""
         opening = _start_of_main_content(text)
         best = _Passage(0.0, opening, opening, [])
-        for visited, (ceiling, block) in enumerate(self._promising_blocks(version, text)):
+        for visited, (ceiling, block) in enumerate(self._promising_blocks(version, text)[:_MOST_BLOCKS]):
             # Go on past the first few blocks only while nothing good has been seen: words that are
             # all there need not make the phrase.
-            if best.score >= ceiling * (0.5 if visited >= _BLOCKS_TO_COMPARE else 0.999):
+            if best.score >= ceiling * (0.5 if visited >= _BLOCKS_TO_COMPARE else _NEARLY):
                 break
             passage = _best_passage(self._occurrences(text, block), ceiling)
             if passage and passage.score > best.score:
@@ -95,37 +98,32 @@ class Snippets:
                 return
             place = self._index.next(term, (version, starts[following] - 1))
 
-    def _occurrences(self, text: StoredText, block: int) -> list[_Occurrence]:
+    def _occurrences(self, text: StoredText, block: int) -> Iterator[_Occurrence]:
         """The phrases in a block and its margins, in order."""
         offset = max(0, text.block_starts[block] - LENGTH)
-        end = text.block_starts[block + 1] + LENGTH
-        tokens = find_terms(text.read(offset, end), self._rarity)
-        found = []
-        for at, (term, start, stop, number) in enumerate(tokens):
-            for phrase in self._starting_with.get(term, ()):
+        limit = text.block_starts[block + 1] + LENGTH
+        tokens = find_terms(text.read(offset, limit), self._rarity)
+        for at, token in enumerate(tokens):
+            for phrase in self._starting_with.get(token[0], ()):
                 terms = self._phrases[phrase]
-                last = at + len(terms) - 1
-                if last > at and not (
-                    last < len(tokens)
-                    and tokens[last][3] == number + last - at
-                    and tuple(token[0] for token in tokens[at : last + 1]) == terms
-                ):
+                if len(terms) > 1 and not _spells(tokens, at, terms):
                     continue
-                stop = tokens[last][2]
+                start, end = offset + token[1], offset + tokens[at + len(terms) - 1][2]
                 # What touches the edge of a margin may be part of a longer word.
-                if (start or not offset) and (offset + stop < end or end == len(text)):
-                    zone = _PERIPHERAL_WEIGHT if _peripheral_span(text, offset + start) else 1.0
-                    found.append(
-                        _Occurrence(offset + start, offset + stop, phrase, self._weights[phrase] * zone)
-                    )
-        return found
+                if (start > offset or not offset) and (end < limit or limit == len(text)):
+                    zone = _PERIPHERAL_WEIGHT if _is_peripheral(text, start) else 1.0
+                    yield _Occurrence(start, end, phrase, self._weights[phrase] * zone)
 
 
-def _peripheral_span(text: StoredText, offset: int) -> list[int] | None:
+def _spells(tokens: list[tuple[str, int, int, int]], at: int, terms: tuple[str, ...]) -> bool:
+    last = at + len(terms) - 1
+    side_by_side = last < len(tokens) and tokens[last][3] - tokens[at][3] == last - at
+    return side_by_side and all(tokens[at + step][0] == term for step, term in enumerate(terms))
+
+
+def _is_peripheral(text: StoredText, offset: int) -> bool:
     following = bisect_right(text.peripheral, offset, key=itemgetter(0))
-    return (
-        text.peripheral[following - 1] if following and offset < text.peripheral[following - 1][1] else None
-    )
+    return following > 0 and offset < text.peripheral[following - 1][1]
 
 
 def _start_of_main_content(text: StoredText) -> int:
@@ -137,29 +135,33 @@ def _start_of_main_content(text: StoredText) -> int:
     return start if start < len(text) - 1 else 0
 
 
-def _best_passage(occurrences: list[_Occurrence], ceiling: float) -> _Passage | None:
+def _best_passage(occurrences: Iterator[_Occurrence], ceiling: float) -> _Passage | None:
     """The earliest of the windows that show the most of the query. Each phrase counts once."""
     best = None
-    for at, last in enumerate(occurrences):
+    seen: list[_Occurrence] = []
+    for last in occurrences:
+        seen.append(last)
+        if best and best.score >= ceiling * _NEARLY:
+            # Nothing can be better, but the rest of the snippet is still to be highlighted.
+            if last.start > best.end + LENGTH:
+                break
+            continue
         weights, start = {last.phrase: last.weight}, last.start
-        for earlier in range(at - 1, -1, -1):
-            other = occurrences[earlier]
+        for other in reversed(seen):
             if last.end - other.start > LENGTH - _LEAD // 2:
                 break
             if other.weight > weights.get(other.phrase, 0.0):
                 weights[other.phrase], start = other.weight, other.start
         score = sum(weights.values())
-        if best is None or score > best.score * 1.001:
-            best = _Passage(score, start, last.end, occurrences)
-            if score >= ceiling * 0.999:
-                break
+        if best is None or score * _NEARLY > best.score:
+            best = _Passage(score, start, last.end, seen)
     return best
 
 
 def _cut(text: StoredText, passage: _Passage) -> Snippet:
     """Widen a passage to a snippet that starts and ends between words, and leaves menus out."""
     low, high = 0, len(text)
-    if not _peripheral_span(text, passage.start):
+    if not _is_peripheral(text, passage.start):
         following = bisect_right(text.peripheral, passage.start, key=itemgetter(0))
         low = text.peripheral[following - 1][1] if following else low
         high = next((start for start, _ in text.peripheral[following:] if start >= passage.end), high)
