@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import print_json, say
+from heritrix_py.commands.output import print_json, say, warn
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
@@ -117,7 +117,8 @@ def run_crawl(
         with _stopping_on_signals(launched.engine.stop):
             summary = launched.engine.crawl(display.show)
     if summary.totals.captured and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
-        update_captures(collection)
+        for damage in update_captures(collection).damage:
+            warn(str(damage))
     _report(summary, as_json)
     return summary
 

@@ -81,7 +81,8 @@ class Hosts:
         parts = split(url)
         if parts.origin not in self._queues:
             if parts.authority not in self._hosts:
-                self._hosts[parts.authority] = Host(parts.authority, self._pace_for(parts.authority))
+                pace = self._pace_for(parts.authority)
+                self._hosts[parts.authority] = Host(parts.authority, pace, delay=pace.floor)
             host = self._hosts[parts.authority]
             self._queues[parts.origin] = Queue(self._id_of(parts.origin), parts.origin, host)
             host.queues.append(self._queues[parts.origin])
@@ -126,9 +127,6 @@ class Hosts:
         host = self._hosts[heapq.heappop(self._heap)[1]]
         host.is_scheduled = False
         return host
-
-    def __len__(self) -> int:
-        return len(self._hosts)
 
     @staticmethod
     def _can_work(host: Host) -> bool:

@@ -16,6 +16,7 @@ from heritrix_py.crawl.statuses import Status, is_unreachable
 MAX_REDIRECTS = 5
 _RULES_IN_MEMORY = 2000
 _STALE_RETRY = 3600.0
+_LONG_SILENCE = 10.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,9 @@ class RobotsKeeper:
         # A host that has never answered is far more often mistyped or gone than briefly down.
         if is_unreachable(outcome.status):
             retries = min(retries, 1)
+        # With nothing to show yet, someone is waiting to hear whether the seed works at all.
+        if outcome.stored is None and outcome.duration > _LONG_SILENCE:
+            retries = min(retries, 1 if self._ledger.counts[State.CAPTURED] else 0)
         may_pass = outcome.retryable or outcome.status >= 500
         return may_pass and outcome.task.attempt <= retries and queue.given_up is None
 
@@ -122,7 +126,16 @@ class RobotsKeeper:
 
     def _load(self, queue: Queue) -> Governing | None:
         robots = self._origins.robots(queue.id)
-        return self._parse(queue, robots) if robots else None
+        if robots is None:
+            return None
+        # A run may be resumed under another policy, and the pointer must say which one applies.
+        is_ignored = self._ledger.profile.for_host(queue.host.name).robots.policy == "ignore"
+        if is_ignored:
+            robots = robots._replace(pointer=replace(robots.pointer, outcome=RobotsOutcome.IGNORED))
+        elif robots.pointer.outcome == RobotsOutcome.IGNORED:
+            self._origins.forget_robots(queue.id)
+            return None
+        return self._parse(queue, robots)
 
     def _parse(self, queue: Queue, robots: StoredRobots) -> Governing:
         """Read the rules, and slow the host to their Crawl-delay from this moment on."""

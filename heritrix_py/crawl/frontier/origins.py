@@ -50,6 +50,9 @@ class Origins:
         ).fetchone()
         return StoredRobots(RobotsPointer(**json.loads(pointer)), body, checked_at) if pointer else None
 
+    def forget_robots(self, origin: int) -> None:
+        self._execute("UPDATE origins SET robots = NULL, robots_body = NULL WHERE id = ?", (origin,))
+
     def store_robots(self, origin: int, robots: StoredRobots) -> None:
         self._execute(
             "UPDATE origins SET robots = ?, robots_body = ?, robots_checked_at = ? WHERE id = ?",

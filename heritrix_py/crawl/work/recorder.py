@@ -1,12 +1,13 @@
 """Turns an exchange into WARC records: response, request and metadata, side by side in one file."""
 
+import threading
 from functools import partial
 from pathlib import Path
 
 from heritrix_py.crawl.fetch.values import Exchange, Lookup
 from heritrix_py.crawl.leases import RobotsOutcome, RobotsPointer, Stored
 from heritrix_py.warc.digests import digest_of
-from heritrix_py.warc.writer import WarcWriter, new_record_id, pack_record
+from heritrix_py.warc.writer import Location, PackedRecord, WarcWriter, new_record_id, pack_record
 from heritrix_py.web.timestamps import warc_date
 
 
@@ -16,6 +17,8 @@ class Recorder:
     def __init__(self, writer: WarcWriter, compression: int, spool_dir: Path) -> None:
         self._writer = writer
         self._pack = partial(pack_record, level=compression, spool_dir=spool_dir)
+        self._lock = threading.Lock()
+        self._is_closed = False
 
     def record(self, exchange: Exchange, robots: RobotsPointer, metadata: bytes) -> Stored:
         record_id, date = new_record_id(), exchange.started
@@ -34,7 +37,7 @@ class Recorder:
         about = [*related, ("Content-Type", "application/warc-fields")]
 
         # The metadata record comes last: a resume takes it as proof that the others are whole.
-        first, _, last = self._writer.append(
+        first, _, last = self._append(
             [
                 self._pack("response", record_id, date, response, exchange.block()),
                 self._pack("request", new_record_id(), date, request, exchange.request),
@@ -53,7 +56,19 @@ class Recorder:
             *_robots_fields(RobotsPointer(RobotsOutcome.EXEMPT)),
             ("Content-Type", "text/dns"),
         ]
-        self._writer.append([self._pack("response", new_record_id(), lookup.time, fields, block)])
+        self._append([self._pack("response", new_record_id(), lookup.time, fields, block)])
+
+    def close(self) -> None:
+        """Finish the file. A thread that is still at work cannot begin another."""
+        with self._lock:
+            self._is_closed = True
+            self._writer.close()
+
+    def _append(self, records: list[PackedRecord]) -> list[Location]:
+        with self._lock:
+            if self._is_closed:
+                raise OSError("the run has ended")
+            return self._writer.append(records)
 
 
 def _robots_fields(pointer: RobotsPointer) -> list[tuple[str, str]]:

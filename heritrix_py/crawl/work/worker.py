@@ -85,7 +85,7 @@ class Worker:
         """Cancel the requests in flight, and finish the WARC file."""
         self.stop()
         self.fetcher.close()
-        self._writer.close()
+        self._recorder.close()
 
     def _attempt(self, task: Task, lease: Lease, host: str, delay: float) -> Outcome | None:
         """Make one request. None if it was cancelled."""
