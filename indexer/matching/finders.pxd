@@ -1,6 +1,6 @@
 from libc.stdint cimport uint32_t
 
-from indexer.postings.layout cimport ZONES
+from indexer.postings.layout cimport ZONES, Weighting
 from indexer.segments.contents cimport Contents
 
 
@@ -16,4 +16,7 @@ cdef class Finder:
     cdef int seek(self, int target) except -1
     cdef int count(self) except -1
     cdef int estimate(self, uint32_t* counts) except -1
-    cdef double impact(self, int target, int* until) noexcept
+    cdef double impact(self, int target, int* until) except -1
+    cdef int skim(
+        self, int target, int until, const Weighting* weighting, double stretch, double least
+    ) except -1

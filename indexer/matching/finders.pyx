@@ -11,22 +11,24 @@ from libc.string cimport memcpy, memset
 
 from indexer.postings.buffer cimport Buffer, read_varint
 from indexer.postings.cursor cimport Cursor
-from indexer.postings.layout cimport END, ZONES, Row
+from indexer.postings.layout cimport END, ZONES, Row, Weighting
 from indexer.segments.contents cimport Contents
 
 cdef double UNBOUNDED = 1e30
 
 
-cdef double block_impact(Cursor cursor, int target, int* until) noexcept:
+cdef double block_impact(Cursor cursor, int target, int* until) except -1:
     """A bound of the cursor's weighted frequency from `target` on. Lowers `until` to where it holds."""
+    if cursor.skips == NULL and cursor.seek(target) == target:
+        # A short list has no impacts, so each of its documents is a window by itself.
+        until[0] = target
+        return UNBOUNDED
     if cursor.document > target:
         until[0] = min(until[0], cursor.document - 1)
         return 0
     cdef int block = cursor.block_of(target)
     if block == cursor.block_count:
         return 0
-    if cursor.skips == NULL:
-        return UNBOUNDED
     until[0] = max(target, <int>min(<uint32_t>until[0], cursor.skips[block].last_document))
     return cursor.skips[block].impact if cursor.skips[block].impact >= 0 else UNBOUNDED
 
@@ -64,12 +66,28 @@ cdef class Finder:
         memcpy(counts, self.counts, sizeof(self.counts))
         return 0
 
-    cdef double impact(self, int target, int* until) noexcept:
+    cdef double impact(self, int target, int* until) except -1:
         """What `block_impact` gives, for the whole."""
         cdef double total = 0
         for cursor in self.cursors:
             total += block_impact(<Cursor>cursor, target, until)
         return total
+
+    cdef int skim(
+        self, int target, int until, const Weighting* weighting, double stretch, double least
+    ) except -1:
+        """Move cursors past documents up to `until` where the whole cannot weigh `least`.
+
+        `stretch` turns impacts into bounds under `weighting`.
+        """
+        cdef double total = self.impact(target, &until), others
+        if total >= UNBOUNDED:
+            return 0
+        for cursor in self.cursors:
+            others = stretch * (total - block_impact(<Cursor>cursor, target, &until))
+            if least > others:
+                (<Cursor>cursor).skim(target, until, weighting, self.contents.rows, least - others)
+        return 0
 
 
 def document_count(Cursor cursor):
@@ -115,11 +133,23 @@ cdef class PositionalFinder(Finder):
         return 0
 
     cdef int estimate(self, uint32_t* counts) except -1:
+        cdef uint32_t most = END
+        cdef int zone
+        for cursor in self.cursors:
+            most = min(most, (<Cursor>cursor).read_frequency())
         memset(counts, 0, sizeof(self.counts))
-        return (<Cursor>self.cursors[0]).add_counts(counts)
+        (<Cursor>self.cursors[0]).add_counts(counts)
+        for zone in range(ZONES):
+            counts[zone] = min(counts[zone], most)
+        return 0
 
-    cdef double impact(self, int target, int* until) noexcept:
+    cdef double impact(self, int target, int* until) except -1:
         return block_impact(<Cursor>self.cursors[0], target, until)
+
+    cdef int skim(
+        self, int target, int until, const Weighting* weighting, double stretch, double least
+    ) except -1:
+        return (<Cursor>self.cursors[0]).skim(target, until, weighting, self.contents.rows, least)
 
     cdef int count_by_zone(self, const uint32_t* positions, Py_ssize_t count) except -1:
         cdef size_t size

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False, initializedcheck=False
-"""Runs a query over all segments, either visiting every match or only those that can be among the best."""
+"""Runs a query over all segments: lists every match, and scores only those that can be among the best."""
 
 cimport cython
 from libc.math cimport fabs, isfinite
@@ -61,8 +61,12 @@ cdef class Matcher:
             if root is None:
                 continue
             if exhaustive:
-                search.visit_all(root, sources[source])
-            elif limit:
+                # Listing and then pruning is quicker than scoring every match, unless both read positions.
+                search.visit_all(root, sources[source], limit and planner.reads_positions)
+                if planner.reads_positions:
+                    continue
+                root = planner.plan(query, source, 0)
+            if limit:
                 search.visit_contenders(root, sources[source])
         if not exhaustive:
             return Matches(search.best.ranked(), None, None)
@@ -106,14 +110,14 @@ cdef class Search:
         if self.restricted:
             self.allowed = allowed
 
-    cdef int visit_all(self, Node root, Contents contents) except -1:
+    cdef int visit_all(self, Node root, Contents contents, bint scoring) except -1:
         cdef int document = root.seek(0)
         cdef uint32_t version
         while document != END:
             version = contents.rows[document].version
             if self.allows(version) and root.matches():
                 self.versions.append(&version, 4)
-                if self.best.limit:
+                if scoring:
                     self.offer(version, root.score())
             document = root.seek(document + 1)
         return 0

@@ -44,7 +44,8 @@ cdef class Node:
     cdef int contender(self, int target, int until, double needed) except -1:
         """Like `seek`, but free to pass over documents up to `until` that score less than `needed`.
 
-        A result past `until` is only where to look next.
+        A result past `until` is only where to look next. A document that was passed over may still
+        be proposed by another node; it then scores too little, which is harmless as it could not win.
         """
         return self.seek(target)
 
@@ -159,6 +160,13 @@ cdef class AllOf(Group):
             total += (<Node>child).ceiling()
         return total
 
+    cdef int contender(self, int target, int until, double needed) except -1:
+        if self.document >= target:
+            return self.document
+        cdef Node rarest = <Node>self.by_cost[0]
+        target = rarest.contender(target, until, needed - (self.window - rarest.window))
+        return target if target > until else self.seek(target)
+
 
 @cython.final
 cdef class AnyOf(Group):
@@ -215,12 +223,15 @@ cdef class AnyOf(Group):
 
     cdef int contender(self, int target, int until, double needed) except -1:
         # The weakest children, which together cannot reach `needed`, propose no candidates.
-        cdef double weakest = 0
+        cdef double weakest = 0, own
         cdef int least = until + 1
+        if self.document >= target:
+            return self.document
         for child in self.by_window:
             weakest += (<Node>child).window
             if weakest >= needed:
-                least = min(least, (<Node>child).seek(target))
+                own = needed - (self.window - (<Node>child).window)
+                least = min(least, (<Node>child).contender(target, until, own))
         if least <= until:
             self.document = least
         return least
@@ -238,7 +249,8 @@ cdef class WithBonus(Node):
         self.cost = child.cost
 
     cdef int seek(self, int target) except -1:
-        self.document = self.child.seek(target)
+        if self.document < target:
+            self.document = self.child.seek(target)
         return self.document
 
     cdef int matches(self) except -1:
@@ -259,6 +271,8 @@ cdef class WithBonus(Node):
         return 0
 
     cdef int contender(self, int target, int until, double needed) except -1:
+        if self.document >= target:
+            return self.document
         cdef int found = self.child.contender(target, until, needed - self.weight * self.bonus.window)
         if found <= until:
             self.document = found

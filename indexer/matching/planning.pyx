@@ -36,7 +36,7 @@ cdef class Entry:
 
 @cython.final
 cdef class Planner:
-    """Plans one query. `sources` are the contents of the segments, and then of the anchors if there are any."""
+    """Plans one query. `sources` are the segments' contents, and then the anchors' if there are any."""
 
     def __init__(self, Ranking ranking, list sources, Py_ssize_t segment_count):
         self.ranking, self.sources, self.segment_count = ranking, sources, segment_count
@@ -61,7 +61,9 @@ cdef class Planner:
             if not 0 <= query.weight < math.inf:
                 raise ValueError("a bonus's weight must be finite and not negative")
             child = self.plan(query.child, source, depth + 1)
+            reads_positions = self.reads_positions
             bonus = self.plan(query.bonus, source, depth + 1)
+            self.reads_positions = reads_positions
             return child if child is None or bonus is None else WithBonus(child, bonus, query.weight)
         raise TypeError(f"not a query: {query!r}")
 
@@ -88,6 +90,7 @@ cdef class Planner:
         cdef Finder finder = self._finder(query, terms, source), anchors = None
         if finder is None:
             return None
+        self.reads_positions |= finder.positional
         cdef int zone = zone_of_field[query.field]
         if zone < 0 and len(self.sources) > self.segment_count:
             anchors = self._finder(query, terms, self.segment_count)

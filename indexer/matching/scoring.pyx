@@ -99,6 +99,15 @@ cdef class Scored(Node):
         self.window = self._saturate(impact * self.stretch + self.most_from_anchors)
         return 0
 
+    cdef int contender(self, int target, int until, double needed) except -1:
+        cdef double least
+        if self.document < target and 0 < needed < self.scale:
+            # The inverse of `_saturate`.
+            least = self.ranking.k1 * needed / (self.scale - needed) - self.most_from_anchors
+            if least > 0:
+                self.finder.skim(target, until, &self.ranking.weighting, self.stretch, least * (1 - 1e-6))
+        return self.seek(target)
+
     cdef double _weigh(self, const uint32_t* counts) noexcept:
         cdef uint32_t in_zone[ZONES]
         if self.zone >= 0:

@@ -51,6 +51,16 @@ cdef void get_bits(const uint8_t* at, uint32_t* values, int count, int width) no
     if width == 0:
         memset(values, 0, count * 4)
         return
+    if width <= 14:  # four values to a load, whatever bit of a byte they start at
+        while count >= 4:
+            memcpy(&word, at + (bit >> 3), 8)
+            word >>= bit & 7
+            for i in range(4):
+                values[i] = <uint32_t>(word & mask)
+                word >>= width
+            values += 4
+            count -= 4
+            bit += 4 * width
     for i in range(count):
         memcpy(&word, at + (bit >> 3), 8)
         values[i] = <uint32_t>(word >> (bit & 7) & mask)

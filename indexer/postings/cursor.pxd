@@ -3,7 +3,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from indexer.postings.buffer cimport Buffer
 from indexer.postings.codec cimport BLOCK
-from indexer.postings.layout cimport ZONES, Skip, TermInfo
+from indexer.postings.layout cimport ZONES, Row, Skip, TermInfo, Weighting
 from indexer.postings.source cimport Source
 
 
@@ -36,7 +36,11 @@ cdef class Cursor:
     cdef int open(self, Source source, const TermInfo* info) except -1
     cdef int seek(self, int target) except -1
     cdef int seek_back(self, int target) except -2
+    cdef int skim(
+        self, int target, int until, const Weighting* weighting, const Row* rows, double least
+    ) except -1
     cdef int block_of(self, int target) noexcept
+    cdef uint32_t read_frequency(self) except? 0
     cdef int add_counts(self, uint32_t* counts) except -1
     cdef const uint32_t* positions(self) except NULL
     cdef int _load(self, int block) except -1

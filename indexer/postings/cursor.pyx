@@ -11,7 +11,9 @@ from libc.string cimport memset
 
 from indexer.postings.buffer cimport Buffer
 from indexer.postings.codec cimport BLOCK, skip_pack, unpack
-from indexer.postings.layout cimport END, MAX_POSITIONS, ZONES, Skip, TermInfo, skips_size
+from indexer.postings.layout cimport (
+    END, MAX_POSITIONS, ZONES, Row, Skip, TermInfo, Weighting, skips_size, weigh
+)
 from indexer.postings.source cimport Source
 
 
@@ -70,6 +72,27 @@ cdef class Cursor:
         self.document = self.documents[index]
         return self.document
 
+    cdef int skim(
+        self, int target, int until, const Weighting* weighting, const Row* rows, double least
+    ) except -1:
+        """Like `seek`, but pass over documents up to `until` that weigh less than `least`."""
+        cdef uint32_t counts[ZONES]
+        cdef int index, zone
+        while self.seek(target) <= until:
+            if self.counts_at != NULL:
+                self._load_counts()
+            for index in range(self.index, self.held):
+                counts[0] = self.counts[0][index] + 1
+                for zone in range(1, ZONES):
+                    counts[zone] = self.counts[zone][index]
+                    counts[0] -= counts[zone]
+                target = self.documents[index]
+                if target > until or weigh(weighting, counts, &rows[target]) >= least:
+                    self.index, self.document = index, target
+                    return target
+            target += 1
+        return self.document
+
     cdef int seek_back(self, int target) except -2:
         """Move, in either direction, to the last document at or before `target`, or to -1."""
         cdef int block = max(self.block, 0), step = 1
@@ -96,6 +119,12 @@ cdef class Cursor:
             return -1
         self.document = self.documents[self.index]
         return self.document
+
+    cdef uint32_t read_frequency(self) except? 0:
+        """The term's count in the current document."""
+        if self.counts_at != NULL:
+            self._load_counts()
+        return self.counts[0][self.index] + 1
 
     cdef int add_counts(self, uint32_t* counts) except -1:
         """Add the term's count in each zone of the current document to `counts`."""
@@ -145,7 +174,9 @@ cdef class Cursor:
             if block:
                 start, document = self.skips[block - 1].blocks_end, self.skips[block - 1].last_document
         self.document = self.block = self.positions_document = -1  # as if just opened, should this fail
-        cdef const uint8_t* at = self.source.read(self.info.start + self.info.positions_size + start, end - start)
+        cdef const uint8_t* at = self.source.read(
+            self.info.start + self.info.positions_size + start, end - start
+        )
         self.block_end = at + (end - start)
         self.counts_at = unpack(at, self.block_end, held, self.documents)
         if self.counts_at == NULL:

@@ -92,7 +92,9 @@ cdef class SegmentBuilder:
         cdef size_t index
         with SegmentWriter(path) as writer:
             for index in order:
-                writer.add_row(added[index].row, self.runs.data + added[index].first_run, added[index].runs_size)
+                writer.add_row(
+                    added[index].row, self.runs.data + added[index].first_run, added[index].runs_size
+                )
             self._write_terms(writer, order)
             writer.finish()
 

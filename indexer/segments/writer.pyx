@@ -47,7 +47,9 @@ cdef class SegmentWriter:
     cdef Encoder start_terms(self):
         """The encoder to which each term's documents are added."""
         self.encoder.rows = <const Row*>self.rows.data
-        set_reference(&self.encoder.reference, self.rows.size // sizeof(Row), self.main_tokens, self.title_tokens)
+        set_reference(
+            &self.encoder.reference, self.rows.size // sizeof(Row), self.main_tokens, self.title_tokens
+        )
         return self.encoder
 
     cdef int drain(self) except -1:
@@ -75,5 +77,7 @@ cdef class SegmentWriter:
         directory = output.write(self.dictionary.block_starts.take())
         rows = output.write(self.rows.take())
         zones = output.write(self.zones.take())
-        output.finish(Footer(dictionary, directory, rows, zones, output.size, self.main_tokens, self.title_tokens))
+        output.finish(
+            Footer(dictionary, directory, rows, zones, output.size, self.main_tokens, self.title_tokens)
+        )
         return 0
