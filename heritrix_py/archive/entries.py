@@ -175,7 +175,7 @@ def _media_type(record: Record, head: ResponseHead | None, body_start: int) -> s
     start = b"".join(
         PayloadReader(head, body_start).read(iter([record.head[: body_start + 8 * SNIFF_BYTES]]))
     )
-    if head:
+    if "content-encoding" in headers:
         start = decode_content(start, headers, SNIFF_BYTES).data
     return sniff_media_type(start, "" if declared == "application/http" else declared)
 

@@ -65,7 +65,7 @@ def read_start(path: Path, offset: int) -> tuple[RecordHeader, bytes]:
     with open_archive(path) as file:
         stream = RecordStream(Source(file), offset)
         header = stream.header()
-        start = b"".join(stream.take(min(header.size, KEPT_BYTES)))
+        start = stream.take_all(min(header.size, KEPT_BYTES))
         if header.size <= KEPT_BYTES:
             _check_end(stream, header.size - len(start))
         return header, start
@@ -102,8 +102,7 @@ def _check_end(stream: RecordStream, missing: int) -> None:
     if missing:
         raise BrokenRecord("the record is cut short")
     if stream.compressed:
-        for _ in stream.take(_LOOK_AHEAD):
-            pass
+        stream.take_all(_LOOK_AHEAD)
 
 
 def _record_at(source: Source, offset: int) -> Record:
@@ -115,9 +114,11 @@ def _record_at(source: Source, offset: int) -> Record:
 
 
 def _gzipped_record(source: Source, offset: int, stream: RecordStream, header: RecordHeader) -> Record:
-    head = b"".join(stream.take(min(header.size, KEPT_BYTES)))
-    size = len(head) + sum(len(piece) for piece in stream.take(header.size - len(head)))
-    rest = b"".join(stream.take(_LOOK_AHEAD))
+    head = stream.take_all(min(header.size, KEPT_BYTES))
+    size = len(head)
+    if size < header.size:
+        size += sum(map(len, stream.take(header.size - size)))
+    rest = stream.take_all(_LOOK_AHEAD)
     if rest.strip(_PADDING) or len(rest) == _LOOK_AHEAD:
         if starts_record(rest.lstrip(_PADDING)) or (_is_arc_preamble(header) and ARC_START.search(rest)):
             raise NotSeekable
@@ -137,7 +138,7 @@ def _continues_record(source: Source, offset: int) -> bool:
     """Whether the gzip member at an offset is sound, but starts in the middle of a record."""
     stream = RecordStream(source, offset)
     try:
-        start = b"".join(stream.take(KEPT_BYTES)) if stream.compressed else b""
+        start = stream.take_all(KEPT_BYTES) if stream.compressed else b""
     except BrokenRecord:
         return False
     return bool(start) and not starts_record(start.lstrip(_PADDING))
@@ -155,7 +156,7 @@ def _plain_record(source: Source, offset: int, stream: RecordStream, header: Rec
     ending = after[: len(after) - len(following)]
     if following and not starts_record(following) and not _is_intact(source, offset, header, ending):
         raise BrokenRecord(_WRONG_LENGTH)
-    head = b"".join(stream.take(min(size, KEPT_BYTES)))
+    head = stream.take_all(min(size, KEPT_BYTES))
     return Record(
         offset, header.length + size + len(ending), header.version, header.headers, head, size, ending
     )
@@ -192,7 +193,7 @@ def _is_blank(source: Source, start: int, end: int) -> bool:
         return False
     stream = RecordStream(source, start)
     try:
-        data = b"".join(stream.take(_LOOK_AHEAD if stream.compressed else end - start))
+        data = stream.take_all(_LOOK_AHEAD if stream.compressed else end - start)
     except BrokenRecord:
         return False
     return not data.strip(b"\r\n") and (not stream.compressed or stream.member_end == end)

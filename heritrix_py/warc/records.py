@@ -26,6 +26,7 @@ ARC_START = re.compile(
     re.MULTILINE,
 )
 
+_REGULAR_FIELD = re.compile(r"\n([\w-]++): (?![ \t])([^\r]*+)\r(?=\n)", re.ASCII)
 _PARSER = StatusAndHeadersParser(["WARC/"], verify=False)
 
 
@@ -114,14 +115,29 @@ def parse_header(data: bytes) -> RecordHeader | None:
 
 
 def _warc_header(data: bytes) -> RecordHeader:
-    if WARC_START.search(data, 1):
-        raise BrokenRecord("its header breaks off")
-    parsed = _PARSER.parse(BytesIO(data))
-    headers = Headers(parsed.headers)
+    version, headers = _regular_fields(data) or _irregular_fields(data)
     size = headers.get("content-length", "")
     if not (size.isascii() and size.isdigit() and len(size) < 19):
         raise BrokenRecord("it has no valid Content-Length")
-    return RecordHeader(parsed.protocol, headers, len(data), int(size))
+    return RecordHeader(version, headers, len(data), int(size))
+
+
+def _regular_fields(data: bytes) -> tuple[str, Headers] | None:
+    """Nearly every header is plain `Name: value` lines, which one pattern reads much faster than warcio."""
+    if not data.isascii() or data.find(b"WARC/", 1) > 0:
+        return None
+    text = data.decode("ascii")
+    pairs = _REGULAR_FIELD.findall(text)
+    if len(pairs) != text.count("\n") - 2 or " \r" in text:
+        return None
+    return text[: text.index("\n")].rstrip(), Headers(pairs)
+
+
+def _irregular_fields(data: bytes) -> tuple[str, Headers]:
+    if WARC_START.search(data, 1):
+        raise BrokenRecord("its header breaks off")
+    parsed = _PARSER.parse(BytesIO(data))
+    return parsed.protocol, Headers(parsed.headers)
 
 
 def _arc_header(line: re.Match[bytes]) -> RecordHeader:

@@ -59,11 +59,19 @@ class RecordStream:
         data = b""
         while piece := self.read():
             data += piece
-            if header := parse_header(data.lstrip(b"\r\n") if self.compressed else data):
-                skipped = len(data) - len(data.lstrip(b"\r\n"))
-                self._pending = data[skipped + header.length :]
+            if self.compressed:
+                data = data.lstrip(b"\r\n")
+            if header := parse_header(data):
+                self._pending = data[header.length :]
                 return header
         raise BrokenRecord("its header is cut short")
+
+    def take_all(self, count: int) -> bytes:
+        """The next `count` bytes, or as many as there are."""
+        if len(self._pending) < count and not (self._inflater and self._inflater.eof):
+            return b"".join(self.take(count))
+        data, self._pending = self._pending[:count], self._pending[count:]
+        return data
 
     def take(self, count: int) -> Iterator[bytes]:
         """The next `count` bytes in pieces, or as many as there are."""

@@ -4,6 +4,7 @@ A URL in this project is a `str` that `resolve` returned: absolute, http or http
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
@@ -25,6 +26,8 @@ _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+-]*):(?!\d+(?:[/?#]|$))")
 _SCHEME_WITHOUT_COLON = re.compile(r"https?[;.]?//", re.IGNORECASE)
 _PLAUSIBLE_HOST = re.compile(r"\[[0-9a-f:.]+\]|[a-z0-9_-]+(?:\.[a-z0-9_-]+)*\.?")
 _LOCAL_HOST = re.compile(r"(?:.*\.)?localhost|[\d.]+|\[.*\]")
+# Indexing or looking up a capture asks about its URL several times in a row.
+_normalised = lru_cache(maxsize=64)(normalize_url)
 
 
 class UrlParts(NamedTuple):
@@ -63,7 +66,7 @@ def resolve(reference: str, base: str | None = None, encoding: str = "utf-8") ->
         if not encoding.startswith("utf"):
             reference = _encode_query(reference, encoding)
     try:
-        url: str = join_url(base, reference) if base else normalize_url(reference)
+        url: str = join_url(base, reference) if base else _normalised(reference)
     except ValueError:
         return None
     return url.partition("#")[0] if url.startswith(_WEB_SCHEMES) else None
