@@ -1,0 +1,1 @@
+"""The benchmarks, run by `python -m benchmarks`. See docs/benchmarks.md."""

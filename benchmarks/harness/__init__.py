@@ -1,0 +1,1 @@
+"""What benchmarks share: sites, servers, peers, timing and the table of results."""
