@@ -23,7 +23,7 @@ PER_HOST = {
     key
     for key in SETTINGS
     if key.startswith(("politeness.", "robots.", "fetch.", "discovery.", "recrawl.", "limits.host_"))
-    and key not in ("politeness.total_connections", "fetch.cookies_file")
+    and key not in ("politeness.total_connections", "politeness.connections_per_ip", "fetch.cookies_file")
 }
 """Settings that a host's section may hold."""
 

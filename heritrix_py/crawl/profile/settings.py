@@ -28,6 +28,7 @@ _SURT = Text(
     shape=r"\+?((https?://)?\()?[a-zA-Z0-9_-]+(,[a-zA-Z0-9_-]+)*,?((:\d{1,5},?)?\)(/\S*)?)?",
     shape_name='SURT prefixes, such as "http://(org,example," or "org,example)/folder/"',
 )
+_MEDIA_TYPE = Text(shape=r"[\w*.+-]+/[\w*.+-]+", shape_name='media types, such as "text/html" or "video/*"')
 
 
 class OperatorSettings(Struct, frozen=True):
@@ -58,6 +59,13 @@ class ScopeSettings(Struct, frozen=True):
     ]
     exclude: Annotated[
         tuple[str, ...], ListOf("Regular expressions; a URL that contains a match is left out.", Pattern())
+    ]
+    media_types: Annotated[
+        tuple[str, ...],
+        ListOf("If any are given, only these media types are kept, as `image/*`.", _MEDIA_TYPE),
+    ]
+    exclude_media_types: Annotated[
+        tuple[str, ...], ListOf("Media types that are left out, as `video/*`.", _MEDIA_TYPE)
     ]
     max_hops: Annotated[int | None, Count("The most links between a seed and a page.", unlimited=True)]
     max_redirects: Annotated[int, Count("The most redirects in a row.")]
@@ -92,6 +100,9 @@ class PolitenessSettings(Struct, frozen=True):
     max_delay: Annotated[float, Duration("The longest pause that a slow response can cause.")]
     delay_factor: Annotated[float, Number("The pause is this many times the last response's duration.")]
     connections: Annotated[int, Count("Connections to one host at a time.", least=1, most=64)]
+    connections_per_ip: Annotated[
+        int, Count("Connections at a time to all the host names on one IP address.", least=1, most=2000)
+    ]
     total_connections: Annotated[int, Count("Connections to all hosts together.", least=1, most=2000)]
     retries: Annotated[int, Count("How often a request that failed is tried again.", most=100)]
     retry_delay: Annotated[float, Duration("The wait before the first retry. It doubles each time.")]
@@ -145,6 +156,11 @@ class DiscoverySettings(Struct, frozen=True):
 
     sitemaps: Annotated[bool, Switch("Read the sitemaps that robots.txt names.")]
     scripts: Annotated[bool, Switch("Try the strings in scripts that look like URLs.")]
+    max_guesses: Annotated[int, Count("The most such strings that are tried from one document.")]
+    extractors: Annotated[
+        tuple[str, ...],
+        ListOf("Your own Python link extractors, each as `file.py:name` or `module:name`.", RuleReference()),
+    ]
 
 
 class RecrawlSettings(Struct, frozen=True):
@@ -153,6 +169,9 @@ class RecrawlSettings(Struct, frozen=True):
     deduplicate: Annotated[bool, Switch("Write a short revisit record when the payload is unchanged.")]
     conditional: Annotated[
         bool, Switch("Ask the server whether the page has changed since its last capture.")
+    ]
+    outside_originals: Annotated[
+        bool, Switch("Let a revisit record point at a capture in a file outside the collection's folder.")
     ]
 
 

@@ -123,10 +123,11 @@ class Scope:
         settings, territory = self._settings, self._territory
         yield rules.RedirectTarget(territory, settings.offsite_requisites)
         yield rules.Requisite(territory, settings.offsite_requisites)
-        yield rules.Inferred(territory)
+        yield rules.Inferred(territory, with_sitemaps=settings.kind != "page")
         if settings.linked_documents:
             yield rules.LinkedDocument(territory)
         yield rules.InTerritory(settings.kind, territory)
+        yield rules.GuessedPage(territory)
         for pattern in settings.include:
             yield rules.Matches(f"include:{pattern}", re.compile(pattern), ACCEPT)
         if settings.max_hops is not None:

@@ -21,6 +21,11 @@ class Verdict(Enum):
 ACCEPT, REJECT, ABSTAIN = Verdict.ACCEPT, Verdict.REJECT, Verdict.ABSTAIN
 
 _DOCUMENT_TYPES = frozenset("pdf doc docx xls xlsx ppt pptx odt ods odp rtf epub csv tsv txt ps".split())  # noqa: SIM905
+_ASSET = re.compile(
+    r"\.(?:m?js|css|json|wasm|png|jpe?g|gif|svg|webp|avif|ico|bmp|woff2?|[ot]tf|eot"
+    r"|mp[34]|m4[av]|og[agv]|webm|wav|m3u8|mpd|vtt|swf)$",
+    re.IGNORECASE,
+)
 _DEEPEST_OUTSIDE_REQUISITE = 10
 
 
@@ -55,10 +60,36 @@ class Requisite:
     def decide(self, candidate: Candidate) -> Verdict:
         if not candidate.is_requisite:
             return ABSTAIN
-        since_page = candidate.hops[len(candidate.hops.rstrip("EXR")) :].replace("R", "")
+        since_page = _hops_since_page(candidate)
         if len(since_page) > _DEEPEST_OUTSIDE_REQUISITE or since_page.count("X") > 1:
             return ABSTAIN
         return ACCEPT if self.on_other_sites or self.territory.touches(candidate.url) else ABSTAIN
+
+
+@dataclass(frozen=True, slots=True)
+class GuessedPage:
+    """Reject a guess that may be a page, if it is on another site or was made from another guess.
+
+    Guesses count toward no hop limit or page budget, so nothing else would bound such a chain.
+    """
+
+    territory: Territory
+    name: str = "guessed-page"
+
+    def decide(self, candidate: Candidate) -> Verdict:
+        if not candidate.hops.rstrip("R").endswith(Hop.GUESS):
+            return ABSTAIN
+        site, target = site_and_target(candidate.url)
+        if _ASSET.search(target.partition("?")[0]):
+            return ABSTAIN
+        is_ours = self.territory.names(candidate.url) or (
+            self.territory.holds(candidate.via) and site == site_and_target(candidate.via)[0]
+        )
+        return ABSTAIN if is_ours and _hops_since_page(candidate).count("X") == 1 else REJECT
+
+
+def _hops_since_page(candidate: Candidate) -> str:
+    return candidate.hops[len(candidate.hops.rstrip("EXR")) :].replace("R", "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +116,7 @@ class LinkedDocument:
 
     def decide(self, candidate: Candidate) -> Verdict:
         extension = candidate.url.partition("?")[0].rpartition(".")[2].lower()
-        if extension not in _DOCUMENT_TYPES or not candidate.hops.endswith(Hop.LINK):
+        if extension not in _DOCUMENT_TYPES or not candidate.hops.endswith((Hop.LINK, Hop.MANIFEST)):
             return ABSTAIN
         if not self.territory.holds(candidate.via):
             return ABSTAIN
@@ -102,10 +133,13 @@ class Inferred:
     """Accept the sitemaps and icon of a site in scope, and the further sitemaps that those list."""
 
     territory: Territory
+    with_sitemaps: bool
     name: str = "inferred"
 
     def decide(self, candidate: Candidate) -> Verdict:
         if not candidate.hops.endswith(Hop.INFERRED):
+            return ABSTAIN
+        if not self.with_sitemaps and candidate.hops.rstrip("IR").endswith(Hop.PREREQUISITE):
             return ABSTAIN
         is_nested = candidate.hops[:-1].rstrip("R").endswith(Hop.INFERRED)
         is_ours = self.territory.touches(candidate.via) or self.territory.touches(candidate.url)

@@ -61,10 +61,14 @@ class Territory:
             for length in lengths:
                 if length <= len(target) and self._prefixes.get(site + target[:length]):
                     return True
-        return self._holds_whole(site)
+        return self._kind == "any" or self._holds_whole(site)
 
     def touches(self, url: str) -> bool:
         """Whether any part of the URL's site is in scope."""
+        return self._kind == "any" or self.names(url)
+
+    def names(self, url: str) -> bool:
+        """Whether a seed or a SURT prefix stands for any part of the URL's site."""
         site = site_and_target(url)[0]
         return site in self._lengths or self._holds_whole(site)
 
@@ -75,8 +79,6 @@ class Territory:
             self._lengths[site] = (*lengths, len(prefix))
 
     def _holds_whole(self, site: str) -> bool:
-        if self._kind == "any":
-            return True
         host = site_host(site) if self._domains else ""
         if host and "www." + host in self._domains:
             return True
