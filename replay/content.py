@@ -4,6 +4,9 @@ import sqlite3
 
 from starlette.responses import Response
 
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.content import UnreadableCapture
+from heritrix_py.commands.output import warn
 from heritrix_py.errors import BadInput, HeritrixError
 from replay.addresses import Address, Mode, is_content, parse_address
 from replay.library import Library
@@ -41,7 +44,8 @@ async def content_response(library: Library, visit: Visit) -> Response:
     except BadInput as error:
         return reply.problem(400, "That address is not understood", str(error))
     except (HeritrixError, sqlite3.DatabaseError) as error:
-        return reply.problem(502, "This capture cannot be read", str(error))
+        warn(str(error))  # it names the server's files, which are no business of a reader's
+        return reply.problem(502, "This capture cannot be read", "The server's terminal says why.")
 
 
 async def _by_address(library: Library, reply: Reply, address: Address) -> Response:
@@ -61,7 +65,18 @@ async def _by_address(library: Library, reply: Reply, address: Address) -> Respo
         if capture.timestamp != address.timestamp:
             # A page's relative references take their moment from its address.
             return reply.redirect(reply.mapping.content(capture.url, capture.timestamp))
-    return await payload_response(library.captures, capture, address, reply)
+    try:
+        return await payload_response(library.captures, capture, address, reply)
+    except UnreadableCapture as error:
+        return reply.problem(502, "This capture cannot be read", _without_folders(error, library, capture))
+
+
+def _without_folders(error: UnreadableCapture, library: Library, capture: Capture) -> str:
+    """The message with the WARC's name, which helps to report the fault, but not with where it is kept."""
+    message = str(error)
+    for stored in (capture, library.captures.original_of(capture) or capture):
+        message = message.replace(str(stored.path), stored.path.name)
+    return message
 
 
 def _is_download(address: Address, found: Resolution) -> bool:

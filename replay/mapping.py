@@ -9,10 +9,9 @@ from typing import ClassVar
 
 from markupsafe import Markup
 
-from heritrix_py.extract.references import LinkKind
 from replay import policy
 from replay.addresses import Links, Mode, as_requested
-from replay.rewriting import Form, UrlMapping
+from replay.rewriting import PathMapping, UrlMapping
 
 TOKEN_FOLDER = "/t/"
 
@@ -60,16 +59,4 @@ class TokenPaths:
 
         Relative ones can be kept only if the document is served under the token and under its own URL.
         """
-        return _References(f"{self.root}/web/{timestamp}{Mode.REWRITTEN}/", keep_relative)
-
-
-@dataclass(frozen=True, slots=True)
-class _References:
-    start: str
-    keep_relative: bool
-
-    def keeps(self, form: Form) -> bool:
-        return self.keep_relative and form is Form.RELATIVE
-
-    def replace(self, reference: str, url: str, kind: LinkKind) -> str:
-        return self.start + url
+        return PathMapping(f"{self.root}/web", timestamp, keep_relative)

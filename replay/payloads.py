@@ -28,6 +28,7 @@ LARGEST_REWRITTEN = 64 * 1024 * 1024
 """Rewriting needs the whole document in memory. A larger one is sent as it is, under the same policy."""
 
 _SVG = "image/svg+xml"
+_XHTML = "application/xhtml+xml"
 _IMAGES = re.compile(r"image/(?:png|jpeg|gif|webp|avif|bmp|apng|svg\+xml|x-icon|vnd\.microsoft\.icon)")
 _HEADER_TEXT = re.compile(r"[!-~](?:[ -~]{0,200}[!-~])?")
 # Only these archived headers are replayed: the rest, such as Set-Cookie and HSTS, would act on the app.
@@ -98,7 +99,8 @@ class _Payload:
         if is_html(self.content.media_type):
             announcement = paths.announcement(self.url, timestamp).encode("ascii")
             references = paths.for_references(timestamp, at_its_own_address)
-            return rewrite_html(body, self.url, charset, references, announcement)
+            xml = self.content.media_type == _XHTML
+            return rewrite_html(body, self.url, charset, references, announcement, xml=xml)
         # A style sheet's images belong to the moment of the page that asked for it.
         references = paths.for_references(self.address.timestamp or timestamp, at_its_own_address)
         return (rewrite_css if is_css(self.content.media_type) else rewrite_svg)(

@@ -1,9 +1,9 @@
 """The Jinja environment, and the filters that put archive values into words."""
 
 import re
-import shlex
 from collections.abc import Iterable
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from heritrix_py.commands.output import counted
+from indexer.command_lines import command_line
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _ESCAPED_LETTERS = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
@@ -64,6 +65,11 @@ def highlighted(parts: Iterable[tuple[str, bool]]) -> Markup:
     return Markup().join(Markup("<mark>{}</mark>").format(text) if lit else text for text, lit in parts)
 
 
+def pasteable(command: str, *arguments: str) -> str:
+    """A command for the archive's keeper. Any reader may see it, so it does not say where the files are."""
+    return command_line(command, Path("COLLECTION"), *arguments)
+
+
 def render(template: str, **values: Any) -> bytes:
     """A template as UTF-8. Every value is escaped unless it is Markup."""
     return _environment.get_template(template).render(values).encode("utf-8", "replace")
@@ -84,5 +90,5 @@ _environment = Environment(
 _environment.filters.update(
     {f.__name__: f for f in (counted, day, highlighted, iso, moment, readable, shortened, status, within)},
     number="{:,}".format,
-    shell_word=shlex.quote,
+    pasteable=pasteable,
 )

@@ -1,7 +1,6 @@
 """Open the latest commit of a collection's text index."""
 
 import os
-import shlex
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
+from indexer.command_lines import command_line
 from indexer.errors import IndexDamaged, NotIndexed
 from indexer.matching.matcher import Matcher
 from indexer.segments.errors import DamagedSegment
@@ -114,17 +114,15 @@ class Snapshots:
 
     def _not_indexed(self, has_run: bool) -> NotIndexed:
         root, warcs = self._name, self._collection.warcs_dir
-        quoted = f'"{root}"' if os.name == "nt" else shlex.quote(str(root))
-        option = "" if root.absolute() == Path("collection").absolute() else f" -c {quoted}"
         if not (warcs.is_dir() and any(warcs.iterdir())):
             return NotIndexed(
-                f"The collection at {root} is empty. Run `heritrix-py archive URL{option}` to fill it."
+                f"The collection at {root} is empty. Run `{command_line('archive', root, 'URL')}` to fill it."
             )
         if has_run:
             return NotIndexed(
                 f"The collection at {root} has no searchable text yet."
-                f" Run `heritrix-py index --without-text{option}` to update it and see why."
+                f" Run `{command_line('index', root, '--without-text')}` to update it and see why."
             )
         return NotIndexed(
-            f"The collection at {root} has not been indexed yet. Run `heritrix-py index{option}`."
+            f"The collection at {root} has not been indexed yet. Run `{command_line('index', root)}`."
         )

@@ -1,17 +1,17 @@
 """The `archive` command: crawl, index and serve in one step."""
 
-import os
-import shlex
-import subprocess
-from contextlib import AbstractContextManager, nullcontext
+import dataclasses
+import sys
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import click
 
 from heritrix_py.commands.crawl import crawl_options, run_crawl
-from heritrix_py.commands.options import collection_option
-from heritrix_py.commands.output import say
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import print_json, say
+from indexer.command_lines import command_line
 from indexer.commands.index import run_index
 from replay.commands.serve import run_server, serve_options
 
@@ -24,8 +24,15 @@ no_serve_option = click.option("--no-serve", is_flag=True, help="Stop after inde
 @crawl_options
 @no_serve_option
 @serve_options
+@json_option
 def archive(
-    collection_dir: Path, urls: tuple[str, ...], no_serve: bool, host: str, port: int, **options: Any
+    collection_dir: Path,
+    urls: tuple[str, ...],
+    no_serve: bool,
+    host: str,
+    port: int,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Crawl sites, index them, and serve the result.
 
@@ -35,13 +42,21 @@ def archive(
     Example:
       heritrix-py archive https://example.org/docs/ --max-pages 100
     """
-    with nullcontext() if no_serve else reserve_port(host, port):
-        run_crawl(collection_dir, urls, **options)
-        run_index(collection_dir)
+    with nullcontext() if no_serve else reserve_port(host, port), prose_aside(as_json):
+        summary = run_crawl(collection_dir, urls, **options)
+        report = run_index(collection_dir)
+    if as_json:
+        print_json({"crawl": dataclasses.asdict(summary), "index": report.as_json()})
     if no_serve:
         say(f"To browse it: {command_line('serve', collection_dir)}")
     else:
-        run_server(collection_dir, host, port)
+        with prose_aside(as_json):
+            run_server(collection_dir, host, port)
+
+
+def prose_aside(as_json: bool) -> AbstractContextManager[object]:
+    """With --json, send what the steps print to stderr, so that stdout holds one JSON document."""
+    return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
 def reserve_port(host: str, port: int) -> AbstractContextManager[object]:
@@ -49,10 +64,3 @@ def reserve_port(host: str, port: int) -> AbstractContextManager[object]:
     from replay.listening import listen
 
     return listen(host, port)
-
-
-def command_line(command: str, collection_dir: Path, *arguments: str) -> str:
-    """A command for the user to paste, quoted for this system's shell."""
-    where = [] if collection_dir == Path("collection") else ["-c", str(collection_dir)]
-    words = ["heritrix-py", command, *where, *arguments]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -8,11 +8,12 @@ import click
 from click.core import ParameterSource
 
 from heritrix_py.commands.crawl import run_crawl
-from heritrix_py.commands.options import collection_option
-from heritrix_py.commands.output import printable, say
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import print_json, printable, say
 from heritrix_py.errors import BadInput
+from indexer.command_lines import command_line
 from indexer.commands.index import run_index
-from replay.commands.archive import command_line, no_serve_option, reserve_port
+from replay.commands.archive import no_serve_option, prose_aside, reserve_port
 from replay.commands.serve import run_server, serve_options
 
 _SPARE_FOLDER = Path("demo-collection")
@@ -22,8 +23,11 @@ _SPARE_FOLDER = Path("demo-collection")
 @collection_option
 @no_serve_option
 @serve_options
+@json_option
 @click.pass_context
-def demo(context: click.Context, collection_dir: Path, no_serve: bool, host: str, port: int) -> None:
+def demo(
+    context: click.Context, collection_dir: Path, no_serve: bool, host: str, port: int, as_json: bool
+) -> None:
     """Try it all on a small built-in site. Needs no internet.
 
     Two editions of the site are crawled and indexed. Then the site is switched off, and you search and
@@ -33,20 +37,26 @@ def demo(context: click.Context, collection_dir: Path, no_serve: bool, host: str
     Example:
       heritrix-py demo
     """
+    from replay.demo.hosting import QUERIES
     from replay.demo.recording import record_editions
 
     is_named = context.get_parameter_source("collection_dir") is not ParameterSource.DEFAULT
     folder = _choose_folder(collection_dir, is_named)
-    with nullcontext() if no_serve else reserve_port(host, port):
+    with nullcontext() if no_serve else reserve_port(host, port), prose_aside(as_json):
         if record_editions(folder, partial(_crawl_edition, folder)):
             say("\nThe site is now switched off. Indexing what was captured.")
         else:
             say(f"The demo is already in {folder}.")
-        run_index(folder)
+        report = run_index(folder)
     say("For a site of your own, start another collection: heritrix-py archive URL -c my-archive")
-    _suggest_queries(folder, no_serve)
+    if as_json:
+        queries = [query for query, _ in QUERIES]
+        print_json({"collection": str(folder), "index": report.as_json(), "queries": queries})
+    else:
+        _suggest_queries(folder, no_serve)
     if not no_serve:
-        run_server(folder, host, port)
+        with prose_aside(as_json):
+            run_server(folder, host, port)
 
 
 def _choose_folder(folder: Path, is_named: bool) -> Path:

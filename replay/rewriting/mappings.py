@@ -37,9 +37,10 @@ class PathMapping:
 
     prefix: str
     timestamp: str
+    keep_relative: bool = True
 
     def keeps(self, form: Form) -> bool:
-        return form is Form.RELATIVE
+        return self.keep_relative and form is Form.RELATIVE
 
     def replace(self, reference: str, url: str, kind: LinkKind) -> str:
         return f"{self.prefix}/{self.timestamp}mp_/{url}"

@@ -8,7 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from heritrix_py.commands.output import warn
 from heritrix_py.errors import BadInput, HeritrixError
+from indexer.errors import NotIndexed
 from replay.views.context import Context
 
 
@@ -27,8 +29,12 @@ def _explain(request: Request, error: Exception) -> Response:
 def _describe(error: Exception) -> tuple[int, str, str]:
     if isinstance(error, BadInput):
         return 400, "That request is not understood", str(error)
+    # These errors name the server's folders, which are no business of a reader's.
+    if isinstance(error, NotIndexed):
+        return 503, "Search is not ready", "The collection is not indexed. Run `heritrix-py index` on it."
     if isinstance(error, HeritrixError | sqlite3.DatabaseError):
-        return 503, "The collection cannot be read", str(error)
+        warn(str(error))
+        return 503, "The collection cannot be read", "The server's terminal says why, and what to do."
     if isinstance(error, HTTPException) and error.status_code == 404:
         return 404, "There is nothing here", "The archive has no page of its own at this address."
     if isinstance(error, HTTPException):

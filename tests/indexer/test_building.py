@@ -242,3 +242,13 @@ def test_tiers_keep_segments_few_and_rewrite_each_byte_a_few_times():
                 rewritten += merged.size
         assert len(segments) <= 4 * FAN_IN
     assert rewritten < 6 * added
+
+
+def test_the_next_build_removes_a_half_written_segment(tmp_path):
+    collection = build_collection(tmp_path / "c", [Page("http://town.test/", "<p>Town")])
+    build_index(collection.root)
+    segment = next(collection.index_dir.rglob("*.segment"))
+    leftover = segment.with_name(f"{segment.name}.0a1b2c3d.partial")
+    leftover.write_bytes(b"half")
+    build_index(collection.root)
+    assert segment.exists() and not leftover.exists()

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
-from replay.demo.hosting import EDITIONS, QUERIES, files_of
+from replay.demo.hosting import EDITIONS, QUERIES, files_of, running_site
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 
@@ -187,3 +187,14 @@ def test_an_interrupted_archive_exits_without_serving(harbour, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
         assert "Serving" not in process.stdout.read()
+
+
+def test_demo_and_archive_print_one_json_document(cli, tmp_path):
+    shown = json.loads(cli("demo", "--no-serve", "--json", cwd=tmp_path).stdout)
+    assert shown["queries"] == [query for query, _ in QUERIES]
+    with running_site(0) as site:
+        site.publish(EDITIONS[0])
+        options = ("--no-offsite", "--delay", "0", "--max-pages", "2", "--no-serve", "--json")
+        made = json.loads(cli("archive", site.url, "-c", tmp_path / "own", *options).stdout)
+    assert made["crawl"]["totals"]["captured"] >= 2
+    assert made["index"]["versions"] >= 2
