@@ -4,10 +4,13 @@ import shutil
 import sys
 import time
 from collections import deque
+from pathlib import Path
 
 import click
 
 from heritrix_py.commands.output import counted, printable, say, warn
+from heritrix_py.crawl.reports.gaps import Shortfall
+from heritrix_py.crawl.reports.units import duration_text, size_text
 from heritrix_py.crawl.summary import Ending, Progress, Summary
 
 _PLAIN_EVERY = 10.0
@@ -53,13 +56,13 @@ class ProgressDisplay:
         pages = counted(progress.pages, "page")
         failed = f", {progress.failed:,} failed" if progress.failed else ""
         return (
-            f"{_duration(progress.seconds)}  {progress.captured:,} captured ({pages}, "
-            f"{_size(progress.bytes)}), {progress.queued:,} queued{failed}, {rate:,.1f}/s"
+            f"{duration_text(progress.seconds)}  {progress.captured:,} captured ({pages}, "
+            f"{size_text(progress.bytes)}), {progress.queued:,} queued{failed}, {rate:,.1f}/s"
         )
 
     def _draw(self, line: str) -> None:
         """Overwrite with spaces, which every terminal understands."""
-        line = line[: shutil.get_terminal_size().columns - 1]
+        line = line[: shutil.get_terminalsize_text().columns - 1]
         click.echo(f"\r{line:<{self._width}}\r", err=True, nl=False)
         self._width = len(line)
 
@@ -75,8 +78,11 @@ def warn_about_seeds(summary: Summary) -> None:
 def print_summary(summary: Summary) -> None:
     totals = summary.totals
     rows = [("Responses", ", ".join(f"{n:,} with status {status}" for status, n in summary.statuses.items()))]
+    if summary.unchanged:
+        share = f"{summary.unchanged:,} of {counted(totals.captured, 'URL')}"
+        rows.append(("Unchanged", f"{share}, stored as revisits"))
     rows += [("Failed", f"{count:,}: {problem}") for problem, count in summary.problems]
-    if other_failures := totals.failed - sum(count for _, count in summary.problems):
+    if other_failures := totals.failed - summary.failed_guesses - sum(count for _, count in summary.problems):
         rows.append(("Failed", f"{other_failures:,} for other reasons"))
     left_out = {
         "out of scope": totals.out_of_scope,
@@ -84,27 +90,28 @@ def print_summary(summary: Summary) -> None:
         "over a limit": totals.over_budget,
     }
     rows.append(("Left out", ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)))
+    rows += _shortfall_rows("Incomplete", summary.missing_requisites, "a missing requisite")
+    rows += _shortfall_rows("Video", summary.uncaptured_video, "uncaptured video or audio")
+    if summary.unchecked:
+        rows.append(("Unchecked", f"{counted(summary.unchecked, 'capture')} could not be read back"))
     if totals.queued:
         rows.append(("Still to do", f"{counted(totals.queued, 'URL')}. Run the same command to resume."))
+    if Path(summary.report).exists():
+        rows.append(("Report", summary.report))
     rows.append(("Log", summary.log))
     click.echo(
         f"{_ENDINGS[summary.ending]}: captured {counted(totals.captured, 'URL')} "
-        f"({counted(totals.pages, 'page')}, {_size(totals.bytes)}) in {_duration(totals.seconds)}."
+        f"({counted(totals.pages, 'page')}, {size_text(totals.bytes)}) in {duration_text(totals.seconds)}."
     )
     for label, text in rows:
         if text:
             click.echo(f"  {label:<12}{printable(text)}")
 
 
-def _size(count: int) -> str:
-    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if count >= size:
-            return f"{count / size:,.1f} {unit}"
-    return counted(count, "byte")
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 60:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes} min {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"
+def _shortfall_rows(label: str, shortfall: Shortfall | None, what: str) -> list[tuple[str, str]]:
+    if shortfall is None or not shortfall.pages:
+        return []
+    rows = [(label, f"{counted(shortfall.pages, 'page')} with {what}")]
+    for cause in shortfall.causes:
+        rows += [("", f"  {cause.pages:,}: {cause.reason}"), ("", f"     {cause.remedy}")]
+    return rows

@@ -1,6 +1,7 @@
 """What a run has done: the figures shown while it goes, and the account at its end."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,6 +9,9 @@ from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.reports import report_path
+from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, IS_NAMED, Evidence
+from heritrix_py.crawl.reports.gaps import Shortfall, find_gaps
 from heritrix_py.crawl.statuses import Status, is_redirect, is_server_trouble
 
 _MOST_PROBLEMS = 5
@@ -66,6 +70,16 @@ class Summary:
     """The commonest reasons for which URLs failed."""
     seeds: list[SeedReport]
     log: str
+    report: str
+    unchanged: int
+    """Captures that were stored as revisits."""
+    failed_guesses: int
+    """Failed URLs that no page named, such as guesses from scripts. `problems` leaves them out."""
+    missing_requisites: Shortfall | None
+    """None until the run is finished, like `uncaptured_video`."""
+    uncaptured_video: Shortfall | None
+    unchecked: int
+    """Captures whose outlinks could not be read back, so that the two counts above may be too low."""
 
     @property
     def is_fruitless(self) -> bool:
@@ -96,6 +110,15 @@ def summarise(
     seconds: float,
     warnings: Mapping[str, str | None],
 ) -> Summary:
+    """The account of a run, whose frontier has just been committed."""
+    with closing(Evidence(run)) as evidence:
+        gaps, unchanged = find_gaps(evidence), count_unchanged(evidence)
+        failed_guesses = evidence.count(f"{IS_FAILED} AND NOT {IS_NAMED}")
+        problems = evidence.rows(
+            f"SELECT coalesce(problem, rule), count(*) FROM urls WHERE {IS_FAILED} AND {IS_NAMED}"
+            " GROUP BY 1 ORDER BY 2 DESC LIMIT ?",
+            _MOST_PROBLEMS,
+        )
     chains = ((seed, ledger.urls.follow_redirects(seed)) for seed in run.seeds())
     return Summary(
         run.job,
@@ -104,13 +127,24 @@ def summarise(
         fault,
         progress_of(ledger, seconds),
         ledger.urls.count_by_status(),
-        ledger.urls.commonest_problems(_MOST_PROBLEMS),
-        [_seed_report(seed, chain[-1], warnings.get(seed)) for seed, chain in chains],
+        problems,
+        [seed_report(seed, chain[-1], warnings.get(seed)) for seed, chain in chains],
         str(run.log_path),
+        str(report_path(run)),
+        unchanged,
+        failed_guesses,
+        gaps.requisites if gaps else None,
+        gaps.video if gaps else None,
+        gaps.unreadable if gaps else 0,
     )
 
 
-def _seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:
+def count_unchanged(evidence: Evidence) -> int:
+    """How many captures are revisits."""
+    return evidence.count(f"{IS_CAPTURED} AND revisit") if "revisit" in evidence.columns else 0
+
+
+def seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:
     url, status = last.candidate.url, last.status or 0
     reached = last.state is State.CAPTURED and not last.redirect and not is_server_trouble(status)
     problem = _problem(last)

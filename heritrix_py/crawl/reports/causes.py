@@ -1,0 +1,58 @@
+"""Why something that a page needs is missing, and what would mend it."""
+
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.statuses import is_server_trouble
+
+_PATCH = "crawl --job {job} --patch"
+_THEN_PATCH = f", then patch: {_PATCH}"
+_PRIVATE_ADDRESS = -5002
+
+_CAUSES = {
+    "robots": (
+        "disallowed by robots.txt",
+        f"If you may, run {_PATCH} --set robots.ignore_for_requisites=true",
+    ),
+    "offsite": ("on another host, under --no-offsite", f"Run {_PATCH} --set scope.offsite=true"),
+    "scope": ("out of scope", f"Set scope.offsite_requisites=true or add to scope.include{_THEN_PATCH}"),
+    "excluded": ("excluded by a pattern or rule", f"Narrow scope.exclude or scope.rules{_THEN_PATCH}"),
+    "trap": ("taken for a crawler trap", f"Run {_PATCH} --set scope.cut_traps=false"),
+    "hops": ("too many hops or redirects away", f"Raise scope.max_hops or scope.max_redirects{_THEN_PATCH}"),
+    "private": ("at a private address", f"If you trust it, set fetch.allow_private_addresses{_THEN_PATCH}"),
+    "size_limit": ("cut short by the size limit", f"Raise fetch.max_size{_THEN_PATCH}"),
+    "time_limit": ("cut short by the deadline", f"Raise fetch.deadline{_THEN_PATCH}"),
+    "not_found": ("not on the site (404 or 410)", "No setting mends this: only the site's owner can"),
+    "refused": ("refused by the server (4xx)", f"If you have a login, set fetch.cookies_file{_THEN_PATCH}"),
+    "failed": ("the request failed", f"Try again with {_PATCH}"),
+    "stream": ("streamed, or inside an embedded player", "No setting mends this: save it with a video tool"),
+}
+_BY_RULE = {
+    "no-offsite": "offsite",
+    "out-of-scope": "scope",
+    "max-hops": "hops",
+    "max-redirects": "hops",
+}
+_BY_TRUNCATION = {"lenTrunc": "size_limit", "timeTrunc": "time_limit"}
+
+
+def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -> str | None:
+    """Why a URL that does not redirect is missing; None if it was captured whole. A budget is its setting."""
+    match State(state):
+        case State.DISALLOWED:
+            return "robots"
+        case State.OVER_BUDGET:
+            return rule
+        case State.REJECTED:
+            return "trap" if rule.startswith("trap-") else _BY_RULE.get(rule, "excluded")
+        case State.CAPTURED if status in (404, 410):
+            return "not_found"
+        case State.CAPTURED if status and (status < 300 or status == 304):
+            return _BY_TRUNCATION.get(truncated, "failed") if truncated else None
+        case State.CAPTURED if status and 400 <= status < 500 and not is_server_trouble(status):
+            return "refused"
+    return "private" if status == _PRIVATE_ADDRESS else "failed"
+
+
+def explain(cause: str, job: str) -> tuple[str, str]:
+    """A cause in words, and its remedy."""
+    reason, remedy = _CAUSES.get(cause) or (f"over a budget ({cause})", f"Raise {cause}{_THEN_PATCH}")
+    return reason, remedy.replace("{job}", job)

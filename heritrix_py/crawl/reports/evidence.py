@@ -1,0 +1,83 @@
+"""Reads what a run left behind: its frontier, and the outlinks in its metadata records."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from heritrix_py.crawl.frontier.schema import State, connect
+from heritrix_py.crawl.frontier.urls import Urls
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.warc.reader import read_block
+from heritrix_py.warc.records import BrokenRecord
+
+_TRUNCATIONS = ("lenTrunc", "timeTrunc", "midFetchTrunc")
+
+# Conditions on a row of the frontier's `urls` table.
+LAST_HOP = "substr(rtrim(hops, 'R'), -1)"
+IS_CAPTURED = f"state = {State.CAPTURED:d}"
+IS_FAILED = f"state = {State.FAILED:d}"
+IS_GOOD = f"{IS_CAPTURED} AND (status BETWEEN 200 AND 299 OR status = 304)"
+IS_PAGE = (
+    f"{IS_GOOD} AND media_type IN ('text/html', 'application/xhtml+xml')"
+    f" AND {LAST_HOP} NOT IN ('E', 'X', 'P')"
+)
+MAY_LINK = (
+    f"{IS_GOOD} AND metadata_offset IS NOT NULL AND (media_type LIKE '%ml' OR media_type = 'text/css'"
+    " OR media_type LIKE '%script%')"
+)
+IS_NAMED = f"{LAST_HOP} NOT IN ('X', 'I', 'P')"
+"""A page or the operator named the URL. A wrong guess of the crawler's own is nobody's fault."""
+
+
+class Evidence:
+    """A run as last committed. Only temporary tables are written, which SQLite keeps on disk."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.connection: sqlite3.Connection = connect(run.frontier_path)
+        self.urls = Urls(self.connection)
+        self.columns = {row[1] for row in self.rows("PRAGMA table_info(urls)")}
+        self.unreadable = 0
+        """How many metadata records `metadata` could not read."""
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        return self.connection.execute(query, values).fetchall()
+
+    def count(self, condition: str) -> int:
+        """How many URLs meet an SQL condition."""
+        return int(self.rows(f"SELECT count(*) FROM urls WHERE {condition}")[0][0])
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        rows = self.rows("SELECT value FROM facts WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else default
+
+    def metadata(self) -> Iterator[tuple[int, str, str]]:
+        """The ID, URL and metadata block of each capture that may have outlinks, in the order found."""
+        rows = self.connection.execute(
+            f"SELECT id, url, filename, metadata_offset FROM urls WHERE {MAY_LINK} ORDER BY id"
+        )
+        for filename, group in groupby(rows, lambda row: row[2]):
+            path = self.run.warcs_dir / filename
+            for number, url, _, offset in group:
+                try:
+                    block = b"".join(read_block(path, offset))
+                except (OSError, BrokenRecord):
+                    self.unreadable += 1
+                else:
+                    yield number, url, block.decode(errors="replace")
+
+    def truncations(self) -> Iterator[tuple[str, str]]:
+        """Each URL whose last capture was cut short, with the log's word for why."""
+        with self.run.log_path.open("rb") as log:
+            for line in log:
+                if b"Trunc" not in line:
+                    continue
+                columns = line.decode(errors="replace").split()
+                notes = columns[-1].split(",")
+                if "willRetry" not in notes:
+                    yield from ((columns[3], note) for note in notes if note in _TRUNCATIONS)
+
+    def close(self) -> None:
+        self.connection.close()

@@ -1,0 +1,1 @@
+"""The sections of the report. `page.py` lists them in order."""

@@ -1,0 +1,91 @@
+"""What went wrong: incomplete pages, failed requests and broken links."""
+
+import re
+
+from markupsafe import Markup
+
+from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, IS_NAMED, Evidence
+from heritrix_py.crawl.reports.gaps import IncompletePage, find_gaps
+from heritrix_py.crawl.reports.markup import MOST_ROWS, Section, address, bars, joined, note, table
+from heritrix_py.crawl.reports.sections.captured import status_text
+
+_MOST_REFERRERS = 3
+_OUTLINK = re.compile(r"\noutlink: (\S+) [^X]")
+
+
+def incomplete_pages(evidence: Evidence) -> Section:
+    title, gaps = "Incomplete pages", find_gaps(evidence)
+    if gaps is None:
+        return Section(title, note("Pages are checked for missing parts when the run finishes."))
+    body = []
+    if gaps.unreadable:
+        body.append(note(f"Unreadable records, whose pages were not checked: {gaps.unreadable:,}."))
+    if not gaps.pages:
+        return Section(title, joined([*body, note("No page was found to lack a requisite or a video.")]))
+    causes = [
+        (cause.pages, what, cause.reason, f"{cause.remedy}.")
+        for what, shortfall in (("A requisite", gaps.requisites), ("Video or audio", gaps.video))
+        for cause in shortfall.causes
+    ]
+    pages = [(address(page.url), _lacked(page)) for page in gaps.examples]
+    body.append(table(("Pages", "Missing", "Why", "Remedy"), causes))
+    body.append(table(("Page", "Lacks"), pages, gaps.pages))
+    return Section(title, joined(body))
+
+
+def _lacked(page: IncompletePage) -> Markup:
+    more = page.lacks - len(page.examples)
+    return joined([*(address(*example) for example in page.examples), f"and {more:,} more" if more else ""])
+
+
+def failures(evidence: Evidence) -> Section | None:
+    failed = f"{IS_FAILED} AND {IS_NAMED}"
+    if not (total := evidence.count(failed)):
+        return None
+    source = f"FROM urls WHERE {failed}"
+    counts = evidence.connection.execute(
+        f"SELECT coalesce(problem, rule), count(*), 'bad' {source} GROUP BY 1 ORDER BY 2 DESC"
+    )
+    rows = evidence.rows(f"SELECT url, coalesce(problem, rule), via {source} LIMIT ?", MOST_ROWS)
+    shown = [(address(url), why, address(via) if via else "A seed") for url, why, via in rows]
+    return Section("Failures", joined([bars(counts), table(("URL", "Why", "First found on"), shown, total)]))
+
+
+def broken_links(evidence: Evidence) -> Section | None:
+    broken = f"{IS_CAPTURED} AND status >= 400 AND {IS_NAMED} AND rtrim(hops, 'R') != ''"
+    rows = evidence.rows(f"SELECT url, status FROM urls WHERE {broken} LIMIT ?", MOST_ROWS)
+    if not rows:
+        return None
+    referrers = _referrers(evidence, [url for url, _ in rows])
+    shown = []
+    for url, status in rows:
+        pages = list(referrers[url])
+        more = "and more" if len(pages) > _MOST_REFERRERS else ""
+        shown.append(
+            (address(url, status_text(status)), joined([*map(address, pages[:_MOST_REFERRERS]), more]))
+        )
+    return Section("Broken links", table(("URL", "Referred to by"), shown, evidence.count(broken)))
+
+
+def _referrers(evidence: Evidence, urls: list[str]) -> dict[str, dict[str, None]]:
+    """For each URL, one more referrer than is shown. The search ends once all have that many."""
+    found: dict[str, dict[str, None]] = {url: {} for url in urls}
+    sought: dict[str, str] = {}
+    for url in urls:
+        # A page may name the URL itself, or one that redirects to it.
+        name = url
+        while sought.get(name) != url and (entry := evidence.urls.get(name)):
+            sought[name] = url
+            if not entry.candidate.redirects:
+                found[url][entry.candidate.via] = None
+                break
+            name = entry.candidate.via
+    for _, page, block in evidence.metadata():
+        for name in sought.keys() & _OUTLINK.findall(block):
+            pages = found[sought[name]]
+            pages[page] = None
+            if len(pages) > _MOST_REFERRERS:
+                del sought[name]
+        if not sought:
+            break
+    return found

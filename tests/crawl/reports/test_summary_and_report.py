@@ -1,0 +1,117 @@
+"""The closing summary and report.html, from whole crawls."""
+
+from pathlib import Path
+
+from tests.crawl.engine.crawling import QUICK, links
+
+
+def causes(shortfall):
+    return {cause["cause"]: cause["pages"] for cause in shortfall["causes"]}
+
+
+def add_pages(site, **pages):
+    site.add("/", links(*pages))
+    for name, body in pages.items():
+        site.add(f"/{name}", body)
+
+
+def test_every_page_that_needs_a_missing_thing_is_counted(crawler, site):
+    styled = '<link rel="stylesheet" href="old.css">'
+    add_pages(site, a=styled, b=styled + '<img src="gone.png">', c='<iframe src="frame"></iframe>', d="whole")
+    site.add("/old.css", status=301, headers={"Location": "/one.css"})
+    site.add("/one.css", '@import "two.css";', "text/css")
+    site.add("/two.css", '@import "one.css"; p { background: url(gone.png) }', "text/css")
+    site.add("/frame", '<img src="gone.png">')
+    summary = crawler.run(site.url())
+    assert summary["missing_requisites"]["pages"] == 3
+    assert causes(summary["missing_requisites"]) == {"not_found": 3}
+    assert summary["uncaptured_video"]["pages"] == 0
+
+
+def test_each_cause_is_named_with_its_setting(crawler, site):
+    images = ["private/a.png", "http://cdn.invalid/a.png", "big.png", "loop.png", "busy.png", "ad.png"]
+    add_pages(site, **{f"p{n}": f'<img src="{url}">' for n, url in enumerate(images)})
+    site.add("/robots.txt", "User-agent: *\nDisallow: /private", "text/plain")
+    site.add("/big.png", b"x" * 50_000, "image/png")
+    site.add("/loop.png", status=302, headers={"Location": "/loop.png"})
+    site.add("/busy.png", status=500)
+    settings = ["--set", "fetch.max_size=10 kB", "--set", "scope.exclude=['/ad']"]
+    missing = crawler.run(site.url(), "--no-offsite", *settings)["missing_requisites"]
+    assert causes(missing) == {"robots": 1, "offsite": 1, "size_limit": 1, "failed": 2, "excluded": 1}
+    remedies = {cause["cause"]: cause["remedy"] for cause in missing["causes"]}
+    assert "fetch.max_size" in remedies["size_limit"]
+    assert "--patch" in remedies["failed"]
+
+
+def test_an_image_that_was_first_found_as_a_link_counts(crawler, site):
+    site.add("/", links("http://cdn.invalid/a.jpg", "page"))
+    site.add("/page", '<img src="http://cdn.invalid/a.jpg">')
+    assert crawler.run(site.url(), "--no-offsite")["missing_requisites"]["pages"] == 1
+
+
+def test_video_is_counted_apart(crawler, site, cli):
+    add_pages(
+        site,
+        whole='<video src="here.mp4"></video>',
+        gone='<audio><source src="tune"></audio>',
+        stream='<video src="live.m3u8"></video>',
+        player='<iframe src="http://tube.invalid/videos/embed/1"></iframe>',
+    )
+    site.add("/here.mp4", b"film", "video/mp4")
+    site.add("/live.m3u8", "#EXTM3U\n1.ts\n", "application/vnd.apple.mpegurl")
+    summary = crawler.run(site.url(), "--no-offsite")
+    assert causes(summary["uncaptured_video"]) == {"stream": 2, "not_found": 1}
+    assert summary["missing_requisites"]["pages"] == 0
+    shown = cli("crawl", "-c", crawler.folder, *QUICK, "--no-offsite", site.url()).stdout
+    assert "3 pages with uncaptured video" in shown
+    assert "report.html" in shown
+
+
+def test_wrong_guesses_are_not_faults(crawler, site):
+    site.add("/", '<script>load("/img/guess.png")</script>')
+    summary = crawler.run(site.url())
+    assert "/img/guess.png" in site.paths
+    assert summary["missing_requisites"]["pages"] == 0
+    assert "guess.png" not in Path(summary["report"]).read_text("utf-8")
+
+
+def test_a_recrawl_says_what_was_unchanged_and_still_finds_gaps(crawler, site):
+    add_pages(site, a='<img src="gone.png">' + "text " * 500)
+    assert crawler.run(site.url())["unchanged"] == 0
+    summary = crawler.run(site.url())
+    assert summary["unchanged"] == len(crawler.records("revisit")) > 0
+    assert summary["missing_requisites"]["pages"] == 1
+
+
+def test_the_report_shows_faults_as_text_and_fits_a_phone(crawler, site, browser):
+    many = [f"gone{n}" for n in range(120)]
+    add_pages(site, a=links("moved"), b=links("moved", "x<b>", "/r/r/r/r/r/r/r/r/r/"), c=links(*many))
+    site.add("/moved", status=301, headers={"Location": "/gone0"})
+    site.add("/robots.txt", "User-agent: *\nDisallow: /x<b>", "text/plain")
+    summary = crawler.run(
+        site.url(),
+        "--set",
+        'hosts."127.0.0.1".fetch.username=me',
+        "--set",
+        'hosts."127.0.0.1".fetch.password=hunter2',
+    )
+    report = Path(summary["report"])
+    assert "hunter2" not in report.read_text("utf-8")
+    with browser.new_context(viewport={"width": 360, "height": 700}) as context:
+        page = context.new_page()
+        page.set_content(report.read_text("utf-8"))
+        assert "/x<b>" in page.inner_text("#left-out-by-robots\\.txt")
+        assert "trap-looping-path" in page.inner_text("#left-out-by-scope")
+        assert "Only 100 of 120" in page.inner_text("#broken-links")
+        page.click("#broken-links summary")
+        assert site.url("/c") in page.inner_text("#broken-links")
+        assert page.locator("script, [src]").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_broken_link_lists_its_referrers(crawler, site):
+    add_pages(site, one=links("moved"), two=links("moved"), three=links("moved"))
+    site.add("/moved", status=301, headers={"Location": "/gone"})
+    report = Path(crawler.run(site.url())["report"]).read_text("utf-8")
+    broken = report.partition('id="broken-links"')[2]
+    assert all(site.url(path) in broken for path in ("/gone", "/one", "/two", "/three"))
