@@ -35,5 +35,5 @@ def run(trial: Trial) -> Iterator[Row]:
 async def _crawl(hosts: SlowHosts, trial: Trial) -> Cost:
     async with hosts.serving() as urls:
         (trial.scratch / "seeds.txt").write_text("\n".join(urls))
-        options = f"--seeds seeds.txt --no-offsite --delay {DELAY} --set politeness.total_connections=200"
+        options = f"--seeds seeds.txt --no-offsite --delay {DELAY}"
         return await asyncio.to_thread(measure, [*OURS, "crawl", *options.split()], trial.scratch)

@@ -36,7 +36,7 @@ def _download(site_url: str, root: Path, block: bytes, megabytes: int) -> Cost:
     with (root / "file.bin").open("wb") as file:
         file.writelines([block] * megabytes)
     url, folder = site_url + "file.bin", root.parent / "crawl"
-    cost = measure([*OURS, "crawl", url, "--no-offsite", "--delay=0", "--set=fetch.max_size=4GB"], folder)
+    cost = measure([*OURS, "crawl", url, "--no-offsite", "--delay=0"], folder)
     stored = payload_sizes(folder).get(url)
     require(stored == megabytes * MB, f"{stored} bytes of a {megabytes} MB response were stored.")
     shutil.rmtree(folder)

@@ -12,7 +12,10 @@ from benchmarks.harness.supplies import peer_python, program, site
 from benchmarks.harness.timing import OURS, Cost, interleave, measure
 from benchmarks.harness.trial import ROOT, Trial, require
 
-TARGETS = {"postgresql-doc-15": {"wget": 1, "Scrapy": 8}, "python3.11-doc": {"wget": 2.5, "Scrapy": 8}}
+TARGETS: dict[str, dict[str, float]] = {
+    "postgresql-doc-15": {"wget": 1, "Scrapy": 8},
+    "python3.11-doc": {"wget": 2.5, "Scrapy": 8},
+}
 # Crawlers find slightly different requisites: only some look inside scripts, for example.
 TOLERANCE = 0.02
 WGET_SAW_A_404 = 8
