@@ -62,7 +62,7 @@ class ProgressDisplay:
 
     def _draw(self, line: str) -> None:
         """Overwrite with spaces, which every terminal understands."""
-        line = line[: shutil.get_terminalsize_text().columns - 1]
+        line = line[: shutil.get_terminal_size().columns - 1]
         click.echo(f"\r{line:<{self._width}}\r", err=True, nl=False)
         self._width = len(line)
 

@@ -81,7 +81,8 @@ def _row(columns: Sequence[tuple[str, str]], values: Sequence[object]) -> Markup
 
 def bars(rows: Iterable[tuple[str, int, str]]) -> Markup:
     """A bar chart of (label, count, tone), largest first, in which the smallest are summed."""
-    shown, others, rest = [], 0, 0
+    shown: list[tuple[str, int, str]] = []
+    others = rest = 0
     for row in rows:
         if len(shown) < _MOST_BARS:
             shown.append(row)

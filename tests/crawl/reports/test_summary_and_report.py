@@ -1,7 +1,10 @@
 """The closing summary and report.html, from whole crawls."""
 
+import sys
 from pathlib import Path
 
+from heritrix_py.commands.crawl_display import ProgressDisplay
+from heritrix_py.crawl.summary import Progress
 from tests.crawl.engine.crawling import QUICK, links
 
 
@@ -115,3 +118,9 @@ def test_a_broken_link_lists_its_referrers(crawler, site):
     report = Path(crawler.run(site.url())["report"]).read_text("utf-8")
     broken = report.partition('id="broken-links"')[2]
     assert all(site.url(path) in broken for path in ("/gone", "/one", "/two", "/three"))
+
+
+def test_progress_is_redrawn_on_a_terminal(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    ProgressDisplay().show(Progress(2, 3, 4000, 5, 0, 0, 0, 0, 1.0))
+    assert "3 captured (2 pages, 4.0 kB), 5 queued" in capsys.readouterr().err

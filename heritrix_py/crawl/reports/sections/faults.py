@@ -23,7 +23,7 @@ def incomplete_pages(evidence: Evidence) -> Section:
     if not gaps.pages:
         return Section(title, joined([*body, note("No page was found to lack a requisite or a video.")]))
     causes = [
-        (cause.pages, what, cause.reason, f"{cause.remedy}.")
+        (cause.pages, what, cause.reason, cause.remedy)
         for what, shortfall in (("A requisite", gaps.requisites), ("Video or audio", gaps.video))
         for cause in shortfall.causes
     ]
