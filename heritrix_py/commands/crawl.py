@@ -16,6 +16,8 @@ from heritrix_py.commands.output import print_json, say, warn
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
+    from heritrix_py.crawl.jobs import Run
+    from heritrix_py.crawl.launching import Launch
     from heritrix_py.crawl.summary import Summary
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -32,6 +34,7 @@ _OPTIONS = [
         "--job", metavar="NAME", help="The series this crawl belongs to.  [default: from the seeds]"
     ),
     click.option("--new", is_flag=True, help="Start a new run, even if the last one is unfinished."),
+    click.option("--patch", is_flag=True, help="Fetch only what the job's last run lacks."),
     click.option(
         "--delay",
         type=click.FloatRange(min=0),
@@ -83,6 +86,7 @@ def run_crawl(
     overrides: Sequence[str] = (),
     job: str | None = None,
     new: bool = False,
+    patch: bool = False,
     as_json: bool = False,
     **shortcuts: Any,
 ) -> "Summary":
@@ -94,33 +98,68 @@ def run_crawl(
     from heritrix_py.archive.collection import Collection
     from heritrix_py.archive.updating import update_captures
     from heritrix_py.commands.crawl_display import ProgressDisplay
-    from heritrix_py.crawl.jobs import check_job_name, job_name_for, runs_of
+    from heritrix_py.crawl.control.precautions import contact_warning, require_secrets
+    from heritrix_py.crawl.jobs import check_job_name, job_name_for, known_runs
     from heritrix_py.crawl.launching import launch
     from heritrix_py.crawl.profile import load_profile
     from heritrix_py.crawl.seeds import load_seeds
     from heritrix_py.crawl.summary import Ending
 
+    model = None
     if job is not None and not urls and not seed_files:
-        runs = runs_of(Collection.open(collection_dir), check_job_name(job))
-        if not runs:
-            raise BadInput(f'There is no job "{job}" in {collection_dir}. Give the URLs to crawl.')
-        urls, profile = runs[-1].seeds(), profile or str(runs[-1].profile_path)
+        model = _run_to_repeat(known_runs(Collection.open(collection_dir), job), new, patch)
+        urls, profile = model.seeds(), profile or str(model.profile_path)
+    elif patch and not urls and not seed_files:
+        raise BadInput('Name the job to patch with --job. "heritrix-py status" lists the jobs.')
     seeds = load_seeds(urls, seed_files)
     job = job_name_for(seeds) if job is None else check_job_name(job)
     settings = load_profile(profile, [*overrides, *_overrides_for(**shortcuts)])
+    if model:
+        require_secrets(model, settings)
 
-    collection = Collection.create(collection_dir)
-    with launch(collection, job, seeds, settings, new) as launched, closing(ProgressDisplay()) as display:
-        changed = " under changed settings" if launched.has_new_settings else ""
-        if launched.is_resumed:
-            say(f'Resuming run {launched.run.name} of job "{job}"{changed}. Add --new to start afresh.')
-        with _stopping_on_signals(launched.engine.stop):
+    collection = Collection.open(collection_dir) if patch else Collection.create(collection_dir)
+    with launch(collection, job, seeds, settings, new, patch) as launched:
+        if warning := contact_warning(settings.operator.contact, seeds):
+            warn(warning)
+        _announce(launched)
+        with closing(ProgressDisplay()) as display, _stopping_on_signals(launched.engine.stop):
             summary = launched.engine.crawl(display.show)
+        _write_report(launched.run)
     if summary.totals.captured and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
         for damage in update_captures(collection).damage:
             warn(str(damage))
     _report(summary, as_json)
     return summary
+
+
+def _run_to_repeat(runs: Sequence["Run"], new: bool, patch: bool) -> "Run":
+    """The run whose seeds and settings a bare `--job` means. Those of a patch serve only patches."""
+    if patch or not (new or runs[-1].is_finished()):
+        return runs[-1]
+    return next((run for run in reversed(runs) if not run.patch_of), runs[-1])
+
+
+def _announce(launched: "Launch") -> None:
+    run = launched.run
+    for damage in launched.damage:
+        warn(str(damage))
+    if launched.is_resumed:
+        changed = " under changed settings" if launched.has_new_settings else ""
+        say(f'Resuming run {run.name} of job "{run.job}"{changed}. Add --new to start afresh.')
+    if run.patch_of:
+        say(f"Patching run {run.patch_of}. The totals include what that run captured.")
+    if launched.is_paused:
+        say(f"This run is paused. To go on: heritrix-py control resume --job {run.job}")
+
+
+def _write_report(run: "Run") -> None:
+    """The report can be made again, so a full disk must not hide the summary."""
+    from heritrix_py.crawl.reports import write_report
+
+    try:
+        write_report(run)
+    except OSError as error:
+        warn(f"The run's report could not be written: {error.strerror or error}.")
 
 
 def _overrides_for(

@@ -4,11 +4,12 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import astuple
 
 from heritrix_py.crawl.admission import Admission
+from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
+from heritrix_py.crawl.control.patching import queue_what_is_lacking
+from heritrix_py.crawl.control.steering import SteeredScope, Steering
 from heritrix_py.crawl.dispatch import Dispatcher
-from heritrix_py.crawl.fetch.values import SavedCookie
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import LeaseResult
@@ -18,12 +19,12 @@ from heritrix_py.crawl.pool import ThreadPool
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.resuming import take_up
 from heritrix_py.crawl.robots_keeper import RobotsKeeper
-from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.settling import settle
 from heritrix_py.crawl.statuses import Status
 from heritrix_py.crawl.summary import Ending, Progress, Summary, progress_of, summarise
 from heritrix_py.crawl.watermark import Watermark
 from heritrix_py.crawl.work.worker import Worker
+from heritrix_py.web.urls import host_of
 
 _COMMIT_EVERY = 1.0
 _TICK = 0.2
@@ -35,15 +36,19 @@ _CANCELLATION_WAIT = 1.0
 class Engine:
     """Crawls one run until it ends or is stopped. The caller holds the job's lock and closes the worker."""
 
-    def __init__(self, run: Run, profile: Profile, scope: Scope, worker: Worker) -> None:
+    def __init__(self, run: Run, profile: Profile, scope: SteeredScope, worker: Worker) -> None:
         self._run = run
         self._profile = profile
+        self._scope = scope
         self._worker = worker
         self._pool = ThreadPool(worker.work, profile.politeness.total_connections)
         self._ledger = ledger = Ledger(run, profile)
         self._admission = Admission(ledger, scope, run.warcs_dir)
         self._robots = RobotsKeeper(ledger)
         self._dispatcher = Dispatcher(ledger, self._robots)
+        self._steering = Steering(run, ledger, scope, self._admission, worker.fetcher.add_seed_hosts)
+        self._cookies = CookieKeeper(run.cookies_path)
+        self._paused_at: float | None = None
         self._watermark = Watermark()
         self._began: float = time.monotonic() - ledger.frontier.fact("seconds", 0.0)
         self._next_commit = 0.0
@@ -61,9 +66,12 @@ class Engine:
         with ExitStack() as stack:
             stack.callback(self._ledger.close)
             stack.callback(self._pool.close)
+            stack.callback(self._steering.close)
+            stack.callback(self._cookies.close)
             take_up(self._run, self._ledger, self._admission)
-            cookies = self._ledger.frontier.fact("cookies", [])
-            self._worker.fetcher.restore_cookies(SavedCookie(*fields) for fields in cookies)
+            queue_what_is_lacking(self._run, self._ledger, self._scope)
+            self._steering.sweep()
+            self._worker.fetcher.restore_cookies(self._cookies.load())
             self._commit()
             ending = self._loop(show)
             self._drain()
@@ -71,30 +79,44 @@ class Engine:
 
     @property
     def _seconds(self) -> float:
-        return time.monotonic() - self._began
+        """The time spent crawling. The clock stands still during a pause."""
+        return (self._paused_at or time.monotonic()) - self._began
 
     def _loop(self, show: Callable[[Progress], None]) -> Ending:
         next_show = 0.0
+        self._obey()
         while (ending := self._reason_to_stop()) is None:
-            self._release_retries()
-            self._hand_out()
-            due = self._ledger.hosts.next_due()
-            if due is None and not self._pool.busy and self._next_retry is None:
-                return self._ending_when_idle()
-            self._enter(self._pool.results(self._time_to_wait(due)))
+            wait = _TICK
+            if not self._steering.is_paused:
+                self._release_retries()
+                self._hand_out()
+                due = self._ledger.hosts.next_due()
+                if due is None and not self._pool.busy and self._next_retry is None:
+                    return self._ending_when_idle()
+                wait = self._time_to_wait(due)
+            self._enter(self._pool.results(wait))
             now = time.monotonic()
             if now >= self._next_commit:
                 self._commit()
             if now >= next_show:
                 next_show = now + _TICK
+                self._obey()
                 show(progress_of(self._ledger, self._seconds))
         return ending
+
+    def _obey(self) -> None:
+        self._steering.obey(self._commit)
+        if self._steering.is_paused:
+            self._paused_at = self._paused_at or time.monotonic()
+        elif self._paused_at:
+            self._began += time.monotonic() - self._paused_at
+            self._paused_at = None
 
     def _reason_to_stop(self) -> Ending | None:
         max_time = self._profile.limits.max_time
         if self._fault:
             return Ending.FAULT
-        if self._stop_requests:
+        if self._stop_requests or self._steering.must_stop:
             return Ending.INTERRUPTED
         if self._ledger.budgets.run.has_no_bytes_left:
             return Ending.MAX_BYTES
@@ -132,6 +154,7 @@ class Engine:
 
     def _enter(self, results: list[LeaseResult]) -> None:
         ledger = self._ledger
+        self._keep_cookies(results)
         for result in results:
             for outcome in result.outcomes:
                 queue = ledger.hosts.queue_of(outcome.task.candidate.url)
@@ -144,8 +167,16 @@ class Engine:
                     self._next_commit = 0.0
                 else:
                     settle(ledger, self._admission, queue, outcome, result.worker)
+            lease = self._dispatcher.out[result.lease_id]
             self._dispatcher.take_back(result)
+            self._steering.sweep_lease(lease)
             self._fault = self._fault or result.fault or None
+
+    def _keep_cookies(self, results: list[LeaseResult]) -> None:
+        """At once, and not at the next commit: a response that outlives a kill is not asked for again."""
+        outcomes = (outcome for result in results for outcome in result.outcomes)
+        for host in {host_of(outcome.task.candidate.url) for outcome in outcomes if outcome.sets_cookie}:
+            self._cookies.keep(host, self._worker.fetcher.saved_cookies(host))
 
     def _commit(self) -> None:
         # Sync before the frontier commits: after a crash, a URL marked done must have its record on disk.
@@ -154,6 +185,7 @@ class Engine:
         frontier.account(self._watermark.advance(self._dispatcher.out, self._dispatcher.last_issued))
         frontier.set_fact("seconds", self._seconds)
         self._ledger.commit()
+        self._steering.publish(progress_of(self._ledger, self._seconds), self._pool.busy)
         self._next_commit = time.monotonic() + _COMMIT_EVERY
         floor = self._profile.limits.min_free_space
         if shutil.disk_usage(self._run.warcs_dir).free < floor:
@@ -179,11 +211,11 @@ class Engine:
         if ending in (Ending.MAX_BYTES, Ending.MAX_TIME):
             for entry in ledger.urls.unfinished():
                 ledger.refuse(entry.candidate, State.OVER_BUDGET, Status.OVER_BUDGET, f"limits.{ending}")
-        cookies = [] if is_over else self._worker.fetcher.saved_cookies()
-        ledger.frontier.set_fact("cookies", [astuple(cookie) for cookie in cookies])
         fault = self._fault if ending is Ending.FAULT else None
         # A finished run is never opened again, so its WARC must be finished first.
         self._worker.close()
         ledger.frontier.set_fact("finished", ending if is_over else None)
         self._commit()
+        if is_over:
+            self._cookies.discard()
         return summarise(ledger, self._run, ending, fault, self._seconds, self._admission.seed_warnings)

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+import tomllib
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
+from difflib import get_close_matches
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
@@ -44,6 +46,35 @@ class Run:
     def seeds_path(self) -> Path:
         return self.folder / "seeds.txt"
 
+    @property
+    def control_path(self) -> Path:
+        return self.folder / "control.sqlite"
+
+    @property
+    def cookies_path(self) -> Path:
+        """In the collection's state, because a run's folder gets passed around."""
+        return self.warcs_dir.parent / "state" / "cookies" / f"{self.job}-{self.name}.sqlite"
+
+    @property
+    def patch_of(self) -> str | None:
+        """For a patch run, the name of the run that it mends."""
+        return next(iter(_lines(self.folder / "patch-of.txt")), None)
+
+    def patched_run(self) -> "Run | None":
+        name = self.patch_of
+        return Run(self.job, name, self.folder.parent / name, self.warcs_dir) if name else None
+
+    def mark_as_patch_of(self, earlier: "Run") -> None:
+        _replace(self.folder / "patch-of.txt", f"{earlier.name}\n")
+
+    def withheld_settings(self) -> list[str]:
+        """The names of the secret settings that the run had, and that its saved profile lacks."""
+        return _lines(self.folder / "withheld.txt")
+
+    def contact(self) -> str:
+        """The operator's contact in the saved profile."""
+        return str(tomllib.loads(self.profile_path.read_text("utf-8")).get("operator", {}).get("contact", ""))
+
     def seeds(self) -> list[str]:
         return self.seeds_path.read_text("utf-8").split() if self.seeds_path.exists() else []
 
@@ -51,13 +82,27 @@ class Run:
         with closing(Frontier(self.frontier_path)) as frontier:
             return bool(frontier.fact("finished"))
 
-    def save(self, seeds: Sequence[str], profile_toml: str) -> None:
-        """Keep the seeds and the resolved profile. A kill leaves either the old file or the new."""
+    def save(self, seeds: Sequence[str], profile_toml: str, withheld: Sequence[str] = ()) -> None:
+        """Keep the seeds and the resolved profile. The seeds come last: with them, the run exists."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        for path, text in ((self.profile_path, profile_toml), (self.seeds_path, "\n".join([*seeds, ""]))):
-            partial = path.with_suffix(".partial")
-            partial.write_text(text, "utf-8")
-            partial.replace(path)
+        if withheld:
+            _replace(self.folder / "withheld.txt", "\n".join([*withheld, ""]))
+        _replace(self.profile_path, profile_toml)
+        self.save_seeds(seeds)
+
+    def save_seeds(self, seeds: Sequence[str]) -> None:
+        _replace(self.seeds_path, "\n".join([*seeds, ""]))
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_text("utf-8").splitlines() if path.exists() else []
+
+
+def _replace(path: Path, text: str) -> None:
+    """A kill leaves either the old file or the new."""
+    partial = path.with_suffix(".partial")
+    partial.write_text(text, "utf-8")
+    partial.replace(path)
 
 
 def check_job_name(name: str) -> str:
@@ -85,6 +130,20 @@ def runs_of(collection: Collection, job: str) -> list[Run]:
     """A job's runs, the oldest first."""
     folders = sorted(path.parent for path in (collection.crawls_dir / job).glob("*/seeds.txt"))
     return [Run(job, f.name, f, collection.warcs_dir) for f in folders if _RUN_NAME.fullmatch(f.name)]
+
+
+def job_names(collection: Collection) -> list[str]:
+    """The jobs that have a run."""
+    return [path.name for path in sorted(collection.crawls_dir.glob("*")) if runs_of(collection, path.name)]
+
+
+def known_runs(collection: Collection, job: str) -> list[Run]:
+    """The runs of a job that the user named. Raises `BadInput` if there is no such job."""
+    if runs := runs_of(collection, check_job_name(job)):
+        return runs
+    close = get_close_matches(job, job_names(collection), 1)
+    advice = f'Did you mean "{close[0]}"?' if close else "A job begins with a crawl of some URLs."
+    raise BadInput(f'There is no job "{job}" in {collection.root}. {advice}')
 
 
 def next_run(collection: Collection, job: str) -> Run:

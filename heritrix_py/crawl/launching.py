@@ -1,18 +1,25 @@
 """From seeds and settings to an engine that is ready: the job's lock, and the run to start or resume."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.locks import LockBusy
+from heritrix_py.archive.updating import FileDamage, update_captures
+from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
+from heritrix_py.crawl.control.desk import Action, Desk
+from heritrix_py.crawl.control.patching import prepare_patch
+from heritrix_py.crawl.control.precautions import require_secrets, secret_settings
+from heritrix_py.crawl.control.presence import be_present
+from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.engine import Engine
+from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.jobs import Run, next_run, runs_of
 from heritrix_py.crawl.profile import Profile, profile_to_toml
 from heritrix_py.crawl.recovery import seal_warcs
-from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.work.worker import Assignment, Worker
-from heritrix_py.errors import HeritrixError
+from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.web.urls import host_of
 
 
@@ -25,29 +32,67 @@ class Launch:
     is_resumed: bool
     has_new_settings: bool
     """The run is resumed under other settings than it last had."""
+    is_paused: bool
+    damage: list[FileDamage]
+    """What the update of the capture index could not read."""
 
 
 @contextmanager
 def launch(
-    collection: Collection, job: str, seeds: Sequence[str], profile: Profile, new: bool
+    collection: Collection, job: str, seeds: Sequence[str], profile: Profile, new: bool, patch: bool = False
 ) -> Iterator[Launch]:
     """Hold a job, and resume its unfinished run or begin the next. A resumed run gains any new seeds."""
     with _only_writer(collection, job):
         last = next(reversed(runs_of(collection, job)), None)
         is_resumed = last is not None and not new and not last.is_finished()
-        if last and new:
+        patched = _run_to_patch(job, last, is_resumed) if patch else None
+        if last and (is_resumed or patched):
+            require_secrets(last, profile)
+        if last and not is_resumed:
             seal_warcs(last)
+            CookieKeeper(last.cookies_path).discard()
         run = last if last and is_resumed else next_run(collection, job)
-        seeds = list(dict.fromkeys([*run.seeds(), *seeds]))
-        scope = Scope(profile, seeds)
+        seeds = list(dict.fromkeys([*(patched or run).seeds(), *seeds]))
+        scope = SteeredScope(profile, seeds)
+        # A recrawl can refer only to the captures that the index knows.
+        damage = update_captures(collection).damage if any(run.warcs_dir.glob("*")) else []
         seed_hosts = frozenset(map(host_of, seeds))
-        assignment = Assignment(profile, seed_hosts, job, run.name, run.warcs_dir, run.folder)
-        with closing(Worker(assignment)) as worker:
+        assignment = Assignment(
+            profile, seed_hosts, job, run.name, run.warcs_dir, run.folder, collection_root=collection.root
+        )
+        with closing(Worker(assignment)) as worker, _attend(run):
             settings = profile_to_toml(profile)
             has_new_settings = is_resumed and run.profile_path.read_text("utf-8") != settings
             run.warcs_dir.mkdir(exist_ok=True)
-            run.save(seeds, settings)
-            yield Launch(Engine(run, profile, scope, worker), run, is_resumed, has_new_settings)
+            if patched:
+                prepare_patch(patched, run)
+            run.save(seeds, settings, secret_settings(profile))
+            with closing(Desk(run.control_path)) as desk:
+                is_paused = desk.is_paused()
+            engine = Engine(run, profile, scope, worker)
+            yield Launch(engine, run, is_resumed, has_new_settings, is_paused, damage)
+
+
+def _run_to_patch(job: str, last: Run | None, is_resumed: bool) -> Run | None:
+    """The run that a new patch starts from; None when an unfinished patch is resumed instead."""
+    if last is None:
+        raise BadInput(f'The job "{job}" has no run to patch. Crawl it first, without --patch.')
+    if is_resumed and last.patch_of:
+        return None
+    if not last.is_finished():
+        raise BadInput(f'Run {last.name} of job "{job}" is unfinished. Resume it first, without --patch.')
+    return last
+
+
+def _attend(run: Run) -> AbstractContextManager[None]:
+    """Make a run's databases before anyone can look at them, and show that it is being crawled."""
+    run.folder.mkdir(parents=True, exist_ok=True)
+    Frontier(run.frontier_path).close()
+    with closing(Desk(run.control_path)) as desk:
+        for order in desk.pending():
+            if order.action is Action.STOP:
+                desk.answer(order.id, "The crawl had already stopped.")
+    return be_present(run)
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """The frontier as a whole: its tables, the facts about the run, and its one transaction."""
 
 import json
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from heritrix_py.crawl.frontier.origins import Origins
-from heritrix_py.crawl.frontier.schema import connect
+from heritrix_py.crawl.frontier.schema import FORMAT_VERSION, connect
 from heritrix_py.crawl.frontier.urls import Urls
+from heritrix_py.errors import HeritrixError
 
 
 class Frontier:
@@ -20,8 +23,7 @@ class Frontier:
 
     def fact(self, name: str, default: Any = None) -> Any:
         """A value that `set_fact` stored."""
-        row = self._connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
-        return json.loads(row[0]) if row else default
+        return _fact(self._connection, name, default)
 
     def set_fact(self, name: str, value: object) -> None:
         self._connection.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
@@ -33,9 +35,84 @@ class Frontier:
     def account(self, offsets: Mapping[str, int]) -> None:
         self._connection.executemany("INSERT OR REPLACE INTO warcs VALUES (?, ?)", offsets.items())
 
+    def copy_for_new_run(self, path: Path) -> None:
+        """Copy the URLs and their outcomes. The copy has no facts, and asks for each robots.txt anew."""
+        with closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
+            copy.executescript(
+                "DELETE FROM facts; DELETE FROM warcs; UPDATE origins SET robots = NULL, robots_body = NULL;"
+            )
+
+    def urls_without_success(self) -> Iterator[str]:
+        """The URLs that failed, were left out, or were answered with an error."""
+        rows = _in_batches(self._connection, "url", "state > 3 OR (state = 3 AND status >= 400)")
+        return (row[0] for row in rows)
+
+    def forget_outcome(self, url: str) -> tuple[int, int]:
+        """Make a URL untried. Returns whether it had given an HTML page, and the bytes captured."""
+        spent = self._connection.execute(
+            "SELECT status BETWEEN 200 AND 299 AND media_type IN ('text/html', 'application/xhtml+xml'), size"
+            " FROM urls WHERE url = ? AND state = 3",
+            (url,),
+        ).fetchone()
+        self._connection.execute(
+            "UPDATE urls SET attempts = 0, status = NULL, problem = NULL, redirect = NULL WHERE url = ?",
+            (url,),
+        )
+        return (spent[0] or 0, spent[1] or 0) if spent else (0, 0)
+
     def commit(self) -> None:
         self._connection.commit()
 
     def close(self) -> None:
         """Close the file, dropping whatever was not committed."""
         self._connection.close()
+
+
+class FrontierView:
+    """Reads a frontier from any process, without changing it or holding up its engine."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            raise HeritrixError(f"{path} is missing.")
+        self._connection = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=30)
+        try:
+            self._connection.execute("PRAGMA query_only = ON")
+            if self._connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+                raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
+        except BaseException:
+            self.close()
+            raise
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        return _fact(self._connection, name, default)
+
+    def rows(self, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+        """Some columns of every URL, in the order of discovery."""
+        return _in_batches(self._connection, ", ".join(columns), "1")
+
+    def backlogs(self) -> list[tuple[str, int, int, float]]:
+        """Each origin with work left: its queued URLs, those awaiting a retry, and when its hold ends."""
+        return self._connection.execute(
+            "SELECT origins.origin, sum(queued), sum(waiting), origins.not_before FROM ("
+            " SELECT origin AS queue, count(*) AS queued, 0 AS waiting FROM urls WHERE state = 0 GROUP BY 1"
+            " UNION ALL SELECT origin, 0, count(*) FROM urls WHERE state = 2 GROUP BY 1"
+            ") JOIN origins ON origins.id = queue GROUP BY queue"
+        ).fetchall()
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def _fact(connection: sqlite3.Connection, name: str, default: Any) -> Any:
+    row = connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+    return json.loads(row[0]) if row else default
+
+
+def _in_batches(connection: sqlite3.Connection, columns: str, condition: str) -> Iterator[tuple[Any, ...]]:
+    """No transaction is open between batches, so a slow reader never makes the write-ahead log grow."""
+    last = 0
+    query = f"SELECT id, {columns} FROM urls WHERE id > ? AND ({condition}) ORDER BY id LIMIT 1000"
+    while rows := connection.execute(query, (last,)).fetchall():
+        last = rows[-1][0]
+        yield from (row[1:] for row in rows)

@@ -1,0 +1,61 @@
+"""`heritrix-py control`: give a running crawl an order."""
+
+import dataclasses
+from pathlib import Path
+
+import click
+
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import print_json, printable, warn
+from heritrix_py.errors import BadInput
+
+
+@click.command(short_help="Pause, steer or stop a running crawl.")
+@click.argument("action", type=click.Choice(["pause", "resume", "add", "exclude", "stop"]))
+@click.argument("arguments", nargs=-1, metavar="[URL|PATTERN]...")
+@click.option("--job", metavar="NAME", help="The job to steer.  [default: the one that is running]")
+@click.option("--seeds", "seed_files", multiple=True, metavar="FILE", help="For add: a file of URLs.")
+@collection_option
+@json_option
+def control(
+    action: str,
+    arguments: tuple[str, ...],
+    job: str | None,
+    seed_files: tuple[str, ...],
+    collection_dir: Path,
+    as_json: bool,
+) -> None:
+    """Give a crawl an order from another terminal, and say whether it was taken.
+
+    \b
+      pause, resume       Hold the crawl, and let it go on.
+      add URL...          Add seeds.
+      exclude PATTERN...  Leave out URLs that match a regular expression, queued ones too.
+      stop                Stop as Ctrl-C does.
+
+    \b
+    Example:
+      heritrix-py control exclude /calendar/
+    """
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.crawl.control.desk import Action
+    from heritrix_py.crawl.control.ordering import give_order
+    from heritrix_py.crawl.control.precautions import contact_warning
+    from heritrix_py.crawl.control.status import choose_job
+    from heritrix_py.crawl.seeds import load_seeds
+
+    if seed_files and action != "add":
+        raise BadInput('--seeds goes with "control add" only.')
+    if action == "exclude" and not arguments:
+        raise BadInput("Give the pattern to exclude, such as: heritrix-py control exclude /calendar/")
+    if action not in ("add", "exclude") and arguments:
+        raise BadInput(f'"control {action}" takes no arguments. Name a job with --job.')
+    values = load_seeds(arguments, seed_files) if action == "add" else list(arguments)
+    run = choose_job(Collection.open(collection_dir), job)[-1]
+    receipt = give_order(run, Action(action), values)
+    if action == "add" and (warning := contact_warning(run.contact(), values)):
+        warn(warning)
+    if as_json:
+        print_json(dataclasses.asdict(receipt))
+    else:
+        click.echo(printable(f"{receipt.job}: {receipt.message}"))

@@ -1,0 +1,72 @@
+"""`heritrix-py status`: how the collection's jobs stand."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import counted, print_json, printable, say
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.control.status import RunStatus
+
+
+@click.command()
+@click.option("--job", metavar="NAME", help="Show all the runs of one job.  [default: each job's last run]")
+@collection_option
+@json_option
+def status(collection_dir: Path, job: str | None, as_json: bool) -> None:
+    """Show running and finished jobs.
+
+    \b
+    Example:
+      heritrix-py status --job weekly
+    """
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.crawl.control.status import job_statuses
+
+    jobs = job_statuses(Collection.open(collection_dir), job)
+    if as_json:
+        print_json({"jobs": [dataclasses.asdict(each) for each in jobs]})
+        return
+    if not jobs:
+        say(f'{collection_dir} has no jobs. Start one with "heritrix-py crawl URL".')
+    for each in jobs:
+        click.echo(click.style(printable(each.job), bold=True) + f" ({counted(len(each.runs), 'run')})")
+        for run in each.runs if job else each.runs[-1:]:
+            click.echo(printable(f"  {run.run}  {_headline(run)}"))
+            for line in _details(run):
+                click.echo(printable(f"    {line}"))
+        if each.state == "interrupted":
+            click.echo(printable(f"    To resume: heritrix-py crawl --job {each.job}"))
+        elif each.state == "paused":
+            click.echo(printable(f"    To go on: heritrix-py control resume --job {each.job}"))
+
+
+def _headline(run: "RunStatus") -> str:
+    parts: list[str] = [run.state]
+    if run.ending not in (None, "finished"):
+        parts.append(f"at limits.{run.ending}")
+    if run.state == "running":
+        parts += [f"{run.rate:,.1f} URLs/s", f"{run.in_flight:,} in flight"]
+    if run.patch_of:
+        parts.append(f"a patch of {run.patch_of}, whose captures it counts too")
+    return ", ".join(parts)
+
+
+def _details(run: "RunStatus") -> list[str]:
+    lines = [run.problem] if run.problem else []
+    if totals := run.totals:
+        minutes, seconds = divmod(round(totals["seconds"]), 60)
+        lines.append(
+            f"{totals['captured']:,} captured ({counted(totals['pages'], 'page')}, "
+            f"{totals['bytes'] / 1e6:,.1f} MB), {totals['queued']:,} queued, {totals['failed']:,} failed, "
+            f"in {minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        )
+    for host in run.hosts:
+        retrying = f", {host.retrying:,} to try again" if host.retrying else ""
+        wait = f", held for {host.wait:,.0f} s" if host.wait >= 1 else ""
+        lines.append(f"{host.origin}: {host.queued:,} queued{retrying}{wait}")
+    return lines + [f"Excluded: {pattern}" for pattern in run.exclusions]

@@ -1,0 +1,81 @@
+"""Patch runs. One starts from a copy of the last run's frontier, and queues again what that run lacks."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from heritrix_py.crawl.admission import priority
+from heritrix_py.crawl.candidate import Hop
+from heritrix_py.crawl.control.desk import Action, Desk
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.store import Frontier
+from heritrix_py.crawl.frontier.urls import Entry
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.scope import Scope
+
+
+def prepare_patch(earlier: Run, run: Run) -> None:
+    """Give a new run the earlier one's frontier and exclusions, and mark it as a patch."""
+    with closing(Frontier(earlier.frontier_path)) as frontier:
+        frontier.copy_for_new_run(run.frontier_path)
+    with closing(Desk(earlier.control_path)) as before, closing(Desk(run.control_path)) as desk:
+        if patterns := before.exclusions():
+            desk.place(Action.EXCLUDE, patterns)
+    run.mark_as_patch_of(earlier)
+
+
+def queue_what_is_lacking(run: Run, ledger: Ledger, scope: Scope) -> None:
+    """Queue each lacking URL that today's scope accepts, by its old path. Only a first sitting does so."""
+    if run.patch_of is None or ledger.frontier.fact("patch_queued") is not None:
+        return
+    queued = 0
+    for entry in _lacking(run, ledger):
+        candidate = entry.candidate
+        if not (decision := scope.decide(candidate)).accepted:
+            continue
+        queue = ledger.hosts.queue_of(candidate.url)
+        pages, size = ledger.frontier.forget_outcome(candidate.url)
+        ledger.budgets.spend(queue.host.name, 0 if candidate.is_requisite else -pages, -size)
+        ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), decision.rule)
+        ledger.count(entry.state, State.QUEUED)
+        ledger.hosts.fill(queue)
+        queued += 1
+    ledger.frontier.set_fact("patch_queued", queued)
+
+
+def _lacking(run: Run, ledger: Ledger) -> Iterator[Entry]:
+    for url in ledger.frontier.urls_without_success():
+        if (entry := ledger.urls.get(url)) and _is_worth_another_try(entry):
+            yield entry
+    for url in _truncated(run):
+        if (entry := ledger.urls.get(url)) and entry.state is State.CAPTURED:
+            yield entry
+
+
+def _is_worth_another_try(entry: Entry) -> bool:
+    last_hop = entry.candidate.hops.rstrip("R")[-1:]
+    if last_hop == Hop.PREREQUISITE:
+        return False
+    if entry.state in (State.REJECTED, State.DISALLOWED):
+        return entry.candidate.is_requisite and not entry.rule.startswith("same-as:")
+    # Nothing linked to a guess, so its 404 leaves no hole.
+    is_guess = last_hop in (Hop.GUESS, Hop.INFERRED)
+    return not (is_guess and entry.status in (404, 410))
+
+
+def _truncated(run: Run) -> list[str]:
+    """The URLs whose last response was cut, by the logs of all the runs that led to this patch."""
+    lineage = [run]
+    while (earlier := lineage[0].patched_run()) and earlier.name < lineage[0].name:
+        lineage.insert(0, earlier)
+    cut: dict[str, None] = {}
+    for path in (earlier.log_path for earlier in lineage if earlier.log_path.exists()):
+        with path.open(encoding="utf-8", errors="replace") as log:
+            for columns in map(str.split, log):
+                if len(columns) < 12 or columns[1].startswith("-"):
+                    continue
+                if {"lenTrunc", "timeTrunc", "midFetchTrunc"}.isdisjoint(columns[11].split(",")):
+                    cut.pop(columns[3], None)
+                else:
+                    cut[columns[3]] = None
+    return list(cut)

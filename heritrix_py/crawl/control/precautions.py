@@ -1,0 +1,49 @@
+"""Checks on a crawl's settings before it starts: the operator's contact, and secrets that were not saved."""
+
+from collections.abc import Iterable
+from ipaddress import ip_address
+
+from heritrix_py.crawl.fetch.addresses import fixed_addresses
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.profile import Profile
+from heritrix_py.errors import BadInput
+from heritrix_py.web.urls import host_of
+
+
+def contact_warning(contact: str, seeds: Iterable[str]) -> str | None:
+    """A warning if a seed is on another machine and its owner could not tell who is crawling."""
+    foreign = (host for host in map(host_of, seeds) if not _is_loopback(host))
+    if contact or (host := next(foreign, None)) is None:
+        return None
+    return (
+        f"The owner of {host} has no way to reach you about this crawl. "
+        "Add --set operator.contact=EMAIL-OR-URL, which goes into the User-Agent."
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    return any(ip_address(address).is_loopback for address in fixed_addresses(host))
+
+
+def secret_settings(profile: Profile) -> list[str]:
+    """The names, never the values, of the secrets in a profile. A saved profile lacks these."""
+    names = ["fetch.proxy (with its login)"] if "@" in profile.fetch.proxy else []
+    for host, own in profile.hosts.items():
+        section = f'hosts."{host}".fetch'
+        if own.fetch.password:
+            names.append(f"{section}.password")
+        if "@" in own.fetch.proxy and own.fetch.proxy != profile.fetch.proxy:
+            names.append(f"{section}.proxy (with its login)")
+        names += [f"{section}.headers ({name.lower()})" for name, _ in own.fetch.headers]
+    return names
+
+
+def require_secrets(earlier: Run, profile: Profile) -> None:
+    """Refuse to carry on a run's work without the secrets that it had: we would capture login pages."""
+    present = secret_settings(profile)
+    if missing := [name for name in earlier.withheld_settings() if name not in present]:
+        raise BadInput(
+            f'Run {earlier.name} of job "{earlier.job}" used secrets, which are never saved: '
+            f"{', '.join(missing)}. Give them again with --profile or --set. "
+            "To crawl without them, give the URLs and --new."
+        )

@@ -1,0 +1,47 @@
+"""Who the crawl says it is, and what it keeps to itself."""
+
+import base64
+import threading
+
+from tests.crawl.engine.crawling import links, wait_until
+from tests.support.sites import Reply
+
+
+def test_a_foreign_seed_without_a_contact_gets_a_warning(crawler, site):
+    site.add("/", "home")
+    crawler.run(site.url())
+    assert "operator.contact" not in crawler.stderr
+    # The scope rules this seed out, so its name is never looked up.
+    seeds = [site.url(), "http://elsewhere.invalid/", "--set", "scope.exclude=elsewhere"]
+    crawler.run(*seeds)
+    assert "operator.contact" in crawler.stderr
+    crawler.run(*seeds, "--set", "operator.contact=archive@example.org")
+    assert "operator.contact" not in crawler.stderr
+    assert "archive@example.org" in site.log[-1].headers["User-Agent"]
+    assert any(b"operator: archive@example.org" in record.block for record in crawler.records("warcinfo"))
+
+
+def test_cookies_outlast_a_kill_and_secrets_must_be_given_again(crawler, site, tmp_path):
+    profile = tmp_path / "login.toml"
+    profile.write_text(
+        f'[hosts."{site.host}:{site.port}".fetch]\n'
+        'username = "reader"\npassword = "open-sesame"\nheaders = { X-Key = "key-9876" }\n'
+    )
+    released = threading.Event()
+    site.add("/", links("/slow"), headers={"Set-Cookie": "session=ticket-4321"})
+    site.handle("/slow", lambda visit: released.wait(60) and Reply())
+    with crawler.start(site.url(), "--job", "weekly", "--profile", profile) as process:
+        wait_until(lambda: "/slow" in site.paths)
+        process.kill()
+    released.set()
+    kept = b"".join(path.read_bytes() for path in crawler.folder.glob("crawls/*/*/*"))
+    for secret in (b"open-sesame", b"key-9876", b"ticket-4321", base64.b64encode(b"reader:open-sesame")):
+        assert secret not in kept
+
+    site.log.clear()
+    crawler.run("--job", "weekly", status=2)
+    assert ("fetch.password" in crawler.stderr, site.paths) == (True, [])
+    crawler.run("--job", "weekly", "--profile", profile)
+    assert (site.paths, site.log[0].headers["Cookie"]) == (["/slow"], "session=ticket-4321")
+    assert not list(crawler.folder.glob("state/cookies/*"))
+    crawler.run("--job", "weekly", status=2)
