@@ -1,5 +1,6 @@
 """Looking captures up. Everything that reads the capture index goes through here."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,10 +13,10 @@ from heritrix_py.archive.capture import Capture, MonthSummary, SiteSummary, Time
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path, open_empty, open_for_reading, variant_of
 from heritrix_py.web.surt import surt_key, surt_prefix
-from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
+from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
 
 _SELECT = """SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
-    record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified
+    record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified, source
     FROM captures CROSS JOIN files ON files.id = file WHERE """
 _PATH_COLUMN = 8
 _PAGE = 2000
@@ -34,7 +35,7 @@ class CaptureIndex:
     def __init__(self, collection: Collection) -> None:
         self._database = database_path(collection)
         self._local = threading.local()
-        self._locate = lru_cache(maxsize=4096)(collection.root.joinpath)
+        self._locate = lru_cache(maxsize=4096)(lambda name: collection.root / os.fsdecode(name))
 
     @property
     def identity(self) -> str:
@@ -46,6 +47,17 @@ class CaptureIndex:
 
     def with_record_id(self, record_id: str) -> Capture | None:
         return self._one("record_id = ?", [record_id]) if record_id else None
+
+    def at(self, path: Path, offset: int, url: str, moment: datetime) -> Capture | None:
+        """The capture that a record in a file is, if it is one."""
+        values = [surt_key(url), to_timestamp(moment), offset]
+        found = self._select("key = ? AND timestamp = ? AND offset = ?", values)
+        return next((capture for capture in found if capture.path == path), None)
+
+    def files(self) -> list[tuple[Path, Path]]:
+        """Each indexed file, and where its records are read: the same path, or that of a seekable copy."""
+        rows = self._rows("SELECT source, path FROM files ORDER BY id")
+        return [(self._locate(source), self._locate(path)) for source, path in rows]
 
     def original_of(self, capture: Capture) -> Capture | None:
         """The capture whose record holds the payload: itself, unless it is a revisit."""
@@ -59,6 +71,19 @@ class CaptureIndex:
         key, order = surt_key(url), "ORDER BY timestamp, date"
         exact = self._select(f"key = ? AND variant = ? {order}", [key, variant_of(url)])
         return exact or self._select(f"key = ? {order}", [key])
+
+    def last_of(self, url: str) -> Capture | None:
+        """The latest answer to a GET of exactly this URL."""
+        condition = "key = ? AND url = ? AND method = 'GET' ORDER BY timestamp DESC, date DESC"
+        return self._one(condition, [surt_key(url), url])
+
+    def with_payload(self, digest: str, url: str | None = None) -> list[Capture]:
+        """A few whole responses that hold a payload: the latest of exactly this URL, or of any."""
+        whole = "digest = ? AND kind != 'revisit' AND truncated IS NULL AND method = 'GET'"
+        if url is None:
+            return self._select(f"{whole} LIMIT ?", [digest, _NEIGHBOURS])
+        condition = f"{whole} AND key = ? AND url = ? ORDER BY timestamp DESC LIMIT ?"
+        return self._select(condition, [digest, surt_key(url), url, _NEIGHBOURS])
 
     def nearest(self, url: str, timestamp: str | None = None) -> Capture | None:
         """The capture to show for a URL at a moment; without one, the latest."""
@@ -150,6 +175,7 @@ class CaptureIndex:
         for row in self._rows(_SELECT + condition, values):
             fields = list(row)
             fields[_PATH_COLUMN] = self._locate(fields[_PATH_COLUMN])
+            fields[-1] = self._locate(fields[-1])
             captures.append(Capture(*fields))
         return captures
 

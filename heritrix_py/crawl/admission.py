@@ -16,15 +16,23 @@ from heritrix_py.warc.reader import read_block
 
 _REMEMBERED = 200_000
 _NEVER = float("inf")
+_GUESSED = 1e9
 
 
 def distance(candidate: Candidate) -> float:
-    """How good a path is: the fewer links the better, and a requisite is nearer than a link."""
+    """How good a path is: the fewer links the better, and a requisite is nearer than a link.
+
+    Any real path is better than a guess, so that a page which a script also names still counts as a page.
+    """
+    if candidate.is_guess:
+        return _GUESSED
     return candidate.link_hops - 0.5 * candidate.is_requisite
 
 
 def priority(candidate: Candidate) -> float:
     """Breadth first, with a redirect finished before its peers. Page budgets rely on requisites leading."""
+    if candidate.is_guess:
+        return candidate.link_hops + 1.25  # after the links of its page, which may confirm it
     return -1 if candidate.is_requisite else candidate.link_hops - 0.5 * bool(candidate.redirects)
 
 
@@ -49,6 +57,11 @@ class Admission:
         self._judge(candidate)
         self._pass_on_shorter_paths()
 
+    def offer_leads(self) -> None:
+        """Admit the sitemaps that robots.txt files have named since the last call."""
+        for candidate in self._ledger.urls.take_leads():
+            self.offer(candidate)
+
     def offer_links(self, page: Candidate, outlinks: Iterable[Outlink], nofollow: bool) -> None:
         self._judge_links(page, outlinks, nofollow)
         self._pass_on_shorter_paths()
@@ -61,13 +74,18 @@ class Admission:
         return entry.candidate if entry else candidate
 
     def _judge_links(self, page: Candidate, outlinks: Iterable[Outlink], nofollow: bool) -> None:
-        known, link = self._accepted.get, Hop.LINK.value
+        known, link, guess = self._accepted.get, Hop.LINK.value, Hop.GUESS.value
         as_link, as_requisite = page.link_hops + 1, page.link_hops - 0.5
+        distances = {link: as_link, Hop.MANIFEST.value: as_link, guess: _GUESSED}
+        # On a server that answers every URL, guesses made from guesses would never end.
+        is_guessed = guess in page.hops[len(page.hops.rstrip("EXR")) :]
         for url, hop, context in outlinks:
-            if known(url, _NEVER) <= (as_link if hop == link else as_requisite):
+            if known(url, _NEVER) <= distances.get(hop, as_requisite):
                 continue
             if nofollow and hop == link:
                 self._reject(page.child(url, hop, context), "robots.obey_nofollow")
+            elif is_guessed and hop == guess:
+                self._reject(page.child(url, hop, context), "guess-from-a-guess")
             else:
                 self._judge(page.child(url, hop, context))
 
@@ -98,8 +116,12 @@ class Admission:
             is_nearer = best < distance(entry.candidate)
             # As a requisite, a URL may pass a budget or a robots.txt that stopped it as a page.
             is_refused = entry.state in (State.DISALLOWED, State.OVER_BUDGET)
-            became_requisite = candidate.is_requisite and not entry.candidate.is_requisite
-            if entry.state is State.REJECTED or (is_refused and became_requisite):
+            became_requisite = (
+                candidate.is_requisite and not candidate.is_guess and not entry.candidate.is_requisite
+            )
+            if entry.state is State.REJECTED and entry.attempts:
+                best = -_NEVER  # its media type is the same by every path
+            elif entry.state is State.REJECTED or (is_refused and became_requisite):
                 ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), rule)
                 ledger.count(entry.state, State.QUEUED)
                 ledger.hosts.fill(queue)

@@ -54,6 +54,11 @@ class Candidate:
         return self.hops.rstrip("R").endswith(("E", "X"))
 
     @property
+    def is_guess(self) -> bool:
+        """Whether this URL is known only from a string in a script."""
+        return self.hops.rstrip("R").endswith("X")
+
+    @property
     def link_hops(self) -> int:
         """How many pages lie between the seed and this URL. Requisites and redirects don't count."""
         return self.hops.count("L") + self.hops.count("M")

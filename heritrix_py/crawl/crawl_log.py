@@ -10,9 +10,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from heritrix_py.crawl.candidate import Candidate
-from heritrix_py.crawl.leases import Outcome
+from heritrix_py.crawl.leases import Outcome, Revisit
 
 _NOT_IN_A_COLUMN = re.compile(r"[^!-+\--~]+")
+_REVISIT_NOTES: dict[str, str] = {
+    Revisit.IDENTICAL: "duplicate:digest,warcRevisit:digest",
+    Revisit.NOT_MODIFIED: "duplicate:server-not-modified,warcRevisit:notModified",
+}
 
 
 @lru_cache(maxsize=16)
@@ -40,6 +44,10 @@ class CrawlLog:
             notes.append({"length": "lenTrunc", "time": "timeTrunc"}.get(outcome.truncated, "midFetchTrunc"))
         if outcome.problem:
             notes.append("err=" + _word(outcome.problem))
+        if outcome.revisit:
+            notes.append(_REVISIT_NOTES[outcome.revisit])
+        if outcome.left_out:
+            notes.append("rule=" + _word(outcome.left_out))
         if will_retry:
             notes.append("willRetry")
         began = _second(int(outcome.started), "%Y%m%d%H%M%S") + f"{int(outcome.started % 1 * 1000):03}"
@@ -48,7 +56,8 @@ class CrawlLog:
             f"{began}+{int(outcome.duration * 1000)} {outcome.digest or '-'}"
         )
         size = str(outcome.size) if outcome.stored else "-"
-        self._write(outcome.task.candidate, outcome.status, size, fetch, ",".join(notes))
+        status = 304 if outcome.revisit == Revisit.NOT_MODIFIED else outcome.status
+        self._write(outcome.task.candidate, status, size, fetch, ",".join(notes))
 
     def refusal(self, candidate: Candidate, status: int, rule: str) -> None:
         """Log a URL that ends without a request, with the rule that decided so."""

@@ -19,6 +19,13 @@ class RobotsOutcome(StrEnum):
     EXEMPT = "exempt"
 
 
+class Revisit(StrEnum):
+    """Why a payload was not stored again, in the words of the WARC standard's profiles."""
+
+    IDENTICAL = "identical-payload-digest"
+    NOT_MODIFIED = "server-not-modified"
+
+
 @dataclass(frozen=True, slots=True)
 class RobotsPointer:
     """Which robots.txt governed a request. `record_id` is empty when there is no record to cite."""
@@ -66,7 +73,7 @@ class Stored(NamedTuple):
 
     filename: str
     offset: int
-    """Of the response record."""
+    """Of the response or revisit record."""
     metadata_offset: int
     end: int
     record_id: str
@@ -79,7 +86,7 @@ class Outcome:
 
     task: Task
     status: int
-    """HTTP's, or Heritrix's negative code when there was no response."""
+    """HTTP's, or Heritrix's negative code when there was no response. After a 304, the original's."""
     started: float
     duration: float
     stored: Stored | None = None
@@ -98,6 +105,12 @@ class Outcome:
     nofollow: bool = False
     """The page asks that its navigation links be left alone, and the profile obeys."""
     robots_body: bytes = b""
+    modified: tuple[tuple[str, float], ...] = ()
+    """The URLs for which a sitemap or feed gives a date, with that date in seconds since 1970."""
+    revisit: str = ""
+    """A `Revisit`, if the payload lies in an earlier record."""
+    left_out: str = ""
+    """The media-type filter for which the response was not stored."""
 
     @property
     def is_page(self) -> bool:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from heritrix_py.crawl.jobs import Run
-from heritrix_py.crawl.leases import Outcome, Stored
+from heritrix_py.crawl.leases import Outcome, Revisit, Stored
 from heritrix_py.crawl.work.metadata import read_metadata
 from heritrix_py.crawl.work.reading import read_signals
 from heritrix_py.warc.reader import block_chunks, scan_records
 from heritrix_py.warc.records import OPEN_SUFFIX, Record
 from heritrix_py.warc.sealing import seal
-from heritrix_py.web.messages import find_head_end, parse_response_head
+from heritrix_py.web.messages import ResponseHead, find_head_end, parse_response_head
 
 
 def seal_warcs(run: Run) -> list[Path]:
@@ -42,7 +42,7 @@ def _outcomes(path: Path, start: int) -> Iterator[Outcome]:
     for record in scan_records(path, start):
         if not isinstance(record, Record):
             response = None
-        elif record.type == "response":
+        elif record.type in ("response", "revisit"):
             response = record
         elif (
             record.type == "metadata" and response and record.headers.get("warc-concurrent-to") == response.id
@@ -50,18 +50,24 @@ def _outcomes(path: Path, start: int) -> Iterator[Outcome]:
             yield _outcome(path, response, record)
 
 
-def _outcome(path: Path, response: Record, about: Record) -> Outcome:
-    field = response.headers.get
-    metadata = read_metadata(response.url, b"".join(block_chunks(path, about)))
+def _head_of(path: Path, response: Record) -> ResponseHead:
     block = response.head
     if (end := find_head_end(block)) < 0:
         block = b"".join(piece for piece, _ in zip(block_chunks(path, response), range(16), strict=False))
         end = find_head_end(block)
-    head = parse_response_head(block[:end] if end >= 0 else block)
+    return parse_response_head(block[:end] if end >= 0 else block)
+
+
+def _outcome(path: Path, response: Record, about: Record) -> Outcome:
+    field = response.headers.get
+    metadata = read_metadata(response.url, b"".join(block_chunks(path, about)))
+    revisit = (field("warc-profile") or "").rpartition("/")[2]
+    is_unchanged = revisit == Revisit.NOT_MODIFIED
+    head = parse_response_head(metadata.not_modified) if is_unchanged else _head_of(path, response)
     truncated = field("warc-truncated") or ""
     return Outcome(
         metadata.task,
-        head.status,
+        200 if is_unchanged else head.status,
         response.date.timestamp() if response.date else 0.0,
         metadata.duration,
         Stored(
@@ -72,7 +78,8 @@ def _outcome(path: Path, response: Record, about: Record) -> Outcome:
             response.id,
             field("warc-date") or "",
         ),
-        size=response.size,
+        size=metadata.size or response.size,
+        revisit=revisit,
         digest=field("warc-payload-digest") or "",
         truncated=truncated,
         send_again=metadata.send_again,

@@ -18,6 +18,7 @@ def take_up(run: Run, ledger: Ledger, admission: Admission) -> None:
     is_resumed = ledger.frontier.fact("seconds") is not None
     for seed in run.seeds():
         _admit_seed(ledger, admission, seed)
+    admission.offer_leads()
 
     warcs = seal_warcs(run)
     for outcome in unaccounted_outcomes(warcs, ledger.frontier.accounted()):

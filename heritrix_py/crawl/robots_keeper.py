@@ -12,6 +12,7 @@ from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.politeness import back_off
 from heritrix_py.crawl.robots import RobotsRules, parse_robots
 from heritrix_py.crawl.statuses import Status, is_unreachable
+from heritrix_py.web.urls import resolve
 
 MAX_REDIRECTS = 5
 _RULES_IN_MEMORY = 2000
@@ -65,10 +66,22 @@ class RobotsKeeper:
             self._ledger.hosts.add_errand(task._replace(candidate=following))
         elif 200 <= outcome.status < 300 and is_whole:
             self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.PARSED))
+            self._note_sitemaps(queue, task.candidate)
         elif 400 <= outcome.status < 500 and outcome.status != 429:
             self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.UNAVAILABLE))
         else:
             self._handle_unreachable(queue, outcome)
+
+    def _note_sitemaps(self, queue: Queue, source: Candidate) -> None:
+        profile = self._ledger.profile.for_host(queue.host.name)
+        # A crawl that follows no links could use nothing that a sitemap lists.
+        if not profile.discovery.sitemaps or profile.scope.kind == "page" or profile.scope.max_hops == 0:
+            return
+        # After redirects the file still speaks for the origin that was asked.
+        robots = replace(source, url=f"{queue.origin}/robots.txt", hops=source.hops.rstrip("R"))
+        for written in self._loaded[queue.origin].rules.sitemaps:
+            if url := resolve(written, source.url):
+                self._ledger.urls.add_lead(robots.child(url, Hop.INFERRED, "sitemap"))
 
     def _handle_unreachable(self, queue: Queue, outcome: Outcome) -> None:
         profile = self._ledger.profile.for_host(queue.host.name)

@@ -21,6 +21,10 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
     if outcome.send_again:
         ledger.urls.record(outcome, State.QUEUED)
         ledger.hosts.fill(queue)
+    elif outcome.left_out:
+        ledger.urls.record(outcome, State.REJECTED)
+        ledger.urls.close(task.candidate.url, State.REJECTED, outcome.status, outcome.left_out)
+        ledger.count(State.QUEUED, State.REJECTED)
     elif will_retry:
         wait = outcome.retry_after or back_off(settings, task.attempt)
         ledger.urls.record(outcome, State.WAITING, time.time() + wait)
@@ -36,6 +40,9 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
         admission.offer(parent.child(outcome.redirect, Hop.REDIRECT, "location"))
         _bounce(ledger, outcome.redirect, task.candidate.url)
     admission.offer_links(parent, outcome.outlinks, outcome.nofollow)
+    if outcome.modified:
+        ledger.urls.set_modified(outcome.modified)
+    admission.offer_leads()
 
 
 def _bounce(ledger: Ledger, target: str, source: str) -> None:

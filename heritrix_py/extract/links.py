@@ -1,5 +1,6 @@
 """The links of a page."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from heritrix_py.extract.scanner.css import scan_css
 from heritrix_py.extract.scanner.html import scan_html
 from heritrix_py.extract.scanner.resolving import add_links, cleaned, resolve_all
 from heritrix_py.extract.scanner.source import Source
+from heritrix_py.extract.scripts import ScriptLink, script_links
 
 __all__ = ["Link", "LinkKind", "PageLinks", "find_links", "has_links"]
 
@@ -38,6 +40,8 @@ class PageLinks:
     links: tuple[Link, ...] = ()
     nofollow: bool = False
     """META robots asks that navigation links be left alone. They are listed all the same."""
+    script_links: tuple[ScriptLink, ...] = ()
+    """What its inline scripts import, or seem to name."""
 
 
 def has_links(media_type: str) -> bool:
@@ -45,8 +49,13 @@ def has_links(media_type: str) -> bool:
     return media_type in _SCANNERS
 
 
-def find_links(url: str, body: bytes, media_type: str, charset_label: str | None = None) -> PageLinks:
-    """Find the links in a decoded body that was fetched from `url`. A type not read here has none."""
+def find_links(
+    url: str, body: bytes, media_type: str, charset_label: str | None = None, agent: str = ""
+) -> PageLinks:
+    """Find the links in a decoded body that was fetched from `url`. A type not read here has none.
+
+    A META robots tag that is addressed to `agent` counts like one for all crawlers.
+    """
     scan = _SCANNERS.get(media_type)
     if scan is None:
         return PageLinks()
@@ -58,7 +67,23 @@ def find_links(url: str, body: bytes, media_type: str, charset_label: str | None
         if base != url:
             _lead_to_base(references, urls, base)
         add_links(links, references, urls, Link)
-    return PageLinks(tuple(links.values()), found.nofollow)
+    page = found.groups[0][0] or url
+    scripted = [
+        link for start, end in found.scripts for link in script_links(source.data[start:end], page, page)
+    ]
+    nofollow = found.nofollow
+    if not nofollow and (readdressed := _readdress(source.data, agent)):
+        nofollow = scan(readdressed, url).nofollow
+    return PageLinks(tuple(links.values()), nofollow, tuple(scripted))
+
+
+def _readdress(data: bytes, agent: str) -> bytes | None:
+    """The page with its META tags for one crawler addressed to all. None if it has no such tag."""
+    name = agent.lower().encode()
+    if not name or name not in data.lower():
+        return None
+    changed, count = re.subn(rb"""(?i)(name\s*+=\s*+["']?\s*+)""" + re.escape(name), rb"\1robots", data)
+    return changed if count else None
 
 
 def _lead_to_base(references: list[Reference], urls: list[str | None], base: str | None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from heritrix_py.errors import HeritrixError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class State(IntEnum):
@@ -17,11 +17,12 @@ class State(IntEnum):
     WAITING = 2  # for its next attempt
     CAPTURED = 3  # a response is in a WARC, whatever its status
     FAILED = 4
-    REJECTED = 5  # by the scope; another path to it may still be accepted
+    REJECTED = 5  # by the scope; unless it was for its media type, another path may still be accepted
     DISALLOWED = 6  # by robots.txt
     OVER_BUDGET = 7
 
 
+# Each script brings a frontier from one version to the next, starting from nothing.
 _TABLES = """
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
@@ -67,6 +68,16 @@ CREATE TABLE warcs (filename TEXT PRIMARY KEY, accounted_to INTEGER NOT NULL);
 
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 """
+_RECRAWLS_AND_LISTINGS = """
+-- Why the payload lies in an earlier record. After a 304, `status` is the original's.
+ALTER TABLE urls ADD COLUMN revisit TEXT;
+-- When a sitemap or feed says that the URL last changed, in seconds since 1970.
+ALTER TABLE urls ADD COLUMN modified REAL;
+
+-- The sitemaps that a robots.txt has named, until the scope has judged them.
+CREATE TABLE leads (url TEXT, via TEXT, hops TEXT, seed TEXT, context TEXT);
+"""
+_UPGRADES = (_TABLES, _RECRAWLS_AND_LISTINGS)
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -93,5 +104,5 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA cache_size = -49152")
-    if version == 0:
-        connection.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+    if script := "".join(_UPGRADES[version:]):
+        connection.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")

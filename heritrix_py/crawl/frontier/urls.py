@@ -1,8 +1,8 @@
 """The `urls` table: the queues, and what became of each URL."""
 
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from heritrix_py.crawl.candidate import Candidate
@@ -40,6 +40,8 @@ class Urls:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._execute = connection.execute
+        self._execute_many = connection.executemany
+        self._may_have_leads = True
 
     def add(self, found: Candidate, origin: int | None, state: State, priority: float, rule: str) -> bool:
         """Enter a URL unless it is known, and say whether it was new."""
@@ -64,6 +66,26 @@ class Urls:
 
     def set_plain_url(self, url: str, plain_url: str) -> None:
         self._execute("UPDATE urls SET plain_url = ? WHERE url = ?", (plain_url, url))
+
+    def set_modified(self, dates: Iterable[tuple[str, float]]) -> None:
+        """Keep the latest date that any listing gives for each of some known URLs."""
+        self._execute_many(
+            "UPDATE urls SET modified = max(?, coalesce(modified, ?)) WHERE url = ?",
+            ((date, date, url) for url, date in dates),
+        )
+
+    def add_lead(self, found: Candidate) -> None:
+        """Keep a URL until the scope can judge it."""
+        self._execute("INSERT INTO leads VALUES (?, ?, ?, ?, ?)", astuple(found))
+        self._may_have_leads = True
+
+    def take_leads(self) -> list[Candidate]:
+        if not self._may_have_leads:
+            return []
+        rows = self._execute(f"SELECT {_CANDIDATE} FROM leads ORDER BY rowid").fetchall()
+        self._execute("DELETE FROM leads")
+        self._may_have_leads = False
+        return [Candidate(*row) for row in rows]
 
     def variant_of(self, plain_url: str) -> str | None:
         """An accepted URL that is this one, or would be without its session ID and tracking parameters."""
@@ -106,7 +128,7 @@ class Urls:
         self._execute(
             "UPDATE urls SET state = ?, not_before = ?, attempts = ?, status = ?, problem = ?,"
             " media_type = ?, size = ?, digest = ?, fetched_at = ?, redirect = ?, sets_cookie = ?,"
-            " filename = ?, offset = ?, metadata_offset = ? WHERE url = ?",
+            " revisit = ?, filename = ?, offset = ?, metadata_offset = ? WHERE url = ?",
             (
                 int(state),
                 not_before,
@@ -119,6 +141,7 @@ class Urls:
                 outcome.started,
                 outcome.redirect,
                 outcome.sets_cookie,
+                outcome.revisit or None,
                 *(outcome.stored[:3] if outcome.stored else (None, None, None)),
                 outcome.task.candidate.url,
             ),

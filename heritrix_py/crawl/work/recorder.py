@@ -1,11 +1,12 @@
-"""Turns an exchange into WARC records: response, request and metadata, side by side in one file."""
+"""Turns an exchange into WARC records: response or revisit, request and metadata, side by side."""
 
 import threading
 from functools import partial
 from pathlib import Path
 
 from heritrix_py.crawl.fetch.values import Exchange, Lookup
-from heritrix_py.crawl.leases import RobotsOutcome, RobotsPointer, Stored
+from heritrix_py.crawl.leases import Revisit, RobotsOutcome, RobotsPointer, Stored
+from heritrix_py.crawl.work.originals import Original
 from heritrix_py.warc.digests import digest_of
 from heritrix_py.warc.writer import Location, PackedRecord, WarcWriter, new_record_id, pack_record
 from heritrix_py.web.timestamps import warc_date
@@ -20,15 +21,25 @@ class Recorder:
         self._lock = threading.Lock()
         self._is_closed = False
 
-    def record(self, exchange: Exchange, robots: RobotsPointer, metadata: bytes) -> Stored:
+    def record(
+        self, exchange: Exchange, robots: RobotsPointer, metadata: bytes, original: Original | None = None
+    ) -> Stored:
+        """Write an exchange. With an `original`, a revisit takes the place of its response."""
         record_id, date = new_record_id(), exchange.started
         target = ("WARC-Target-URI", exchange.url)
-        response = [target, ("WARC-Payload-Digest", exchange.payload_digest), *_robots_fields(robots)]
+        digest = original.digest if original else exchange.payload_digest
+        response = [target, ("WARC-Payload-Digest", digest), *_robots_fields(robots)]
         if exchange.ip:
             response.append(("WARC-IP-Address", exchange.ip))
         if exchange.truncated:
             response.append(("WARC-Truncated", exchange.truncated))
-        response.append(("Content-Type", "application/http; msgtype=response"))
+        kind, block = "response", exchange.block()
+        if original:
+            response += _revisit_fields(exchange, original)
+            # Other replay tools would show a 304's head in place of the page.
+            kind, block = "revisit", b"" if exchange.status == 304 else exchange.raw_head
+        if block:
+            response.append(("Content-Type", "application/http; msgtype=response"))
 
         related = [target, ("WARC-Concurrent-To", record_id)]
         request = [*related, ("Content-Type", "application/http; msgtype=request")]
@@ -39,7 +50,7 @@ class Recorder:
         # The metadata record comes last: a resume takes it as proof that the others are whole.
         first, _, last = self._append(
             [
-                self._pack("response", record_id, date, response, exchange.block()),
+                self._pack(kind, record_id, date, response, block),
                 self._pack("request", new_record_id(), date, request, exchange.request),
                 self._pack("metadata", new_record_id(), date, about, metadata),
             ]
@@ -69,6 +80,21 @@ class Recorder:
             if self._is_closed:
                 raise OSError("the run has ended")
             return self._writer.append(records)
+
+
+def revisit_kind(exchange: Exchange) -> Revisit:
+    """The kind of revisit that stands for an exchange whose payload is in an earlier record."""
+    return Revisit.NOT_MODIFIED if exchange.status == 304 else Revisit.IDENTICAL
+
+
+def _revisit_fields(exchange: Exchange, original: Original) -> list[tuple[str, str]]:
+    record = original.record
+    return [
+        ("WARC-Profile", f"http://netpreserve.org/warc/1.1/revisit/{revisit_kind(exchange)}"),
+        ("WARC-Refers-To", record.id),
+        ("WARC-Refers-To-Target-URI", record.url),
+        ("WARC-Refers-To-Date", warc_date(record.date or exchange.started)),
+    ]
 
 
 def _robots_fields(pointer: RobotsPointer) -> list[tuple[str, str]]:

@@ -7,15 +7,22 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from heritrix_py.crawl.fetch.fetcher import Fetcher
-from heritrix_py.crawl.fetch.values import Exchange, Failure, FailureKind, Request
+from heritrix_py.crawl.fetch.values import Exchange, Failure, FailureKind, Request, Truncation
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, RobotsOutcome, RobotsPointer, Task
 from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.work.discovery import Content
+from heritrix_py.crawl.work.extractors import load_extractor
 from heritrix_py.crawl.work.fetch_settings import fetch_settings
 from heritrix_py.crawl.work.identity import warcinfo
+from heritrix_py.crawl.work.media_filter import MediaFilter
 from heritrix_py.crawl.work.metadata import write_metadata
-from heritrix_py.crawl.work.reading import MAX_ROBOTS, Content, read_content, read_signals
-from heritrix_py.crawl.work.recorder import Recorder
+from heritrix_py.crawl.work.originals import Original, Originals
+from heritrix_py.crawl.work.reading import MAX_ROBOTS, read_content, read_signals
+from heritrix_py.crawl.work.recorder import Recorder, revisit_kind
 from heritrix_py.warc.writer import WarcWriter
+from heritrix_py.web.headers import Headers
+from heritrix_py.web.media import parse_content_type
+from heritrix_py.web.messages import ResponseHead
 from heritrix_py.web.urls import split
 
 
@@ -29,6 +36,8 @@ class Assignment:
     run: str
     warcs_dir: Path
     spool_dir: Path
+    collection_root: Path | None = None
+    """The collection whose captures may serve as originals. Workers only read its capture index."""
 
 
 class Worker:
@@ -39,6 +48,12 @@ class Worker:
         self._settings_for = lru_cache(maxsize=1024)(
             partial(fetch_settings, profile, seed_hosts=assignment.seed_hosts, spool=assignment.spool_dir)
         )
+        self._extractors = {
+            reference: load_extractor(reference)
+            for settings in (profile, *profile.hosts.values())
+            for reference in settings.discovery.extractors
+        }
+        self._originals = Originals(assignment.collection_root, assignment.warcs_dir)
         self.fetcher = Fetcher(self._settings_for(""))
         self._writer = WarcWriter(
             assignment.warcs_dir,
@@ -86,52 +101,102 @@ class Worker:
         self.stop()
         self.fetcher.close()
         self._recorder.close()
+        self._originals.close()
 
     def _attempt(self, task: Task, lease: Lease, host: str, delay: float) -> Outcome | None:
         """Make one request. None if it was cancelled."""
         settings = self._settings_for(host)
         if task.robots_for and settings.max_size is not None:
             settings = replace(settings, max_size=max(settings.max_size, MAX_ROBOTS))
+        profile = self._profile.for_host(host)
+        url, recrawl = task.candidate.url, profile.recrawl
+        is_conditional = recrawl.conditional and recrawl.deduplicate and not _is_robots(task)
+        condition = self._originals.condition_for(url, recrawl.outside_originals) if is_conditional else None
+        media = MediaFilter(profile.scope, task)
         started = time.time()
-        result = self.fetcher.fetch(Request(task.candidate.url), settings)
+        result = self.fetcher.fetch(
+            Request(url, headers=condition.headers if condition else ()), settings, media.wants_body
+        )
         if result.lookup:
             self._recorder.record_lookup(result.lookup)
         if isinstance(result, Failure):
             return _failed(task, result, started)
         try:
-            return self._capture(task, result, lease, self._profile.for_host(host), delay)
+            unchanged = condition.original if condition and result.status == 304 else None
+            content = self._read(task, result, unchanged, profile)
+            status = unchanged.head.status if unchanged else result.status
+            if result.truncated is Truncation.UNWANTED:
+                content = Content(parse_content_type(result.head.headers.get("content-type"))[0])
+            rule = media.rule_against(status, content.media_type)
+            # A page that broke off is kept and tried again, or its later links would be lost.
+            if rule and result.truncated is not Truncation.DISCONNECT:
+                return Outcome(task, status, started, result.duration, left_out=rule, **content._asdict())
+            return self._capture(task, result, lease, profile, delay, content, unchanged)
         finally:
             result.close()
 
+    def _read(self, task: Task, exchange: Exchange, unchanged: Original | None, profile: Profile) -> Content:
+        """Behind a 304 the original is read again, since today's settings may find more in it."""
+        extractors = [self._extractors[reference] for reference in profile.discovery.extractors]
+        head = _freshened(unchanged.head, exchange.head) if unchanged else exchange.head
+        try:
+            return read_content(task, head, (unchanged or exchange).payload_chunks(), profile, extractors)
+        except Exception as error:
+            # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
+            return Content("", problem=f"its links could not be read ({type(error).__name__})")
+
     def _capture(
-        self, task: Task, exchange: Exchange, lease: Lease, profile: Profile, delay: float
+        self,
+        task: Task,
+        exchange: Exchange,
+        lease: Lease,
+        profile: Profile,
+        delay: float,
+        content: Content,
+        unchanged: Original | None,
     ) -> Outcome:
         truncated = exchange.truncated or ""
         signals = read_signals(exchange.url, exchange.head, truncated)
         if exchange.status in (429, 503):
             self._quiet_until[lease.origin] = time.monotonic() + signals.retry_after
-        try:
-            content = read_content(task, exchange, profile.robots)
-        except Exception as error:
-            # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
-            content = Content("", problem=f"its links could not be read ({type(error).__name__})")
-        metadata = write_metadata(task, exchange, content, profile.robots, delay)
+        original = unchanged
+        if original is None and profile.recrawl.deduplicate and not _is_robots(task):
+            original = self._originals.holding(exchange, profile.recrawl.outside_originals)
+        revisit = revisit_kind(exchange).value if original else ""
+        metadata = write_metadata(task, exchange, content, profile.robots, delay, revisit)
         robots = replace(lease.robots, outcome=RobotsOutcome.IGNORED) if task.ignores_robots else lease.robots
         if task.robots_for:
             robots = RobotsPointer(RobotsOutcome.EXEMPT)
+        stored = self._recorder.record(exchange, robots, metadata, original)
+        if original is None:
+            self._originals.remember(exchange, stored)
         return Outcome(
             task,
-            exchange.status,
+            original.head.status if original else exchange.status,
             exchange.started.timestamp(),
             exchange.duration,
-            self._recorder.record(exchange, robots, metadata),
+            stored,
             size=exchange.size,
-            digest=exchange.payload_digest,
+            digest=original.digest if original else exchange.payload_digest,
+            revisit=revisit,
             truncated=truncated,
             send_again=exchange.send_again,
             **signals._asdict(),
             **content._asdict(),
         )
+
+
+def _is_robots(task: Task) -> bool:
+    """robots.txt is always stored in full, even when a link led to it."""
+    return bool(task.robots_for) or task.candidate.url.endswith("/robots.txt")
+
+
+def _freshened(old: ResponseHead, not_modified: ResponseHead) -> ResponseHead:
+    """An original's head, with what a 304 now says about links in place of what it said."""
+    renewed = {name for name in ("link", "refresh", "x-robots-tag") if name in not_modified.headers}
+    kept = [(name, value) for name, value in old.headers if name.lower() not in renewed]
+    added = [(name, value) for name, value in not_modified.headers if name.lower() in renewed]
+    return replace(old, headers=Headers(kept + added))
 
 
 def _failed(task: Task, failure: Failure, started: float) -> Outcome | None:
