@@ -141,7 +141,7 @@ def summarise(
 
 def count_unchanged(evidence: Evidence) -> int:
     """How many captures are revisits."""
-    return evidence.count(f"{IS_CAPTURED} AND revisit") if "revisit" in evidence.columns else 0
+    return evidence.count(f"{IS_CAPTURED} AND revisit IS NOT NULL")
 
 
 def seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:

@@ -15,6 +15,10 @@ _CAUSES = {
     "offsite": ("on another host, under --no-offsite", f"Run {_PATCH} --set scope.offsite=true"),
     "scope": ("out of scope", f"Set scope.offsite_requisites=true or add to scope.include{_THEN_PATCH}"),
     "excluded": ("excluded by a pattern or rule", f"Narrow scope.exclude or scope.rules{_THEN_PATCH}"),
+    "media_type": (
+        "of a media type that is filtered out",
+        f"Change scope.media_types or scope.exclude_media_types{_THEN_PATCH}",
+    ),
     "trap": ("taken for a crawler trap", f"Run {_PATCH} --set scope.cut_traps=false"),
     "hops": ("too many hops or redirects away", f"Raise scope.max_hops or scope.max_redirects{_THEN_PATCH}"),
     "private": ("at a private address", f"If you trust it, set fetch.allow_private_addresses{_THEN_PATCH}"),
@@ -41,11 +45,13 @@ def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -
             return "robots"
         case State.OVER_BUDGET:
             return rule
+        case State.REJECTED if rule.startswith(("scope.media_types", "scope.exclude_media_types")):
+            return "media_type"
         case State.REJECTED:
             return "trap" if rule.startswith("trap-") else _BY_RULE.get(rule, "excluded")
         case State.CAPTURED if status in (404, 410):
             return "not_found"
-        case State.CAPTURED if status and (status < 300 or status == 304):
+        case State.CAPTURED if status and status < 300:
             return _BY_TRUNCATION.get(truncated, "failed") if truncated else None
         case State.CAPTURED if status and 400 <= status < 500 and not is_server_trouble(status):
             return "refused"

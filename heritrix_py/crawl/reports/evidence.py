@@ -12,13 +12,11 @@ from heritrix_py.crawl.jobs import Run
 from heritrix_py.warc.reader import read_block
 from heritrix_py.warc.records import BrokenRecord
 
-_TRUNCATIONS = ("lenTrunc", "timeTrunc", "midFetchTrunc")
-
 # Conditions on a row of the frontier's `urls` table.
 LAST_HOP = "substr(rtrim(hops, 'R'), -1)"
 IS_CAPTURED = f"state = {State.CAPTURED:d}"
 IS_FAILED = f"state = {State.FAILED:d}"
-IS_GOOD = f"{IS_CAPTURED} AND (status BETWEEN 200 AND 299 OR status = 304)"
+IS_GOOD = f"{IS_CAPTURED} AND status BETWEEN 200 AND 299"
 IS_PAGE = (
     f"{IS_GOOD} AND media_type IN ('text/html', 'application/xhtml+xml')"
     f" AND {LAST_HOP} NOT IN ('E', 'X', 'P')"
@@ -38,7 +36,6 @@ class Evidence:
         self.run = run
         self.connection: sqlite3.Connection = connect(run.frontier_path)
         self.urls = Urls(self.connection)
-        self.columns = {row[1] for row in self.rows("PRAGMA table_info(urls)")}
         self.unreadable = 0
         """How many metadata records `metadata` could not read."""
 
@@ -67,17 +64,6 @@ class Evidence:
                     self.unreadable += 1
                 else:
                     yield number, url, block.decode(errors="replace")
-
-    def truncations(self) -> Iterator[tuple[str, str]]:
-        """Each URL whose last capture was cut short, with the log's word for why."""
-        with self.run.log_path.open("rb") as log:
-            for line in log:
-                if b"Trunc" not in line:
-                    continue
-                columns = line.decode(errors="replace").split()
-                notes = columns[-1].split(",")
-                if "willRetry" not in notes:
-                    yield from ((columns[3], note) for note in notes if note in _TRUNCATIONS)
 
     def close(self) -> None:
         self.connection.close()

@@ -14,6 +14,7 @@ from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.reports.causes import cause_of, explain
 from heritrix_py.crawl.reports.evidence import IS_GOOD, IS_PAGE, LAST_HOP, MAY_LINK, Evidence
+from heritrix_py.crawl.reports.truncations import truncated_urls
 from heritrix_py.crawl.reports.video import is_stream, is_video
 
 MOST_PAGES = 100
@@ -102,7 +103,7 @@ def _gaps_at(run: Run, *commit: object) -> Gaps:
     """`commit` tells the run's states apart, so that its summary and its report share one search."""
     with closing(Evidence(run)) as evidence:
         evidence.connection.execute("CREATE TEMP TABLE cut (url TEXT PRIMARY KEY, why) WITHOUT ROWID")
-        evidence.connection.executemany("INSERT OR REPLACE INTO cut VALUES (?, ?)", evidence.truncations())
+        evidence.connection.executemany("INSERT INTO cut VALUES (?, ?)", truncated_urls(run).items())
         if not _may_have_gaps(evidence):
             return Gaps()
         _build_graph(evidence)

@@ -124,3 +124,16 @@ def test_progress_is_redrawn_on_a_terminal(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     ProgressDisplay().show(Progress(2, 3, 4000, 5, 0, 0, 0, 0, 1.0))
     assert "3 captured (2 pages, 4.0 kB), 5 queued" in capsys.readouterr().err
+
+
+def test_each_remedy_mends_its_own_cause(crawler, site):
+    add_pages(site, a='<img src="private.png">', b='<img src="big.png">')
+    site.add("/robots.txt", "User-agent: *\nDisallow: /private", "text/plain")
+    site.add("/private.png", b"x", "image/png")
+    site.add("/big.png", b"x" * 50_000, "image/png")
+    first = crawler.run(site.url(), "--job", "j", "--set", "fetch.max_size=10 kB")["missing_requisites"]
+    remedy = next(cause["remedy"] for cause in first["causes"] if cause["cause"] == "robots")
+    second = crawler.run(*remedy.partition("crawl ")[2].split())
+    assert causes(second["missing_requisites"]) == {"size_limit": 1}
+    third = crawler.run("--job", "j", "--patch", "--set", "fetch.max_size=1 MB")
+    assert third["missing_requisites"]["pages"] == 0

@@ -13,6 +13,8 @@ def ending(evidence: Evidence) -> str:
     finished = evidence.fact("finished")
     if not finished:
         return "It is unfinished: the same command resumes it."
+    if finished == Ending.FINISHED and (patched := evidence.run.patch_of):
+        return f"It patched run {patched}, whose captures are counted here too."
     return "It finished." if finished == Ending.FINISHED else f"It ended at its limit (limits.{finished})."
 
 
