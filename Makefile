@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find heritrix_py indexer replay -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint setup peers clean
+.PHONY: demo test bench lint setup peers clean
 
 demo: setup
 	$(BIN)/heritrix-py demo -c build/demo
@@ -20,6 +20,7 @@ lint: setup
 setup: .venv/installed
 
 .venv/installed: pyproject.toml $(KERNELS)
+	@echo "Installing into .venv and compiling the kernels. This takes a minute or two, once."
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
@@ -40,3 +41,7 @@ peers: .peers/installed
 clean:
 	rm -rf .venv .peers build dist *.egg-info
 	find heritrix_py indexer replay \( -name '*.so' -o -name '*.c' \) -delete
+
+# Options go in ARGS. Example: make bench ARGS='crawl --quick'
+bench: setup
+	$(BIN)/python -m benchmarks $(ARGS)

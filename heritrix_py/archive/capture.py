@@ -13,6 +13,7 @@ class Capture:
     `status` is 0 only for a revisit that has neither. `media_type` is sniffed, and `digest` is the payload's.
     `redirect` is where a redirect leads. `truncated` is the reason given by WARC-Truncated.
     `request_offset` locates the request in the same file if its `method` was not GET.
+    `path` is the file to read, which is `source` unless that needed a seekable copy.
     """
 
     id: int
@@ -35,6 +36,7 @@ class Capture:
     original_id: int | None
     etag: str | None
     last_modified: str | None
+    source: Path
 
 
 @dataclass(frozen=True, slots=True)

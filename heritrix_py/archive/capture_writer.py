@@ -1,5 +1,6 @@
 """Changing the capture index: which files were read how far, and the captures that they gave."""
 
+import os
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -8,7 +9,6 @@ from operator import attrgetter
 from heritrix_py.archive.database import IS_PAGE
 from heritrix_py.archive.entries import Entry
 from heritrix_py.archive.revisits import resolve_revisits
-from heritrix_py.warc.records import Damage
 
 _COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method")]
 _VALUES_OF = attrgetter(*_COLUMNS)
@@ -19,13 +19,24 @@ _INSERT = (
 
 @dataclass(frozen=True, slots=True)
 class KnownFile:
-    """A file whose first `read_to` bytes are indexed. `stamp` is set once it has been read to its end."""
+    """A file as the index knows it. Names are relative to the collection, or else absolute.
+
+    Records are read from `path`, which is `source` or its seekable copy, and are indexed up to `read_to`.
+    `checksum` is the CRC-32 of the source's first `size` bytes: those on which the index depends.
+    `stamp` is the source's size and time of change, set once it has been read to its end.
+    """
 
     id: int
+    source: str
     path: str
-    stamp: str | None
-    read_to: int
-    checksum: int
+    stamp: str | None = None
+    read_to: int = 0
+    size: int = 0
+    checksum: int = 0
+
+    @property
+    def is_copied(self) -> bool:
+        return self.path != self.source
 
 
 class CaptureWriter:
@@ -35,15 +46,20 @@ class CaptureWriter:
         self._connection = connection
 
     def files(self) -> dict[str, KnownFile]:
-        rows = self._connection.execute("SELECT id, path, stamp, read_to, checksum FROM files")
-        return {row[1]: KnownFile(*row) for row in rows}
+        rows = self._connection.execute("SELECT id, source, path, stamp, read_to, size, checksum FROM files")
+        files = (
+            KnownFile(id, os.fsdecode(source), os.fsdecode(path), *rest) for id, source, path, *rest in rows
+        )
+        return {file.source: file for file in files}
 
-    def add_file(self, path: str) -> KnownFile:
-        with self._connection:
-            cursor = self._connection.execute("INSERT INTO files (path) VALUES (?)", (path,))
-        return KnownFile(cursor.lastrowid or 0, path, None, 0, 0)
+    def add_file(self, source: str) -> KnownFile:
+        with self._connection as connection:
+            cursor = connection.execute(
+                "INSERT INTO files (source, path) VALUES (?, ?)", [_stored(source)] * 2
+            )
+        return KnownFile(cursor.lastrowid or 0, source, source)
 
-    def advance(self, file: KnownFile, entries: Sequence[Entry] = (), damage: Sequence[Damage] = ()) -> None:
+    def advance(self, file: KnownFile, entries: Sequence[Entry] = ()) -> None:
         """Add what was found in a file, together with its new state."""
         with self._connection as connection:
             sequence = connection.execute(
@@ -62,13 +78,18 @@ class CaptureWriter:
                     if (r := e.referral)
                 ],
             )
-            connection.executemany(
-                "INSERT INTO damage VALUES (?, ?, ?, ?)",
-                [(file.id, d.offset, d.length, d.reason) for d in damage],
-            )
             connection.execute(
-                "UPDATE files SET path = ?, stamp = ?, read_to = ?, checksum = ? WHERE id = ?",
-                (file.path, file.stamp, file.read_to, file.checksum, file.id),
+                "UPDATE files SET (source, path, stamp, read_to, size, checksum) = (?, ?, ?, ?, ?, ?)"
+                " WHERE id = ?",
+                (
+                    _stored(file.source),
+                    _stored(file.path),
+                    file.stamp,
+                    file.read_to,
+                    file.size,
+                    file.checksum,
+                    file.id,
+                ),
             )
             resolve_revisits(connection, last, guess=False)
             self._tally(last)
@@ -81,11 +102,12 @@ class CaptureWriter:
         theirs = f"(SELECT id FROM captures WHERE file IN {chosen})"
         with self._connection as connection:
             count = connection.execute(f"INSERT INTO removed (capture) SELECT id FROM {theirs}").rowcount
+            connection.execute(f"DELETE FROM files WHERE id IN {chosen}")
+            if not count:
+                return 0
             connection.execute(f"UPDATE captures SET original_id = NULL WHERE original_id IN {theirs}")
             connection.execute(f"DELETE FROM referrals WHERE capture IN {theirs}")
             connection.execute(f"DELETE FROM captures WHERE file IN {chosen}")
-            connection.execute(f"DELETE FROM damage WHERE file IN {chosen}")
-            connection.execute(f"DELETE FROM files WHERE id IN {chosen}")
             connection.execute("DELETE FROM sites")
             connection.execute("DELETE FROM months")
             self._tally(0)
@@ -117,3 +139,8 @@ class CaptureWriter:
                     captures = captures + excluded.captures, pages = pages + excluded.pages""",
             (after,),
         )
+
+
+def _stored(name: str) -> str | bytes:
+    """A file name on an old disk may not be valid Unicode, and SQLite's text must be."""
+    return name if name.isprintable() else os.fsencode(name)

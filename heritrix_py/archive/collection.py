@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from heritrix_py.archive.drafts import new_file
 from heritrix_py.archive.locks import hold_lock
 from heritrix_py.errors import HeritrixError
 
@@ -21,6 +22,8 @@ class Collection:
     root: Path
     description: str
     index_dir: Path
+    archives: tuple[str, ...] = ()
+    """Outside files, folders and glob patterns, which are read where they lie."""
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Collection":
@@ -32,9 +35,9 @@ class Collection:
                 'Make one with "heritrix-py crawl URL", or name one with -c.'
             )
         settings = _read_settings(root / SETTINGS_FILE)
-        return cls(
-            root, settings.get("description", ""), root / Path(settings.get("index", "index")).expanduser()
-        )
+        index_dir = root / Path(settings.get("index", "index")).expanduser()
+        archives = tuple(map(str, settings.get("archives", ())))
+        return cls(root, settings.get("description", ""), index_dir, archives)
 
     @classmethod
     def create(cls, path: str | os.PathLike[str], description: str = "") -> "Collection":
@@ -57,12 +60,21 @@ class Collection:
     def state_dir(self) -> Path:
         return self.root / "state"
 
+    def changed(self, **settings: str | list[str]) -> "Collection":
+        """Save new values of `collection.toml`'s keys, and return the collection that they describe."""
+        path = self.root / SETTINGS_FILE
+        with self.lock("settings"):
+            before = _read_settings(path)
+            if before != (after := {"format": FORMAT_VERSION, **before, **settings}):
+                _write_settings(path, after)
+        return Collection.open(self.root)
+
     def lock(self, name: str, wait: bool = True) -> AbstractContextManager[None]:
         """Be the only one at some work in this collection. Without `wait`, raises `LockBusy`."""
         return hold_lock(self.state_dir / "locks" / f"{name}.lock", wait)
 
 
-_SETTING_TYPES = {"format": int, "description": str, "index": str}
+_SETTING_TYPES = {"format": int, "description": str, "index": str, "archives": list}
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -91,9 +103,5 @@ def _read_settings(path: Path) -> dict[str, Any]:
 def _write_settings(path: Path, settings: dict[str, Any]) -> None:
     import tomli_w
 
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    with draft.open("wb") as file:
+    with new_file(path, replace=True) as file:
         tomli_w.dump(settings, file)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)

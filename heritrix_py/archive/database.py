@@ -10,6 +10,7 @@ from heritrix_py.errors import HeritrixError
 from heritrix_py.web.urls import resolve, without_www
 
 FORMAT_VERSION = 1
+DATABASE_NAME = "captures.sqlite"
 
 IS_PAGE = "(status = 200 AND media_type IN ('text/html', 'application/xhtml+xml'))"
 
@@ -17,12 +18,11 @@ _SCHEMA = """
 CREATE TABLE identity (value TEXT NOT NULL);
 INSERT INTO identity VALUES (lower(hex(randomblob(16))));
 
--- `checksum` is the CRC-32 of the first `read_to` bytes. `stamp` is the size and time when all was read.
+-- The columns are those of `KnownFile`.
 CREATE TABLE files (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE,
-    stamp TEXT, read_to INTEGER NOT NULL DEFAULT 0, checksum INTEGER NOT NULL DEFAULT 0
+    id INTEGER PRIMARY KEY AUTOINCREMENT, source NOT NULL UNIQUE, path NOT NULL, stamp TEXT,
+    read_to INTEGER NOT NULL DEFAULT 0, size INTEGER NOT NULL DEFAULT 0, checksum INTEGER NOT NULL DEFAULT 0
 );
-CREATE TABLE damage (file INTEGER NOT NULL, offset INTEGER NOT NULL, length INTEGER NOT NULL, reason TEXT);
 
 -- IDs are never used twice, so that the text index can ask for what came after the last one that it saw.
 CREATE TABLE captures (
@@ -55,7 +55,7 @@ CREATE TABLE months (month TEXT PRIMARY KEY, captures INTEGER, pages INTEGER) WI
 
 
 def database_path(collection: Collection) -> Path:
-    return collection.index_dir / "captures.sqlite"
+    return collection.index_dir / DATABASE_NAME
 
 
 def variant_of(url: str) -> int:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from heritrix_py.archive.database import variant_of
-from heritrix_py.warc.digests import Digest, normalise_digest
+from heritrix_py.warc.checking import payload_digest
+from heritrix_py.warc.digests import normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
-from heritrix_py.warc.reader import block_chunks
 from heritrix_py.warc.records import BrokenRecord, Record, unbracketed
 from heritrix_py.web.codings import decode_content
 from heritrix_py.web.headers import Headers
@@ -62,7 +62,7 @@ class Entry:
 
 
 def entry_for(path: Path, record: Record) -> Entry:
-    """Raises `BrokenRecord` if the record doesn't say what it captured, or when."""
+    """Raises `BrokenRecord` if the record can be no capture."""
     url, date, kind = record.url, record.date, record.type
     if not url or date is None:
         raise BrokenRecord(f"it has no valid {'WARC-Date' if url else 'WARC-Target-URI'}")
@@ -73,7 +73,7 @@ def entry_for(path: Path, record: Record) -> Entry:
     digest = normalise_digest(record.headers.get("warc-payload-digest", ""))
     if referral is None:
         media_type = _media_type(record, head, body_start)
-        digest = digest or _payload_digest(path, record, head, body_start)
+        digest = digest or payload_digest(path, record)
     else:
         media_type = parse_content_type(headers.get("content-type"))[0]
         status = status if head and not referral.not_modified else 0
@@ -178,10 +178,3 @@ def _media_type(record: Record, head: ResponseHead | None, body_start: int) -> s
     if "content-encoding" in headers:
         start = decode_content(start, headers, SNIFF_BYTES).data
     return sniff_media_type(start, "" if declared == "application/http" else declared)
-
-
-def _payload_digest(path: Path, record: Record, head: ResponseHead | None, body_start: int) -> str:
-    digest = Digest()
-    for piece in PayloadReader(head, body_start).read(block_chunks(path, record)):
-        digest.update(piece)
-    return digest.label()

@@ -1,20 +1,28 @@
-"""The archive files of a collection, as they are on disk now."""
+"""The archive files of a collection, its own and those outside, as they are on disk now."""
 
-from dataclasses import dataclass
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from zlib_ng import zlib_ng
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.database import DATABASE_NAME
+from heritrix_py.errors import BadInput
+from heritrix_py.warc.containers import container_of
 from heritrix_py.warc.reader import open_archive
 from heritrix_py.warc.records import OPEN_SUFFIX
 
 _PIECE = 1024 * 1024
+# Our drafts, and the resource forks that macOS leaves on other systems' disks.
+_NEVER_AN_ARCHIVE = "._"
 
 
 @dataclass(frozen=True, slots=True)
 class ArchiveFile:
-    """`path` is the file's final name, and `name` is how the index knows it: relative to the collection."""
+    """`path` is the file's final name, and `name` is how the index knows it."""
 
     name: str
     path: Path
@@ -31,18 +39,139 @@ class ArchiveFile:
         return so_far
 
 
-def archive_files(collection: Collection) -> list[ArchiveFile]:
-    found = {}
-    for path in sorted(collection.warcs_dir.rglob("*")):
-        if path.name.removesuffix(OPEN_SUFFIX).endswith((".warc.gz", ".warc")) and (
-            file := _describe(collection, path)
-        ):
-            found[file.name] = file
-    return list(found.values())
+@dataclass(slots=True)
+class Survey:
+    """The files found, which may or may not be archives, and the folders that could not be listed."""
+
+    files: list[ArchiveFile] = field(default_factory=list)
+    unlisted: list[OSError] = field(default_factory=list)
+
+
+def survey(collection: Collection, outside: bool = True) -> Survey:
+    found = Survey()
+    places = [str(collection.warcs_dir), *(places_of(collection) if outside else ())]
+    for path in files_in(places, found.unlisted):
+        if file := _describe(collection, path):
+            found.files.append(file)
+    found.files = list({file.name: file for file in found.files}.values())
+    return found
+
+
+def files_in(places: Iterable[str], unlisted: list[OSError]) -> Iterator[Path]:
+    """Every file in some files, folders and patterns, once, however many links lead to it.
+
+    A collection's index is passed over, since the copies in it would count twice.
+    """
+    seen: set[str] = set()
+
+    def is_new(path: Path) -> bool:
+        count = len(seen)
+        seen.add(os.path.realpath(path))
+        return len(seen) > count
+
+    def walk(path: Path) -> Iterator[Path]:
+        try:
+            if path.is_dir() and is_new(path) and not (path / DATABASE_NAME).exists():
+                for child in sorted(path.iterdir()):
+                    yield from walk(child)
+            elif path.is_file() and not path.name.startswith(_NEVER_AN_ARCHIVE) and is_new(path):
+                yield path
+        except OSError as error:
+            unlisted.append(error)
+
+    for place in places:
+        for match in [place] if os.path.lexists(place) else sorted(glob.glob(place, recursive=True)):  # noqa: PTH207
+            yield from walk(Path(match))
+
+
+def remember_archives(collection: Collection, places: Iterable[str]) -> Collection:
+    """Add outside places to `collection.toml`. Each must hold an archive."""
+    added = [checked_place(place) for place in places]
+    added = [place for place in added if not Path(place).is_relative_to(collection.warcs_dir)]
+    if not added:
+        return collection
+    return collection.changed(archives=list(dict.fromkeys([*collection.archives, *added])))
+
+
+def checked_place(place: str) -> str:
+    """A file, folder or pattern as it is remembered: absolute. Raises `BadInput` if it holds no archive."""
+    absolute = _absolute(place)
+    if not absolute.isprintable():
+        raise BadInput(
+            f"{place}: this name can't be saved in collection.toml. Give the folder that it lies in."
+        )
+    unlisted: list[OSError] = []
+    if not any(map(container_of, files_in([absolute], unlisted))):
+        raise unlisted[0] if unlisted else _no_archive(place)
+    return absolute
+
+
+def forget_archives(collection: Collection, places: Iterable[str]) -> Collection:
+    """Take outside places out of `collection.toml`. The next update drops their captures."""
+    remaining = dict(zip(places_of(collection), collection.archives, strict=True))
+    for place in places:
+        if remaining.pop(_absolute(place), None) is None:
+            known = ", ".join(collection.archives) or "none"
+            raise BadInput(f"{place} is not one of the collection's outside archives. They are: {known}.")
+    return collection.changed(archives=list(remaining.values()))
+
+
+def absent_place(collection: Collection, name: str) -> str | None:
+    """For a file that was not found: its place, if that looks unmounted rather than the file deleted.
+
+    An unmounted disk leaves its folder missing, or empty.
+    """
+    path = collection.root / name
+    if not Path(name).is_absolute():
+        dangling = collection.warcs_dir.is_symlink() and not collection.warcs_dir.exists()
+        return str(collection.warcs_dir) if dangling else None
+    place = next((place for place in places_of(collection) if _covers(place, path)), None)
+    if place is None:
+        return None
+    try:
+        nearest = next(folder for folder in path.parents if folder.is_dir())
+        top = path.parent if path == Path(place) else _fixed_part(place)
+        return place if not nearest.is_relative_to(top) or not any(nearest.iterdir()) else None
+    except (OSError, StopIteration):
+        return place
+
+
+def places_of(collection: Collection) -> list[str]:
+    """The outside places, made absolute: one written by hand may be relative to the collection."""
+    return [_absolute(place, collection.root) for place in collection.archives]
+
+
+def _absolute(place: str, base: Path | None = None) -> str:
+    return os.path.normpath((base or Path.cwd()) / os.path.expanduser(place))  # noqa: PTH111
+
+
+def _fixed_part(place: str) -> Path:
+    """The folder above a pattern's first wildcard."""
+    path = Path(place)
+    return next(part for part in (path, *path.parents) if part.exists() or not glob.has_magic(str(part)))
+
+
+def _covers(place: str, path: Path) -> bool:
+    return path.is_relative_to(place) or (glob.has_magic(place) and path.is_relative_to(_fixed_part(place)))
+
+
+def _no_archive(place: str) -> BadInput:
+    path = Path(_absolute(place))
+    if path.is_file():
+        return BadInput(f"{place} is not a WARC, ARC, WET or WACZ file.")
+    if path.is_dir() or glob.has_magic(place):
+        return BadInput(f"There is no WARC, ARC, WET or WACZ file in {place}.")
+    return BadInput(f"There is no file or folder {place}.")
+
+
+def name_in(collection: Collection, path: Path) -> str:
+    """Relative for the collection's own files, so that its folder can be moved."""
+    is_own = path.is_relative_to(collection.warcs_dir) or path.is_relative_to(collection.root / "index")
+    return path.relative_to(collection.root).as_posix() if is_own else str(path)
 
 
 def _describe(collection: Collection, path: Path) -> ArchiveFile | None:
-    final = path.with_name(path.name.removesuffix(OPEN_SUFFIX))
+    final = path.with_name(path.name.removesuffix(OPEN_SUFFIX) or path.name)
     # A running crawl may finish the file between the listing and now.
     for candidate in (path, final):
         try:
@@ -51,7 +180,5 @@ def _describe(collection: Collection, path: Path) -> ArchiveFile | None:
             continue
         is_open = candidate != final
         stamp = f"{status.st_size} {status.st_mtime_ns}{OPEN_SUFFIX * is_open}"
-        return ArchiveFile(
-            final.relative_to(collection.root).as_posix(), final, status.st_size, stamp, is_open
-        )
+        return ArchiveFile(name_in(collection, final), final, status.st_size, stamp, is_open)
     return None

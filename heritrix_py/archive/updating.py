@@ -1,5 +1,6 @@
 """Bringing the capture index up to date with the files, reading only what is new."""
 
+import shutil
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -9,9 +10,10 @@ from heritrix_py.archive.capture_writer import CaptureWriter, KnownFile
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path, open_for_writing
 from heritrix_py.archive.entries import CAPTURE_TYPES, Entry, RequestPairing, entry_for
-from heritrix_py.archive.sources import ArchiveFile, archive_files
-from heritrix_py.warc.reader import scan_records
-from heritrix_py.warc.records import BrokenRecord, Damage, NotSeekable
+from heritrix_py.archive.reconciling import reconcile
+from heritrix_py.archive.sources import ArchiveFile, name_in, survey
+from heritrix_py.warc.containers import Container, UnreadableArchive, container_of, scan_archive
+from heritrix_py.warc.records import BrokenRecord, Damage, NotSeekable, Record
 
 Progress = Callable[[int, int], None]
 """Told how many bytes have been read, and how many there are to read."""
@@ -22,126 +24,205 @@ _PROGRESS_BYTES = 1024 * 1024
 
 @dataclass(frozen=True, slots=True)
 class FileDamage:
+    """`in_copy`: the offset is one in the file's seekable copy. `records_after` it were read all the same."""
+
     path: Path
     offset: int
     length: int
     reason: str
+    records_after: int = 0
+    in_copy: bool = False
 
     def __str__(self) -> str:
+        where = f"offset {self.offset}{' of its unpacked copy' * self.in_copy}"
+        rest = f" and read the {self.records_after:,} record{'s' * (self.records_after > 1)} after it"
         return (
-            f"{self.path.name}: damaged record at offset {self.offset} ({self.reason})."
-            f" Skipped {self.length:,} bytes."
+            f"{self.path}: damaged record at {where} ({self.reason})."
+            f" Skipped {self.length:,} bytes{rest if self.records_after else ''}."
         )
 
 
 @dataclass(slots=True)
 class UpdateReport:
-    """What one update did. `waiting_revisits` counts all whose original is in none of the files."""
+    """What one update did. `waiting_revisits` counts all whose original is in none of the files.
+
+    `warnings` name the files that could not be read at all, and the places that are out of reach.
+    """
 
     files_read: int = 0
+    other_files: int = 0
     captures_added: int = 0
     captures_removed: int = 0
     waiting_revisits: int = 0
     damage: list[FileDamage] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
-def update_captures(collection: Collection, progress: Progress | None = None) -> UpdateReport:
-    """Waits for any other update. Readers see the captures as they come."""
+def update_captures(
+    collection: Collection, progress: Progress | None = None, outside: bool = True
+) -> UpdateReport:
+    """Waits for any other update. Readers see the captures as they come.
+
+    Without `outside`, only the collection's own files are looked at: a crawl needs no more.
+    """
     with collection.lock("captures"), closing(open_for_writing(database_path(collection))) as connection:
-        return _Update(CaptureWriter(connection), progress).run(archive_files(collection))
+        # The outside places may have been changed while this waited for the lock.
+        current = Collection.open(collection.root)
+        return _Update(current, CaptureWriter(connection), progress).run(outside)
 
 
 class _Update:
-    def __init__(self, writer: CaptureWriter, progress: Progress | None) -> None:
+    def __init__(self, collection: Collection, writer: CaptureWriter, progress: Progress | None) -> None:
+        self._collection = collection
+        self._copies = collection.index_dir / "copies"
         self._writer = writer
         self._progress = progress or (lambda done, total: None)
         self._report = UpdateReport()
         self._done = self._total = 0
 
-    def run(self, files: list[ArchiveFile]) -> UpdateReport:
-        unread = self._reconcile(files)
-        self._total = sum(file.size - known.read_to for file, known in unread)
-        for file, known in unread:
-            self._read(file, known)
-            self._done += file.size - known.read_to
+    def run(self, outside: bool) -> UpdateReport:
+        report = self._report
+        known = {
+            name: file
+            for name, file in self._writer.files().items()
+            if outside or not Path(name).is_absolute()
+        }
+        plan = reconcile(self._collection, survey(self._collection, outside), known)
+        report.other_files = plan.other_files
+        report.warnings += [
+            f"{error.filename} could not be read: {error.strerror}." for error in plan.failures
+        ]
+        report.warnings += [
+            f"{place} is missing or empty, perhaps unmounted, so its captures stay in the index."
+            ' If it is gone for good, give it to "heritrix-py index --forget".'
+            for place in sorted(plan.absent_places)
+        ]
+        report.captures_removed = self._writer.remove_files(plan.obsolete)
+        self._total = sum(_bytes_left(file, before) for file, before in plan.unread)
+        for file, before in plan.unread:
+            self._take(file, before or self._writer.add_file(file.name))
+            self._done += _bytes_left(file, before)
             self._progress(self._done, self._total)
-        self._report.waiting_revisits = self._writer.resolve_waiting()
-        return self._report
+        report.waiting_revisits = self._writer.resolve_waiting()
+        self._delete_unused_copies()
+        return report
 
-    def _reconcile(self, files: list[ArchiveFile]) -> list[tuple[ArchiveFile, KnownFile]]:
-        """Forget what went away or changed, follow what moved, and return what has bytes left to read."""
-        known = self._writer.files()
-        gone = [known[name] for name in known.keys() - {file.name for file in files}]
-        changed = []
-        unread: list[tuple[ArchiveFile, KnownFile | None]] = []
-        for file in files:
-            before = known.get(file.name)
-            if before and before.stamp == file.stamp:
-                continue
-            if before is None:
-                before = next(
-                    (old for old in gone if old.read_to == file.size and _starts_as(file, old)), None
-                )
-                if before:
-                    gone.remove(before)
-            elif not _starts_as(file, before):
-                changed.append(before)
-                before = None
-            unread.append((file, before))
-        self._report.captures_removed = self._writer.remove_files(gone + changed)
-        return [(file, before or self._writer.add_file(file.name)) for file, before in unread]
-
-    def _read(self, file: ArchiveFile, known: KnownFile) -> None:
-        self._report.files_read += known.read_to < file.size
-        base = self._done - known.read_to
-        entries: list[Entry] = []
-        damage: list[Damage] = []
-        pairing = RequestPairing()
-        end = reported = known.read_to
+    def _take(self, file: ArchiveFile, known: KnownFile) -> None:
+        """A file that can't be read costs only itself, and is tried again next time."""
+        report = self._report
+        report.files_read += _bytes_left(file, known) > 0
+        added, damaged = report.captures_added, len(report.damage)
         try:
-            for record in scan_records(file.path, known.read_to, file.size):
-                if isinstance(record, Damage):
-                    # The end of an open file is a record that is still being written.
-                    if file.is_open and record.offset + record.length == file.size:
-                        break
-                    damage.append(record)
-                elif record.type == "request":
-                    pairing.add_request(record)
-                elif record.type in CAPTURE_TYPES:
-                    if len(entries) >= _BATCH and (len(entries) >= 2 * _BATCH or not pairing.is_waiting):
-                        known = self._commit(file, known, end, entries, damage)
-                        entries, damage = [], []
-                    try:
-                        entries.append(entry_for(file.path, record))
-                        pairing.add_entry(entries[-1], record)
-                    except BrokenRecord as error:
-                        damage.append(Damage(record.offset, record.length, str(error)))
-                end = record.offset + record.length
-                if end - reported >= _PROGRESS_BYTES:
-                    self._progress(base + end, self._total)
-                    reported = end
-        except NotSeekable:
-            damage.append(Damage(end, file.size - end, "the file is not gzipped record by record"))
-            end = file.size
-        self._commit(file, known, end, entries, damage, file.stamp)
+            try:
+                self._read(file, known)
+            except NotSeekable:
+                del report.damage[damaged:]
+                report.captures_removed += self._writer.remove_files([known]) - (
+                    report.captures_added - added
+                )
+                report.captures_added = added
+                self._read(file, self._copy(file))
+        except UnreadableArchive as error:
+            report.warnings.append(f"{file.path} could not be read: {error}.")
+        except OSError as error:
+            report.warnings.append(f"{file.path} could not be read to its end: {error.strerror or error}.")
 
-    def _commit(
-        self,
-        file: ArchiveFile,
-        known: KnownFile,
-        end: int,
-        entries: list[Entry],
-        damage: list[Damage],
-        stamp: str | None = None,
-    ) -> KnownFile:
-        checksum = file.checksum(known.read_to, end, known.checksum)
-        known = replace(known, path=file.name, stamp=stamp, read_to=end, checksum=checksum)
-        self._writer.advance(known, entries, damage)
-        self._report.captures_added += len(entries)
+    def _copy(self, file: ArchiveFile) -> KnownFile:
+        from heritrix_py.warc.copies import write_seekable_copy
+
+        known = self._writer.add_file(file.name)
+        copy = self._copies / f"{known.id}.warc.gz"
+        checksum = file.checksum(0, file.size)
+        damage = write_seekable_copy(file.path, copy)
+        known = replace(known, path=name_in(self._collection, copy), size=file.size, checksum=checksum)
+        self._writer.advance(known)
         self._report.damage += [FileDamage(file.path, d.offset, d.length, d.reason) for d in damage]
         return known
 
+    def _read(self, file: ArchiveFile, known: KnownFile) -> None:
+        path = self._collection.root / known.path
+        size = path.stat().st_size if known.is_copied else file.size
+        batch = _Batch(path, known.read_to)
+        start = reported = known.read_to
+        share = _bytes_left(file, known) / max(size - start, 1)
+        known = replace(known, stamp=None)
+        for record in scan_archive(path, start, size):
+            if isinstance(record, Damage) and record.offset + record.length == size:
+                # Its last record may still be on its way, so a file that grows is read on from here.
+                if not file.is_open:
+                    batch.damage.append((record, batch.records))
+                break
+            if batch.ends_before(record):
+                known = self._commit(file, known, batch)
+            batch.add(record)
+            if batch.end - reported >= _PROGRESS_BYTES:
+                reported = batch.end
+                self._progress(self._done + int((reported - start) * share), self._total)
+        if container_of(path) is Container.ZIP:
+            batch.end = size
+        self._commit(file, replace(known, stamp=file.stamp), batch)
+        self._report.damage += [
+            FileDamage(file.path, d.offset, d.length, d.reason, batch.records - before, known.is_copied)
+            for d, before in batch.damage
+        ]
 
-def _starts_as(file: ArchiveFile, known: KnownFile) -> bool:
-    """Whether the bytes that were indexed are still the file's first."""
-    return file.size >= known.read_to and file.checksum(0, known.read_to) == known.checksum
+    def _commit(self, file: ArchiveFile, known: KnownFile, batch: "_Batch") -> KnownFile:
+        if not known.is_copied:
+            known = replace(
+                known, size=batch.end, checksum=file.checksum(known.size, batch.end, known.checksum)
+            )
+        known = replace(known, read_to=batch.end)
+        entries = batch.take()
+        self._writer.advance(known, entries)
+        self._report.captures_added += len(entries)
+        return known
+
+    def _delete_unused_copies(self) -> None:
+        if self._copies.is_dir():
+            used = {self._collection.root / file.path for file in self._writer.files().values()}
+            for path in set(self._copies.iterdir()) - used:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+class _Batch:
+    """What has been found in a file since the last commit, which is everything up to `end`."""
+
+    def __init__(self, path: Path, start: int) -> None:
+        self.end = start
+        self.records = 0
+        self.damage: list[tuple[Damage, int]] = []
+        """All of the file's, each with the number of records before it."""
+        self._path = path
+        self._pairing = RequestPairing()
+        self._entries: list[Entry] = []
+
+    def ends_before(self, record: Record | Damage) -> bool:
+        """A full batch ends before a capture, so that no request is parted from its response."""
+        if len(self._entries) < _BATCH or isinstance(record, Damage) or record.type not in CAPTURE_TYPES:
+            return False
+        return len(self._entries) >= 2 * _BATCH or not self._pairing.is_waiting
+
+    def add(self, record: Record | Damage) -> None:
+        self.end = record.offset + record.length
+        if isinstance(record, Damage):
+            self.damage.append((record, self.records))
+            return
+        kind = record.type
+        if kind == "request":
+            self._pairing.add_request(record)
+        elif kind in CAPTURE_TYPES:
+            try:
+                self._entries.append(entry_for(self._path, record))
+            except BrokenRecord as error:
+                self.add(Damage(record.offset, record.length, str(error)))
+                return
+            self._pairing.add_entry(self._entries[-1], record)
+        self.records += 1
+
+    def take(self) -> list[Entry]:
+        entries, self._entries = self._entries, []
+        return entries
+
+
+def _bytes_left(file: ArchiveFile, known: KnownFile | None) -> int:
+    return file.size - known.size if known and (known.stamp or not known.is_copied) else file.size

@@ -8,6 +8,7 @@ from typing import IO
 from heritrix_py.warc.digests import Digest, normalise_digest
 from heritrix_py.warc.records import (
     ARC_START,
+    CUT_SHORT,
     KEPT_BYTES,
     OPEN_SUFFIX,
     RECORD_END,
@@ -107,6 +108,8 @@ def _check_end(stream: RecordStream, missing: int) -> None:
 
 def _record_at(source: Source, offset: int) -> Record:
     stream = RecordStream(source, offset)
+    if offset == 0 and stream.compressed and RecordStream(source, 0).read().startswith(GZIP_MAGIC):
+        raise NotSeekable
     header = stream.header()
     if stream.compressed:
         return _gzipped_record(source, offset, stream, header)
@@ -150,7 +153,7 @@ def _plain_record(source: Source, offset: int, stream: RecordStream, header: Rec
         # Writers disagree on what its length covers, so it ends where the first capture starts.
         size = next(source.find(ARC_START, block_start - 1), source.end) - block_start
     if block_start + size > source.end:
-        raise BrokenRecord("the file is cut short")
+        raise BrokenRecord(CUT_SHORT)
     after = source.read(block_start + size, _LOOK_AHEAD)
     following = after.lstrip(b"\r\n")
     ending = after[: len(after) - len(following)]

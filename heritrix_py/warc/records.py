@@ -12,6 +12,7 @@ from heritrix_py.web.messages import MAX_HEAD, find_head_end
 from heritrix_py.web.timestamps import parse_warc_date
 
 OPEN_SUFFIX = ".open"
+CUT_SHORT = "the file is cut short"
 RECORD_END = b"\r\n\r\n"
 MAX_HEADER = 256 * 1024
 """The longest header of a record, in bytes."""

@@ -1,36 +1,29 @@
 """Giving an open WARC its final name, whether its writer finished or was killed."""
 
 import os
-import shutil
 from pathlib import Path
 
 from heritrix_py.warc.reader import scan_records
-from heritrix_py.warc.records import OPEN_SUFFIX, Damage
+from heritrix_py.warc.records import CUT_SHORT, OPEN_SUFFIX, Damage
 
 
 def seal(open_path: Path) -> Path | None:
-    """Cut a dead writer's file at its first damage and finish it. None if it held no record at all.
+    """Cut a dead writer's file after its last whole record and finish it. None if it held no record at all.
 
-    A killed writer leaves at most part of one record. Should whole ones follow the damage, as after a
-    disk fault, the bytes that are cut are kept beside the file as `*.cut`.
+    A killed writer leaves at most part of one record. Damage before that, as from a disk fault, stays in
+    the file, so that the records after it keep their offsets.
     """
-    cut_at = None
-    records_follow = False
+    end = 0
     for entry in scan_records(open_path):
-        if cut_at is not None:
-            records_follow = True
+        if not isinstance(entry, Damage):
+            end = entry.offset + entry.length
+        elif entry.reason == CUT_SHORT:
+            # Any records found beyond this are the payload of the unfinished one: a captured WARC.
             break
-        if isinstance(entry, Damage):
-            cut_at = entry.offset
     with open_path.open("r+b") as file:
-        if cut_at is not None:
-            if records_follow:
-                file.seek(cut_at)
-                with open_path.with_suffix(".cut").open("wb") as rest:
-                    shutil.copyfileobj(file, rest)
-            file.truncate(cut_at)
+        file.truncate(end)
         os.fsync(file.fileno())
-    if open_path.stat().st_size == 0:
+    if end == 0:
         open_path.unlink()
         return None
     return finish(open_path)

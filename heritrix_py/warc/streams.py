@@ -7,7 +7,7 @@ from typing import IO
 
 from zlib_ng import zlib_ng
 
-from heritrix_py.warc.records import BrokenRecord, RecordHeader, parse_header
+from heritrix_py.warc.records import CUT_SHORT, BrokenRecord, RecordHeader, parse_header
 from heritrix_py.web.codings import GZIP_MAGIC
 
 # Most records are small, so the first read is too.
@@ -98,7 +98,7 @@ class RecordStream:
             if piece:
                 return piece
             if not data and not self._inflater.eof:
-                raise BrokenRecord("the file is cut short")
+                raise BrokenRecord(CUT_SHORT)
         return b""
 
     def _more_input(self) -> bytes:

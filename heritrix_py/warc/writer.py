@@ -53,6 +53,14 @@ def warc_fields(pairs: Fields) -> bytes:
     return "".join(f"{name}: {_one_line(value)}\r\n" for name, value in pairs).encode(errors="replace")
 
 
+def record_header(fields: list[tuple[str, str]], version: str = "WARC/1.1") -> bytes:
+    """Exactly these fields, with the blank line that ends them."""
+    header = StatusAndHeaders("", [], protocol=version)
+    header.headers = fields
+    text: str = header.to_str()
+    return text.encode(errors="replace") + b"\r\n"
+
+
 def pack_record(
     type: str,
     record_id: str,
@@ -180,10 +188,7 @@ def _one_line(value: str) -> str:
 
 
 def _header(pairs: list[tuple[str, str]], block_digest: str, length: int) -> bytes:
-    header = StatusAndHeaders("", [], protocol="WARC/1.1")
-    header.headers = [*pairs, ("WARC-Block-Digest", block_digest), ("Content-Length", str(length))]
-    text: str = header.to_str()
-    return text.encode(errors="replace") + b"\r\n"
+    return record_header([*pairs, ("WARC-Block-Digest", block_digest), ("Content-Length", str(length))])
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:

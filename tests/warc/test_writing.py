@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -61,10 +62,24 @@ def test_sealing_keeps_the_whole_records(tmp_path, lost, urls):
     assert list(tmp_path.iterdir()) == ([path] if urls else [])
 
 
-def test_sealing_sets_aside_records_that_follow_damage(tmp_path):
+def test_sealing_keeps_records_that_follow_damage(tmp_path):
     path = write_warc(tmp_path, [record("resource", "urn:a", b"a")])
     data = path.read_bytes()
     killed = path.rename(f"{path}.open")
-    killed.write_bytes(data + b"junk" + data)
-    assert seal(killed).read_bytes() == data
-    assert killed.with_suffix(".cut").read_bytes() == b"junk" + data
+    killed.write_bytes(data + b"junk\n" + data + data[:9])
+    assert seal(killed).read_bytes() == data + b"junk\n" + data
+
+
+def test_sealing_does_not_take_a_captured_warc_for_its_own_records(tmp_path):
+    inner = write_warc(tmp_path / "inner", [record("resource", "urn:inner", os.urandom(3000))] * 30)
+    path = write_warc(
+        tmp_path,
+        [
+            record(
+                "resource", "urn:outer", os.urandom(100_000) + inner.read_bytes()[:9000] + os.urandom(100_000)
+            )
+        ],
+    )
+    killed = path.rename(f"{path}.open")
+    killed.write_bytes(killed.read_bytes()[:-50_000])
+    assert [stored.url for stored in scan_records(seal(killed))] == [""]

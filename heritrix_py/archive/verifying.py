@@ -1,0 +1,167 @@
+"""Proving archive files sound: framing, fields, digests, revisit targets and robots pointers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.pointers import CITING_OUTCOMES, OUTCOMES, Pointer
+from heritrix_py.archive.repacking import Repacker
+from heritrix_py.archive.updating import Progress, UpdateReport
+from heritrix_py.warc.checking import Remark, check_record, payload_digest
+from heritrix_py.warc.containers import UnreadableArchive, scan_archive
+from heritrix_py.warc.digests import normalise_digest
+from heritrix_py.warc.records import OPEN_SUFFIX, NotSeekable, Record
+
+MOST_LISTED = 1000
+"""Faults beyond this many in one file are counted, but not listed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    offset: int
+    kind: str
+    message: str
+    url: str = ""
+
+
+@dataclass(slots=True)
+class FileVerdict:
+    """`notes` counts the records that show each harmless habit. With `unpacked`, the file is not gzipped by
+    record, and a record's offset is one in a copy that is."""
+
+    path: str
+    unpacked: bool
+    records: int = 0
+    fault_count: int = 0
+    faults: list[Fault] = field(default_factory=list)
+    notes: dict[str, int] = field(default_factory=dict)
+    left_out: int = 0
+    """Records and damaged stretches that a repaired copy does not have."""
+
+    def add_fault(self, fault: Fault) -> None:
+        self.fault_count += 1
+        if len(self.faults) < MOST_LISTED:
+            self.faults.append(fault)
+
+
+class Verifier:
+    """Checks the files of a scratch index. An original may also lie in the collection `around` them."""
+
+    def __init__(
+        self, captures: CaptureIndex, around: CaptureIndex | None, repacker: Repacker | None
+    ) -> None:
+        self._captures = captures
+        self._around = around
+        self._repacker = repacker
+        self._check_pointer: Callable[[Pointer, Path], Remark | None] = lru_cache(1024)(self._pointer_remark)
+
+    def verify(self, reading: UpdateReport, progress: Progress) -> list[FileVerdict]:
+        """`reading` is the report of making the index, which found what is wrong with the framing."""
+        files = self._captures.files()
+        verdicts = {source: FileVerdict(str(source), path != source) for source, path in files}
+        for damage in reading.damage:
+            # A record without a date or a URL is whole, and is reported with the other missing fields.
+            if not damage.reason.startswith("it has no valid WARC-"):
+                message = f"damaged record ({damage.reason}); {damage.length:,} bytes can't be read"
+                verdicts[damage.path].add_fault(Fault(damage.offset, "framing", message))
+                verdicts[damage.path].left_out += 1
+        sizes = [_size(path) for _, path in files]
+        done, total = 0, sum(sizes)
+        for (source, path), size in zip(files, sizes, strict=True):
+            for record in _records(path):
+                self._check(verdicts[source], source, path, record)
+                progress(done + record.offset, total)
+            done += size
+            verdicts[source].faults.sort(key=lambda fault: fault.offset)
+            if not source.exists():
+                verdicts[source].notes[
+                    "the file is still open: a crawl is writing it, or must be resumed"
+                ] = 1
+        return list(verdicts.values())
+
+    def _check(self, verdict: FileVerdict, source: Path, path: Path, record: Record) -> None:
+        verdict.records += 1
+        remarks = check_record(path, record)
+        if record.type == "revisit":
+            remarks += self._check_revisit(path, record)
+        if (pointer := Pointer.of(record.headers)) and (remark := self._check_pointer(pointer, source)):
+            remarks.append(remark)
+        for remark in remarks:
+            if remark.is_fault:
+                verdict.add_fault(Fault(record.offset, remark.kind, remark.message, record.url))
+            else:
+                verdict.notes[remark.message] = verdict.notes.get(remark.message, 0) + 1
+        if self._repacker and not _repair(self._repacker, path, record, remarks):
+            verdict.left_out += 1
+
+    def _check_revisit(self, path: Path, record: Record) -> Iterator[Remark]:
+        date = record.date
+        revisit = self._captures.at(path, record.offset, record.url, date) if date else None
+        if revisit is None:
+            return
+        original = self._captures.original_of(revisit)
+        if original is None and self._around:
+            known = self._around.with_record_id(record.headers.get("warc-refers-to") or record.id)
+            original = self._around.original_of(known) if known else None
+        if original is None:
+            yield Remark("revisit", "it is a revisit whose original is in none of the files")
+        elif "identical-payload" in record.headers.get("warc-profile", ""):
+            digest = normalise_digest(record.headers.get("warc-payload-digest", "")) or ""
+            if digest[:5] == original.digest[:5] and digest != original.digest:
+                yield Remark("revisit", "it is a revisit whose original has another payload")
+
+    def _pointer_remark(self, pointer: Pointer, source: Path) -> Remark | None:
+        if pointer.outcome not in OUTCOMES:
+            return Remark("robots", f'its WARC-Robots-Outcome "{pointer.outcome}" is unknown')
+        if not pointer.record_id:
+            is_needed = pointer.outcome in CITING_OUTCOMES
+            return Remark("robots", "it does not cite the robots.txt that governed it") if is_needed else None
+        beside = source.with_name(Path(pointer.filename).name or source.name)
+        if pointer.holds_in(beside):
+            return None
+        robots = pointer.follow(self._captures) or (self._around and pointer.follow(self._around))
+        if not robots:
+            return Remark(
+                "robots", f"the robots.txt that it cites in {pointer.filename} is missing or damaged"
+            )
+        if robots.source.name != pointer.filename or robots.path != robots.source:
+            return Remark(
+                "robots-moved",
+                "the cited robots.txt was found by its ID, in a renamed or repacked file",
+                False,
+            )
+        if robots.offset != pointer.offset:
+            return Remark(
+                "robots", f"it cites robots.txt at offset {pointer.offset}, but that is at {robots.offset}"
+            )
+        return None
+
+
+def _repair(repacker: Repacker, path: Path, record: Record, remarks: list[Remark]) -> bool:
+    """Copy a record if its content can be trusted. A missing original or robots.txt is not its fault."""
+    faults = {remark.kind for remark in remarks if remark.is_fault}
+    is_identified = (
+        record.type and record.date and all("Record-ID" in r.message for r in remarks if r.kind == "field")
+    )
+    is_vouched_for = (
+        normalise_digest(record.headers.get("warc-block-digest", "")) and "block-digest" not in faults
+    )
+    if not is_identified or "block-digest" in faults or ("payload-digest" in faults and not is_vouched_for):
+        return False
+    changes = {"WARC-Payload-Digest": payload_digest(path, record)} if "payload-digest" in faults else {}
+    repacker.add(path, record, changes)
+    return True
+
+
+def _records(path: Path) -> Iterator[Record]:
+    """A file that can't be opened has been reported by the indexing."""
+    try:
+        yield from (entry for entry in scan_archive(path) if isinstance(entry, Record))
+    except (UnreadableArchive, NotSeekable, PermissionError):
+        return
+
+
+def _size(path: Path) -> int:
+    return (path if path.exists() else Path(f"{path}{OPEN_SUFFIX}")).stat().st_size

@@ -1,0 +1,116 @@
+"""Checking one record against the WARC standard and its own digests."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from heritrix_py.warc.digests import Digest, normalise_digest
+from heritrix_py.warc.payloads import PayloadReader, response_head
+from heritrix_py.warc.reader import block_chunks
+from heritrix_py.warc.records import RECORD_END, Record
+from heritrix_py.web.codings import ContentDecoder
+from heritrix_py.web.framing import declared_length, is_chunked
+from heritrix_py.web.messages import ResponseHead, find_head_end
+
+_NEED_TARGET = frozenset({"response", "resource", "request", "revisit", "conversion", "continuation"})
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something wrong with a record, or with `is_fault` off a harmless habit of the tool that wrote it."""
+
+    kind: str
+    message: str
+    is_fault: bool = True
+
+
+def check_record(path: Path, record: Record) -> list[Remark]:
+    return [*_check_fields(record), *_check_block(path, record), *_check_payload(path, record)]
+
+
+def payload_digest(path: Path, record: Record, algorithm: str = "sha1") -> str:
+    """The digest of the body after de-chunking and before content decoding."""
+    return _digest(_payload(path, record), algorithm)
+
+
+def _check_fields(record: Record) -> Iterator[Remark]:
+    required = (
+        ["WARC-Type", "WARC-Date"]
+        if record.version == "ARC"
+        else ["WARC-Type", "WARC-Date", "WARC-Record-ID"]
+    )
+    required += ["WARC-Target-URI"] * (record.type in _NEED_TARGET) + ["WARC-Profile"] * (
+        record.type == "revisit"
+    )
+    for name in required:
+        if not record.headers.get(name):
+            yield Remark("field", f"it lacks the required field {name}")
+    if record.headers.get("warc-date") and record.date is None:
+        yield Remark("field", "its WARC-Date is not a date")
+    if record.version != "ARC" and record.ending != RECORD_END:
+        yield Remark("line-ends", "the record does not end in exactly two CRLFs", is_fault=False)
+
+
+def _check_block(path: Path, record: Record) -> Iterator[Remark]:
+    for name in ("WARC-Block-Digest", "WARC-Payload-Digest"):
+        if name in record.headers and normalise_digest(record.headers.get(name, "")) is None:
+            yield Remark(
+                "digest-unknown", f"its {name} is in no known form, so it was not checked", is_fault=False
+            )
+    declared = normalise_digest(record.headers.get("warc-block-digest", ""))
+    if declared and _digest(block_chunks(path, record), declared.partition(":")[0]) != declared:
+        if record.type == "revisit" and declared == _digest(iter(()), declared.partition(":")[0]):
+            yield Remark(
+                "revisit-digest", "a revisit has the block digest of nothing, as wget writes it", False
+            )
+        else:
+            yield Remark("block-digest", "its block does not match WARC-Block-Digest")
+
+
+def _check_payload(path: Path, record: Record) -> Iterator[Remark]:
+    # A revisit's payload digest is its original's, and a segment's is that of all the segments together.
+    if record.type == "revisit" or "warc-segment-number" in record.headers:
+        return
+    head, body_start = _http_head(record)
+    if head and "warc-truncated" not in record.headers and _is_short(head, record.size - body_start):
+        yield Remark("short-body", "the body is shorter than its HTTP Content-Length says", is_fault=False)
+    declared = normalise_digest(record.headers.get("warc-payload-digest", ""))
+    if declared is None:
+        return
+    algorithm = declared.partition(":")[0]
+    if payload_digest(path, record, algorithm) == declared:
+        return
+    if (
+        head
+        and _digest(PayloadReader(None, body_start).read(block_chunks(path, record)), algorithm) == declared
+    ):
+        yield Remark(
+            "chunked-digest", "the payload digest covers the chunk markers, as in wget and warcio", False
+        )
+    elif head and _digest(ContentDecoder(head.headers).decode(_payload(path, record)), algorithm) == declared:
+        yield Remark("decoded-digest", "the payload digest covers the body after content decoding", False)
+    else:
+        yield Remark("payload-digest", "its payload does not match WARC-Payload-Digest")
+
+
+def _is_short(head: ResponseHead, body_size: int) -> bool:
+    has_body = head.status not in (204, 304) and not is_chunked(head.headers)
+    return has_body and 0 < body_size < (declared_length(head.headers) or 0)
+
+
+def _http_head(record: Record) -> tuple[ResponseHead | None, int]:
+    if record.type == "request":
+        end = find_head_end(record.head)
+        return None, record.size if end < 0 else end
+    return response_head(record.headers, record.head)
+
+
+def _payload(path: Path, record: Record) -> Iterator[bytes]:
+    return PayloadReader(*_http_head(record)).read(block_chunks(path, record))
+
+
+def _digest(pieces: Iterator[bytes], algorithm: str) -> str:
+    digest = Digest(algorithm=algorithm)
+    for piece in pieces:
+        digest.update(piece)
+    return digest.label()
