@@ -57,7 +57,7 @@ def _is_worth_another_try(entry: Entry) -> bool:
     if last_hop == Hop.PREREQUISITE:
         return False
     if entry.state in (State.REJECTED, State.DISALLOWED):
-        return entry.candidate.is_requisite and not entry.rule.startswith("same-as:")
+        return last_hop == Hop.EMBED and not entry.rule.startswith("same-as:")
     # Nothing linked to a guess, so its 404 leaves no hole.
     is_guess = last_hop in (Hop.GUESS, Hop.INFERRED)
     return not (is_guess and entry.status in (404, 410))
