@@ -19,7 +19,8 @@ def run(trial: Trial) -> Iterator[Row]:
     small = large // 10
     # Real text, because zeros would cost nothing to compress.
     pages = sorted(site("postgresql-doc-15").glob("*.html"))[:300]
-    block = b"".join(page.read_bytes() for page in pages)[:MB]
+    # With a binary start it is not taken for a page, whose links would be sought in the first 64 MB only.
+    block = (bytes(1024) + b"".join(page.read_bytes() for page in pages))[:MB]
     root = trial.scratch / "site"
     root.mkdir()
     with nginx(root, trial.scratch) as url:
