@@ -9,7 +9,7 @@ from typing import Any
 
 from heritrix_py.archive.drafts import new_file
 from heritrix_py.archive.locks import hold_lock
-from heritrix_py.errors import HeritrixError
+from heritrix_py.errors import BadInput, HeritrixError
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "collection.toml"
@@ -68,6 +68,14 @@ class Collection:
             if before != (after := {"format": FORMAT_VERSION, **before, **settings}):
                 _write_settings(path, after)
         return Collection.open(self.root)
+
+    def with_index_at(self, folder: Path) -> "Collection":
+        """Use another folder for the index from now on. What is in the old one stays, and can be deleted."""
+        folder = folder.absolute()
+        if folder != self.index_dir and folder.is_dir() and any(folder.iterdir()):
+            raise BadInput(f"{folder} is not empty. The index needs a folder of its own.")
+        folder.mkdir(parents=True, exist_ok=True)
+        return self.changed(index=str(folder))
 
     def lock(self, name: str, wait: bool = True) -> AbstractContextManager[None]:
         """Be the only one at some work in this collection. Without `wait`, raises `LockBusy`."""

@@ -96,7 +96,8 @@ def open_empty() -> sqlite3.Connection:
 
 def _create(path: Path) -> None:
     """Readers never see a database without its tables: it gets its name when it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    # Not its parents: if they are missing, the disk that should hold the index is not mounted.
+    path.parent.mkdir(exist_ok=True)
     draft = path.with_suffix(".new")
     for stale in (
         draft,

@@ -54,7 +54,11 @@ def build_index(
         tell(Progress("waiting", 0, 0))
         held.enter_context(collection.lock("text"))
         update = update_captures(collection, lambda done, total: tell(Progress("archives", done, total)))
-        report = IndexReport(damage=[str(damage) for damage in update.damage])
+        report = IndexReport(
+            damage=[str(damage) for damage in update.damage],
+            warnings=update.warnings,
+            other_files=update.other_files,
+        )
         captures = held.enter_context(closing(CaptureIndex(collection)))
         catalog = held.enter_context(
             open_target(text_folder(collection.index_dir), captures.identity, rebuild)

@@ -33,6 +33,10 @@ class IndexReport:
     without_text: list[WithoutText] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
     """A line for each part of an archive that could not be read, with file and offset."""
+    warnings: list[str] = field(default_factory=list)
+    """A line for each file that could not be read at all, and each outside place that is out of reach."""
+    other_files: int = 0
+    """Files among the archives that are in no archive format."""
     urls: int = 0
     versions: int = 0
     segments: int = 0

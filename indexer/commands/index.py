@@ -9,29 +9,61 @@ from heritrix_py.commands.output import counted, print_json, printable, say, war
 from indexer.building.report import IndexReport, WithoutText
 
 _LISTED = 10
+_STAGES = {
+    "waiting": ("Waiting for another command that is writing to this collection's index", ""),
+    "archives": ("Reading archives", "bytes"),
+    "text": ("Indexing text", "captures"),
+}
 
 
-@click.command()
+@click.command(short_help="Make archives searchable: the collection's, or anyone's.")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
     "--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use.  [default: one a core]"
 )
-@click.option("--rebuild", is_flag=True, help="Make the index anew from the WARCs.")
+@click.option("--rebuild", is_flag=True, help="Make the text index anew from the WARCs.")
+@click.option("--forget", multiple=True, metavar="PATH", help="Take an outside PATH out of the collection.")
+@click.option(
+    "--index-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep the index in this folder from now on, for instance on another disk.",
+)
 @click.option(
     "--without-text", is_flag=True, help="Afterwards, list every capture that gave no text, and why."
 )
 @collection_option
 @json_option
 def index(
-    workers: int | None, rebuild: bool, without_text: bool, collection_dir: Path, as_json: bool
+    paths: tuple[str, ...],
+    workers: int | None,
+    rebuild: bool,
+    forget: tuple[str, ...],
+    index_dir: Path | None,
+    without_text: bool,
+    collection_dir: Path,
+    as_json: bool,
 ) -> None:
     """Make a collection's WARC files searchable.
 
-    Only what is new is read. If it is stopped, run it again and it continues.
+    PATH adds WARC, ARC, WET or WACZ files from elsewhere: a file, a folder or a pattern. They are read where
+    they lie, and remembered. Only what is new is read. If it is stopped, run it again and it continues.
 
     \b
-    Example:
-      heritrix-py index -c harbour
+    Examples:
+      heritrix-py index
+      heritrix-py index ~/old-crawls/ -c harbour
     """
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.archive.sources import checked_place, forget_archives, remember_archives
+
+    places = [checked_place(path) for path in paths]
+    collection = Collection.create(collection_dir) if places else Collection.open(collection_dir)
+    if forget:
+        collection = forget_archives(collection, forget)
+    if index_dir:
+        collection = collection.with_index_at(index_dir)
+    remember_archives(collection, places)
     run_index(collection_dir, workers, rebuild, as_json, list_all=without_text)
 
 
@@ -43,15 +75,22 @@ def run_index(
     list_all: bool = False,
 ) -> IndexReport:
     """Do the command's work, with progress and a summary."""
+    from heritrix_py.commands.progress import ProgressLine
     from indexer.building.coordinator import build_index
-    from indexer.commands.progress import ProgressLine
 
     with ProgressLine() as line:
-        report = build_index(collection_dir, workers=workers, rebuild=rebuild, progress=line.update)
+        report = build_index(
+            collection_dir,
+            workers=workers,
+            rebuild=rebuild,
+            progress=lambda progress: line.update(*_STAGES[progress.stage], progress.done, progress.total),
+        )
     if list_all:
         report.without_text = _all_without_text(collection_dir)
-    for damage in report.damage:
-        warn(damage)
+    for problem in (*report.damage, *report.warnings):
+        warn(problem)
+    if report.other_files:
+        say(f"Passed over {counted(report.other_files, 'file')} in no archive format.")
     if as_json:
         print_json(report.as_json())
         return report
