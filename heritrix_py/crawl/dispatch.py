@@ -8,6 +8,7 @@ from heritrix_py.crawl.hosts import Host, Queue
 from heritrix_py.crawl.leases import Lease, LeaseResult, RobotsOutcome, RobotsPointer, Task
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.robots_keeper import Governing, RobotsKeeper
+from heritrix_py.crawl.servers import Servers
 from heritrix_py.crawl.statuses import Status
 
 _LEASE_SECONDS = 0.05
@@ -15,6 +16,7 @@ _LEASE_SECONDS = 0.05
 _MOST_TASKS = 32
 _LEASE_DEADLINE = 5.0
 _CLOSINGS_A_TURN = 500
+_LONGEST_TURN = 0.01
 
 
 class Dispatcher:
@@ -23,19 +25,27 @@ class Dispatcher:
     def __init__(self, ledger: Ledger, robots: RobotsKeeper) -> None:
         self._ledger = ledger
         self._robots = robots
+        self._servers = Servers(ledger.profile, ledger.hosts)
         self.out: dict[int, Lease] = {}
         self.last_issued = 0
         self._short_of_pages: set[Host] = set()
 
     def lease(self, host: Host) -> Lease | None:
         """Use a host's turn. It may pass without a lease, when all that came up was refused."""
+        if not self._servers.admits(host):
+            return None
         lease = self._errand(host) if host.errands else self._from_queues(host)
         if lease:
             self.out[lease.id] = lease
             self._ledger.budgets.reserve(host.name, _possible_pages(lease))
             host.active += 1
+            self._servers.occupy(host)
             # With several connections the pause also lies between the starts of requests.
             host.hold(time.monotonic() + host.delay)
+        else:
+            # It goes behind the others that are due, or a long run of refusals would keep them waiting.
+            host.hold(time.monotonic())
+            self._servers.pass_on(host)
         if host not in self._short_of_pages:
             self._ledger.hosts.wake(host)
         return lease
@@ -46,6 +56,7 @@ class Dispatcher:
         lease = self.out.pop(result.lease_id)
         queue = ledger.hosts.queue_of(lease.origin)
         queue.host.active -= 1
+        self._servers.release(queue.host)
         ledger.budgets.reserve(queue.host.name, -_possible_pages(lease))
         for task in lease.tasks[len(result.outcomes) :]:
             if task.robots_for:
@@ -97,15 +108,17 @@ class Dispatcher:
         settings = ledger.profile.for_host(queue.host.name).robots
         room = ledger.budgets.page_room(queue.host.name)
         tasks = []
+        until = time.monotonic() + _LONGEST_TURN
         for task in upcoming:
+            if task is not upcoming[0] and time.monotonic() > until:
+                break
             candidate = task.candidate
             if self._close_hopeless(queue, candidate):
                 continue
             is_requisite = candidate.is_requisite
             ruling = governing.rules.check(candidate.url)
             if not ruling.allowed and not (is_requisite and settings.ignore_for_requisites):
-                rule = f"robots.txt line {ruling.line}: {ruling.text}"
-                ledger.refuse(candidate, State.DISALLOWED, Status.ROBOTS_DISALLOWED, rule)
+                ledger.refuse(candidate, State.DISALLOWED, Status.ROBOTS_DISALLOWED, ruling.citation)
                 continue
             if not is_requisite:
                 if room <= 0:

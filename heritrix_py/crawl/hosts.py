@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from typing import NamedTuple
 from heritrix_py.crawl.leases import Task
 from heritrix_py.crawl.politeness import Pace
 from heritrix_py.web.urls import split
+
+_AWAY_CHECK = 0.01
 
 
 class GivenUp(NamedTuple):
@@ -72,6 +75,8 @@ class Hosts:
         self._hosts: dict[str, Host] = {}
         self._queues: dict[str, Queue] = {}
         self._heap: list[tuple[float, str]] = []
+        self._away = 0
+        self._back: deque[Host] = deque()
 
     def queue_of(self, url: str) -> Queue:
         """The queue for a URL or an origin."""
@@ -105,8 +110,28 @@ class Hosts:
             host.is_scheduled = True
             heapq.heappush(self._heap, (host.due, host.name))
 
+    def send_away(self, host: Host) -> None:
+        """Give a host that has just had its turn no other until `bring_back`."""
+        host.is_scheduled = True
+        self._away += 1
+
+    def bring_back(self, host: Host) -> None:
+        """End a host's absence. Unlike the other methods, this one may be called from any thread."""
+        self._back.append(host)
+
     def next_due(self) -> float | None:
-        """When the next turn comes, or None if no host awaits one."""
+        """When to ask for the next turn, or None if no host awaits one."""
+        while self._back:
+            host = self._back.popleft()
+            self._away -= 1
+            host.is_scheduled = False
+            self.wake(host)
+        due = self._first_due()
+        if self._away:
+            return min(math.inf if due is None else due, time.monotonic() + _AWAY_CHECK)
+        return due
+
+    def _first_due(self) -> float | None:
         while self._heap:
             due, name = self._heap[0]
             host = self._hosts[name]
@@ -122,7 +147,7 @@ class Hosts:
     def take_turn(self, now: float) -> Host | None:
         """A host that is due. It gets no further turn until it is woken."""
         due = self.next_due()
-        if due is None or due > now:
+        if due is None or due > now or not self._heap or self._heap[0][0] > now:
             return None
         host = self._hosts[heapq.heappop(self._heap)[1]]
         host.is_scheduled = False

@@ -126,3 +126,17 @@ def test_any_bytes_are_read_and_quoted_safely(policy):
         body = b"User-agent: *\nDisallow: /\x1b\xff\n" + chance.randbytes(200)
         assert check(body, "/%1B%FF", policy).text.isprintable()
     assert check("User-agent: *\nDisallow: /", "/robots.txt", policy).allowed
+
+
+@pytest.mark.parametrize(("policy", "wildcard"), [("standard", "*"), ("classic", "")])
+def test_a_long_file_is_still_read_exactly(policy, wildcard):
+    text = "User-agent: *\n" + "".join(f"Disallow: /{wildcard}item-{n}/\n" for n in range(15_000))
+    rules = parse_robots(text.encode(), "x", policy)
+    assert [rules.check(f"http://h/item-{n}/a").line for n in (0, 7777, 14_999)] == [2, 7779, 15_001]
+    assert rules.check("http://h/item-15000/a").allowed
+
+
+def test_a_path_that_too_many_rules_might_match_is_left_alone():
+    text = "User-agent: *\n" + "".join(f"Disallow: /*{'*'.join(f'{n:013b}')}*2\n" for n in range(8000))
+    assert "too many wildcard rules" in check(text, "/" + "01" * 100).citation
+    assert check(text, "/about").allowed

@@ -4,21 +4,31 @@ from robotexclusionrulesparser import MK1996, RobotExclusionRulesParser
 
 from heritrix_py.crawl.robots.matching import canonical
 from heritrix_py.crawl.robots.parsing import PathRule
-from heritrix_py.crawl.robots.ruling import Ruling
+from heritrix_py.crawl.robots.ruling import NO_RULE, Ruling
+
+_MOST_LIBRARY_LINES = 1000
 
 
 class FirstMatch:
-    """The library gives the verdict. It can't name a line, so `rules` are searched for the one behind it."""
+    """The library gives the verdict. It can't name a line, so `rules` are searched for the one behind it.
+
+    The library tries every rule on every URL. For a file so long that this would stall, the search decides.
+    """
 
     def __init__(self, text: str, agent: str, rules: list[PathRule]) -> None:
         self._agent = agent
-        self._parser = RobotExclusionRulesParser()
-        self._parser.parse(text.encode("utf-8", "surrogateescape").decode("utf-8", "replace"))
-        self._lines = [(canonical(rule.pattern), rule.ruling) for rule in rules]
+        self._parser = RobotExclusionRulesParser() if text.count("\n") <= _MOST_LIBRARY_LINES else None
+        if self._parser is not None:
+            self._parser.parse(text.encode("utf-8", "surrogateescape").decode("utf-8", "replace"))
+        self._prefixes = {canonical(rule.pattern): rule.ruling for rule in reversed(rules)}
+        self._lengths = {len(prefix) for prefix in self._prefixes}
 
     def check(self, target: str) -> Ruling:
         """The ruling for a path with its query."""
-        allowed = bool(self._parser.is_allowed(self._agent, "http://host" + target, MK1996))
         path = canonical(target)
-        first = next((ruling for prefix, ruling in self._lines if path.startswith(prefix)), None)
-        return first if first and first.allowed == allowed else Ruling(allowed)
+        matches = filter(None, (self._prefixes.get(path[:length]) for length in self._lengths))
+        first = min(matches, key=lambda ruling: ruling.line, default=NO_RULE)
+        if self._parser is None:
+            return first
+        allowed = bool(self._parser.is_allowed(self._agent, "http://host" + target, MK1996))
+        return first if first.allowed == allowed else Ruling(allowed)

@@ -13,5 +13,11 @@ class Ruling:
     text: str = ""
     """That line without its comment, printable and of modest length."""
 
+    @property
+    def citation(self) -> str:
+        """The ruling's source, as logs and reports give it."""
+        return f"robots.txt line {self.line}: {self.text}" if self.line else f"robots.txt {self.text}".strip()
+
 
 NO_RULE = Ruling(allowed=True)
+TOO_INTRICATE = Ruling(allowed=False, text="has too many wildcard rules that might apply to this URL")

@@ -1,0 +1,100 @@
+"""What a crawl would do about a URL, judged by a scope and by the robots.txt that a run has stored."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.candidate import Candidate, Hop
+from heritrix_py.crawl.explaining import wording
+from heritrix_py.crawl.explaining.recorded import explain_recorded, newest_runs, reading
+from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding
+from heritrix_py.crawl.frontier.origins import Origins
+from heritrix_py.crawl.frontier.urls import Urls
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.profile import Profile, load_profile
+from heritrix_py.crawl.robots import parse_robots
+from heritrix_py.crawl.scope import Scope
+from heritrix_py.crawl.scope.sites import site_and_target
+from heritrix_py.errors import BadInput
+from heritrix_py.web.urls import split
+
+_UNSEEN = Finding(Fate.NOT_DISCOVERED, "", "No page that was crawled leads to it.", "Give it as a seed.")
+_NO_CRAWL = Finding(
+    Fate.NOT_DISCOVERED, "", "There is no crawl in this collection, so it is judged as a seed."
+)
+
+
+def explain(
+    collection: Collection | None,
+    url: str,
+    job: str | None = None,
+    profile: str | None = None,
+    overrides: Sequence[str] = (),
+) -> Explanation:
+    """What became of `url`, with a forecast if no run came across it or other settings are given.
+
+    A forecast loads the run's profile unless another is named, and so runs that profile's own rules.
+    """
+    runs = newest_runs(collection, job) if collection else []
+    if collection is None or not runs:
+        if job is not None:
+            raise BadInput(f'There is no job "{job}" in this collection. Check --job and --collection.')
+        settings = load_profile(profile, overrides)
+        forecast = _judge(Candidate.from_seed(url), Scope(settings, [url]), settings, None)
+        return Explanation(url, _NO_CRAWL, forecast=forecast)
+
+    found = explain_recorded(collection, url, job)
+    if found and not profile and not overrides:
+        return found
+    if found:
+        run = next(run for run in runs if (run.job, run.name) == (found.job, found.run))
+    else:
+        run = next((run for run in runs if _seeds_beside(run, url)), runs[0])
+        found = Explanation(url, _UNSEEN, run.job, run.name)
+    return replace(found, forecast=_forecast(run, url, load_profile(profile or run.profile_path, overrides)))
+
+
+def _seeds_beside(run: Run, url: str) -> list[str]:
+    site = site_and_target(url)[0]
+    return [seed for seed in run.seeds() if site_and_target(seed)[0] == site]
+
+
+def _forecast(run: Run, url: str, profile: Profile) -> Finding:
+    """Judge the URL by the path that the run found, or else as a link on a seed."""
+    seeds = run.seeds()
+    with reading(run) as connection:
+        urls, origins = Urls(connection), Origins(connection)
+        redirects = [
+            (s, entry.redirect) for s in seeds for entry in urls.follow_redirects(s) if entry.redirect
+        ]
+        scope = Scope(profile, seeds, redirects)
+        entry, variant = urls.get(url), urls.variant_of(scope.normalise(url))
+        numbers = {origins.name_of(number): number for number, _ in origins.holds()}
+        origin = numbers.get(split(url).origin)
+        robots = None if origin is None else origins.robots(origin)
+
+    seed = Candidate.from_seed([*_seeds_beside(run, url), *seeds][0])
+    candidate = entry.candidate if entry else seed.child(url, Hop.LINK)
+    if variant not in (None, url) and not (candidate.is_seed or candidate.redirects):
+        return wording.rejected(f"same-as:{variant}")
+    is_nofollow = entry is not None and entry.rule == "robots.obey_nofollow"
+    if is_nofollow and profile.for_host(split(candidate.via).authority).robots.obey_nofollow:
+        return wording.rejected("robots.obey_nofollow")
+    return _judge(candidate, scope, profile, robots.body if robots else None)
+
+
+def _judge(candidate: Candidate, scope: Scope, profile: Profile, robots_txt: bytes | None) -> Finding:
+    decision = scope.decide(candidate)
+    if not decision.accepted:
+        return wording.rejected(decision.rule)
+    settings = profile.for_host(split(candidate.url).authority).robots
+    if settings.policy == "ignore" or (candidate.is_requisite and settings.ignore_for_requisites):
+        remark = "robots.txt is set aside for it"
+    elif robots_txt is None:
+        remark = "no copy of its site's robots.txt is stored, and that may still disallow it"
+    else:
+        ruling = parse_robots(robots_txt, settings.agent, settings.policy).check(candidate.url)
+        if not ruling.allowed:
+            return wording.disallowed(ruling.citation, candidate.is_requisite)
+        remark = f"it is allowed by {ruling.citation}" if ruling.line else "robots.txt allows it"
+    return Finding(Fate.WOULD_FETCH, decision.rule, f"It is in scope; {remark}. Budgets still apply.")

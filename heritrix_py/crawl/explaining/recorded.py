@@ -1,0 +1,101 @@
+"""What the runs of a collection did about a URL. This reads frontiers only, so it runs no profile's code."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.explaining import wording
+from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding, Step
+from heritrix_py.crawl.frontier.schema import FORMAT_VERSION, State
+from heritrix_py.crawl.frontier.urls import Entry, Urls
+from heritrix_py.crawl.jobs import Run, check_job_name, runs_of
+from heritrix_py.errors import HeritrixError
+
+_HOP_NAMES = {
+    "": "seed",
+    "L": "link",
+    "E": "requisite",
+    "X": "guess",
+    "R": "redirect",
+    "P": "prerequisite",
+    "I": "inferred",
+    "M": "listed",
+}
+
+
+def explain_recorded(collection: Collection, url: str, job: str | None = None) -> Explanation | None:
+    """The account of the newest run that captured `url`, or else of the newest that came across it.
+
+    `url` is absolute and normalised. Raises HeritrixError for a frontier that can't be read.
+    """
+    newest = None
+    for run in newest_runs(collection, job):
+        with reading(run) as connection:
+            urls = Urls(connection)
+            entry = urls.get(url)
+            if entry is None or (newest and entry.state is not State.CAPTURED):
+                continue
+            path = _path(urls, entry.candidate)
+        newest = Explanation(url, _finding(entry), run.job, run.name, entry.status, path)
+        if entry.state is State.CAPTURED:
+            break
+    return newest
+
+
+def newest_runs(collection: Collection, job: str | None) -> list[Run]:
+    """The runs of one job or of all, the newest first, without any whose frontier is not made yet."""
+    jobs = [path.name for path in collection.crawls_dir.glob("*")] if job is None else [check_job_name(job)]
+    runs = [run for name in jobs for run in runs_of(collection, name) if _has_tables(run)]
+    return sorted(runs, key=lambda run: (run.name, run.job), reverse=True)
+
+
+@contextmanager
+def reading(run: Run) -> Iterator[sqlite3.Connection]:
+    """A run's frontier as last committed. This never holds up a crawl that is writing it."""
+    path = run.frontier_path
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
+            if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+                raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade to read it.")
+            yield connection
+    except sqlite3.DatabaseError as error:
+        raise HeritrixError(f"{path} cannot be read ({error}). Name another job with --job.") from error
+
+
+def _has_tables(run: Run) -> bool:
+    if not run.frontier_path.exists():
+        return False
+    with reading(run) as connection:
+        return bool(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _finding(entry: Entry) -> Finding:
+    match entry.state:
+        case State.CAPTURED:
+            reason = f"The server answered with status {entry.status}"
+            reason += f", a redirect to {entry.redirect}" if entry.redirect else "."
+            return Finding(Fate.CAPTURED, entry.rule, f"{reason} {entry.problem or ''}".strip())
+        case State.FAILED:
+            advice = "Crawl again when that is mended, or when the site answers."
+            return Finding(Fate.FAILED, entry.rule, entry.problem or entry.rule, advice)
+        case State.REJECTED:
+            return wording.rejected(entry.rule)
+        case State.DISALLOWED:
+            return wording.disallowed(entry.rule, entry.candidate.is_requisite)
+        case State.OVER_BUDGET:
+            return wording.over_budget(entry.rule)
+    reason = "It waits to be tried again." if entry.attempts else "It is in scope, and waits for its turn."
+    return Finding(Fate.QUEUED, entry.rule, reason, "Let the crawl finish, or resume it if it has stopped.")
+
+
+def _path(urls: Urls, last: Candidate) -> tuple[Step, ...]:
+    steps: dict[str, Step] = {}
+    candidate: Candidate | None = last
+    while candidate and candidate.url not in steps:
+        hop = candidate.hops[-1:]
+        steps[candidate.url] = Step(candidate.url, _HOP_NAMES.get(hop, hop), candidate.context)
+        referrer = urls.get(candidate.via)
+        candidate = referrer.candidate if referrer else None
+    return tuple(reversed(steps.values()))

@@ -1,0 +1,52 @@
+"""The rules that leave a URL out, in plain words, each with what to change."""
+
+from heritrix_py.crawl.explaining.values import Fate, Finding
+
+_TRAP = "If it is a real page, give it as a seed, or set scope.cut_traps=false together with a budget."
+_WIDEN = "Give it as a seed, add a pattern to scope.include, or widen scope.kind."
+_SCOPE_RULES = {
+    "out-of-scope": ("It lies outside what the seeds stand for.", _WIDEN),
+    "guessed-page": ("It was only guessed from a script, and may be a page elsewhere.", _WIDEN),
+    "max-hops": ("It is too many links from a seed.", "Raise --max-hops."),
+    "max-redirects": ("Too many redirects in a row lead to it.", "Raise scope.max_redirects."),
+    "no-offsite": (
+        "No seed names its host, and other hosts are ruled out.",
+        "Give it as a seed, or crawl with scope.offsite=true and without --no-offsite.",
+    ),
+    "exclude": ("It matches the excluded pattern {}", "Remove or narrow that pattern in scope.exclude."),
+    "custom": ("Your rule {} rejects it.", "Change that rule, or take it out of scope.rules."),
+    "same-as": (
+        "But for a session ID or tracking parameters, it is the same as {}",
+        "If they are different pages, change scope.strip_sessions or scope.strip_parameters.",
+    ),
+    "robots.obey_nofollow": (
+        "The page that links to it is marked nofollow.",
+        "Give it as a seed, or set robots.obey_nofollow=false.",
+    ),
+    "trap-long-url": ("It is longer than servers commonly accept.", _TRAP),
+    "trap-looping-path": ("Its path repeats itself, as in a crawler trap.", _TRAP),
+    "trap-growing-query": ("Its query grows from page to page, as in a crawler trap.", _TRAP),
+    "trap-endless-embeds": ("It lies too deep in frames within frames.", _TRAP),
+    "trap-calendar": ("It looks like a step through an endless calendar.", _TRAP),
+}
+
+
+def rejected(rule: str) -> Finding:
+    """The finding for a URL that a scope rule left out."""
+    name, _, detail = rule.partition(":")
+    reason, advice = _SCOPE_RULES.get(name, ("", "Change that setting or rule."))
+    return Finding(Fate.OUT_OF_SCOPE, rule, reason.format(detail) or f"It is left out by {rule}.", advice)
+
+
+def disallowed(rule: str, is_requisite: bool) -> Finding:
+    """The finding for a URL that robots.txt forbids."""
+    setting = "robots.ignore_for_requisites=true" if is_requisite else "robots.policy=ignore"
+    advice = f"Ask the site's owner to allow it. If you are entitled to it anyway, set {setting}."
+    return Finding(Fate.DISALLOWED, rule, "The site's robots.txt disallows it.", advice)
+
+
+def over_budget(setting: str) -> Finding:
+    """The finding for a URL that a limit cut off."""
+    return Finding(
+        Fate.OVER_BUDGET, setting, "A limit was reached before its turn.", f"Raise {setting} and crawl again."
+    )

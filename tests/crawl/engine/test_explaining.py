@@ -1,0 +1,68 @@
+"""`explain` and `profiles`, as a user runs them."""
+
+import json
+import threading
+
+import pytest
+
+from heritrix_py.crawl.profile import shipped_profiles
+from tests.crawl.engine.crawling import links, wait_until
+from tests.support.sites import Reply
+
+
+@pytest.fixture
+def explain(cli, crawler):
+    def run(url, *arguments):
+        done = cli("explain", url, "-c", crawler.folder, "--json", *arguments)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+def verdict(finding):
+    return finding["fate"], finding["rule"]
+
+
+def test_each_url_is_explained_without_a_request(cli, crawler, site, explain):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /docs/private", "text/plain")
+    site.add("/docs/", links("a"))
+    site.add("/docs/a", links("private", "/blog/"))
+    crawler.run(site.url("/docs/"))
+    asked, line = len(site.log), "robots.txt line 2: Disallow: /docs/private"
+
+    assert verdict(explain(site.url("/docs/a"))["recorded"]) == ("captured", "folder")
+    blog = explain(site.url("/blog/"), "--set", "scope.kind=host")
+    assert [step["url"] for step in blog["path"]] == [site.url(p) for p in ("/docs/", "/docs/a", "/blog/")]
+    assert (blog["recorded"]["fate"], verdict(blog["forecast"])) == ("out-of-scope", ("would-fetch", "host"))
+    unseen = explain(site.url("/docs/private/x"))
+    assert (unseen["recorded"]["fate"], verdict(unseen["forecast"])) == (
+        "not-discovered",
+        ("disallowed", line),
+    )
+    text = cli("explain", site.url("/docs/private"), "-c", crawler.folder).stdout
+    assert line in text
+    assert "robots.policy=ignore" in text
+    assert cli("explain", site.url(), "-c", crawler.folder, "--job", "other").returncode == 2
+    assert len(site.log) == asked
+
+
+def test_a_running_crawl_is_explained(crawler, site, explain):
+    released = threading.Event()
+    site.handle("/", lambda visit: released.wait(60) and Reply())
+    with crawler.start(site.url()) as process:
+        try:
+            wait_until(lambda: "/" in site.paths)
+            assert verdict(explain(site.url())["recorded"]) == ("queued", "seed")
+        finally:
+            released.set()
+        process.communicate()
+    assert process.returncode == 0
+
+
+def test_profiles_are_listed_and_shown_without_secrets(cli, tmp_path):
+    assert [row["name"] for row in json.loads(cli("profiles", "--json").stdout)] == shipped_profiles()
+    shown = cli("profiles", "news", "--set", "hosts.example.org.fetch.password=hunter2").stdout
+    assert "hunter2" not in shown
+    (tmp_path / "mine.toml").write_text(shown)
+    assert json.loads(cli("profiles", tmp_path / "mine.toml", "--json").stdout)["scope"]["max_hops"] == 1
