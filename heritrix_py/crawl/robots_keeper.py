@@ -75,7 +75,7 @@ class RobotsKeeper:
     def _note_sitemaps(self, queue: Queue, source: Candidate) -> None:
         profile = self._ledger.profile.for_host(queue.host.name)
         # A crawl that follows no links could use nothing that a sitemap lists.
-        if not profile.discovery.sitemaps or profile.scope.kind == "page" or profile.scope.max_hops == 0:
+        if not profile.discovery.sitemaps or profile.scope.max_hops == 0:
             return
         # After redirects the file still speaks for the origin that was asked.
         robots = replace(source, url=f"{queue.origin}/robots.txt", hops=source.hops.rstrip("R"))

@@ -1,7 +1,7 @@
 """Every way of finding URLs in a response: markup, scripts, listings, headers and the operator's own."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from heritrix_py.crawl.candidate import Candidate, Hop
@@ -15,7 +15,6 @@ from heritrix_py.extract.scripts import ScriptLink, script_links
 from heritrix_py.web.codings import GZIP_MAGIC
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import is_html, is_script, is_xml
-from heritrix_py.web.urls import split
 
 # Forms and hints are absent: fetching a form's address may change something on the server.
 _HOPS = {
@@ -25,10 +24,6 @@ _HOPS = {
 }
 _DEEPEST_SITEMAP = 5
 _LISTING_NAME = re.compile(r"sitemap|\.xml\.gz", re.IGNORECASE)
-_ASSET = re.compile(
-    r"\.(?:m?js|css|json|wasm|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf|mp[34]|webm|ogg|m3u8|vtt)\Z",
-    re.IGNORECASE,
-)
 
 
 class Content(NamedTuple):
@@ -67,10 +62,10 @@ def discover_in_body(
     if is_script(media_type):
         page_url = _page_running(candidate)
         found = script_links(Source(body, charset, media_type).data, url, page_url)
-        outlinks, problem = _from_scripts(found, page_url, "script", profile)
+        outlinks, problem = _from_scripts(found, "script", profile)
         return Content(media_type, tuple(outlinks), problem=problem)
     page = find_links(url, body, media_type, charset, profile.robots.agent)
-    outlinks, problem = _from_scripts(page.script_links, url, "script/#text", profile)
+    outlinks, problem = _from_scripts(page.script_links, "script/#text", profile)
     nofollow = profile.robots.obey_nofollow and page.nofollow
     return Content(media_type, tuple(_followed(page.links) + outlinks), nofollow, problem)
 
@@ -112,7 +107,7 @@ def _page_running(script: Candidate) -> str:
 
 
 def _from_scripts(
-    links: Iterable[ScriptLink], page_url: str, context: str, profile: Profile
+    links: Iterable[ScriptLink], context: str, profile: Profile
 ) -> tuple[list[Outlink], str | None]:
     """The imports, and the first guesses. With them, what was left out, if anything."""
     found = dict.fromkeys(links)
@@ -121,18 +116,9 @@ def _from_scripts(
     outlinks = [(url, Hop.EMBED.value, f"{context}/import") for url, is_guess in found if not is_guess]
     if not profile.discovery.scripts:
         return outlinks, None
-    guesses = list(_plausible((url for url, is_guess in found if is_guess), page_url))
+    guesses = [url for url, is_guess in found if is_guess]
     limit = profile.discovery.max_guesses
     outlinks += [(url, Hop.GUESS.value, context) for url in guesses[:limit]]
     if len(guesses) > limit:
         return outlinks, f"{len(guesses) - limit} guesses were not tried (discovery.max_guesses)"
     return outlinks, None
-
-
-def _plausible(guesses: Iterable[str], page_url: str) -> Iterator[str]:
-    """Scripts are full of other sites' pages: licences, manuals, share buttons. No page needs those."""
-    own = split(page_url).authority
-    for url in guesses:
-        parts = split(url)
-        if parts.authority == own or _ASSET.search(parts.target.partition("?")[0]):
-            yield url

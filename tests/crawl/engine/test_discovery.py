@@ -70,7 +70,7 @@ def test_imports_are_followed_and_guesses_are_capped_and_end(crawler, site, make
     guesses = f'"{other.url("/about.html")}", "{other.url("/logo.png")}", "deep/a.html", "over.json"'
     site.add("/js/app.js", f'import x from "./lib.js"; use({guesses})', "text/javascript")
     site.fallback = lambda visit: Reply('<script>"deep/a.html"</script>' if "deep" in visit.path else "")
-    crawler.run(site.url(), "--set", "discovery.max_guesses=2")
+    crawler.run(site.url(), "--set", "discovery.max_guesses=3")
     assert sorted(site.paths) == [
         "/",
         "/deep/a.html",

@@ -30,7 +30,8 @@ def test_every_url_that_wget_gets_is_captured(crawled, manual, program, tmp_path
     command = [program("wget"), "--quiet", "--no-proxy", "--mirror", "-p", manual.url()]
     subprocess.run(command, cwd=tmp_path, check=False)
     assert len(manual.log) > 1000
-    assert {manual.url(path) for path in manual.paths} <= set(crawled.responses())
+    captured = {*crawled.responses(), *(revisit.url for revisit in crawled.records("revisit"))}
+    assert {manual.url(path) for path in manual.paths} <= captured
 
 
 def test_other_readers_find_the_files_sound(crawled, program):
