@@ -1,0 +1,59 @@
+"""The table of export formats, and what a format's writer must do.
+
+A writer is the function `write` of the module that the table names. It reads `selection.captures()`, keeps
+only a bounded part in memory, and tells `selection.note` of whatever it leaves out. Its caller sees to it
+that the output appears whole or not at all.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from indexer.exporting.selection import Selection
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """Where `write(selection, output)` puts a format that is one file."""
+
+    file: IO[bytes]
+    """Open and empty. Only a format of the shape "file" may seek in it or read it back."""
+    name: str
+    """The name that the file will have, without its folder."""
+    scratch: Path
+    """An empty folder, on the output's disk if it has one, that is deleted afterwards."""
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """One way to write a selection."""
+
+    name: str
+    module: str
+    suffix: str
+    media_type: str
+    holds: Literal["records", "text"]
+    """With "records" the selection has every kind of capture; with "text", only documents."""
+    shape: Literal["stream", "file", "folder"]
+    """A stream can go to a pipe. A folder's writer gets the path of an empty folder for its output."""
+    holds_note: bool
+    """Whether the writer puts the note into the output. If not, it goes into a file beside it."""
+
+    def write(self, selection: "Selection", output: Output | Path) -> None:
+        import_module(self.module).write(selection, output)
+
+
+FORMATS = {
+    name: Format(name, f"indexer.exporting.{module}", suffix, media_type, holds, shape, holds_note)  # type: ignore[arg-type]
+    for name, module, suffix, media_type, holds, shape, holds_note in [
+        ("warc", "warc", ".warc.gz", "application/warc", "records", "stream", False),
+        ("wacz", "wacz", ".wacz", "application/wacz", "records", "file", False),
+        ("cdxj", "cdxj", ".cdxj", "text/x-cdxj", "records", "stream", False),
+        ("jsonl", "jsonl", ".jsonl", "application/x-ndjson", "text", "stream", False),
+        ("xml", "xml_corpus", ".xml", "application/xml", "text", "stream", True),
+        ("csv", "csv_table", ".csv", "text/csv; charset=utf-8", "text", "stream", False),
+        ("whoosh", "whoosh_index", "", "", "text", "folder", False),
+    ]
+}

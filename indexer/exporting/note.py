@@ -1,0 +1,85 @@
+"""What an export says about itself: what was asked for, and what was left out."""
+
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import IO, Any, Literal, NamedTuple
+
+from heritrix_py.archive.capture import Capture
+
+FORMAT_VERSION = 1
+_SPOOL_BYTES = 1 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What to export. Without a query, everything."""
+
+    query: str | None = None
+    any_word: bool = False
+    by: Literal["url", "version", "capture"] = "capture"
+    text: Literal["full", "main", "none"] = "full"
+
+
+class Omission(NamedTuple):
+    """Something that the output lacks. It is a `fault` if damage or a missing file is the cause."""
+
+    url: str
+    timestamp: str
+    reason: str
+    fault: bool
+
+
+class Note:
+    """Filled in while an export runs. A long list of omissions waits on disk."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        self.written = 0
+        """How many captures or documents the output holds. The writer counts them."""
+        self.left_out = 0
+        self.faults = 0
+        self.passed_over: Counter[str] = Counter()
+        """Captures that this kind of export does not take, such as images in a corpus, by reason."""
+        self.remarks: list[str] = []
+        """Sentences about the export as a whole."""
+        self._omissions: IO[bytes] = tempfile.SpooledTemporaryFile(_SPOOL_BYTES)  # noqa: SIM115
+
+    def leave_out(self, what: Capture | str, reason: str, fault: bool = True) -> None:
+        """List a capture, or a URL that has none, as missing from the output in whole or in part."""
+        url, timestamp = (what, "") if isinstance(what, str) else (what.url, what.timestamp)
+        self._omissions.seek(0, 2)
+        self._omissions.write(json.dumps([url, timestamp, reason, fault]).encode() + b"\n")
+        self.left_out += 1
+        self.faults += fault
+
+    def omissions(self) -> Iterator[Omission]:
+        self._omissions.seek(0)
+        return (Omission(*json.loads(line)) for line in self._omissions)
+
+    def summary(self) -> dict[str, Any]:
+        """Everything but the list of omissions."""
+        return {
+            "note_version": FORMAT_VERSION,
+            "created": self.created,
+            **asdict(self.request),
+            "written": self.written,
+            "left_out": self.left_out,
+            "faults": self.faults,
+            "passed_over": dict(self.passed_over),
+            "remarks": self.remarks,
+        }
+
+    def json_chunks(self) -> Iterator[bytes]:
+        """The whole note as one JSON object: the summary, and "omissions"."""
+        yield json.dumps(self.summary(), indent=2).removesuffix("\n}").encode() + b',\n  "omissions": ['
+        for number, omission in enumerate(self.omissions()):
+            yield (b",\n    " if number else b"\n    ") + json.dumps(omission._asdict()).encode()
+        yield b"\n  ]\n}\n"
+
+    def close(self) -> None:
+        self._omissions.close()
