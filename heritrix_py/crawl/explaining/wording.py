@@ -14,6 +14,12 @@ _SCOPE_RULES = {
         "Give it as a seed, or crawl with scope.offsite=true and without --no-offsite.",
     ),
     "exclude": ("It matches the excluded pattern {}", "Remove or narrow that pattern in scope.exclude."),
+    "operator-exclude": ("The pattern {} was excluded while the crawl ran.", "Start a run without it."),
+    "scope.media_types": ("Its media type is not one of those wanted.", "Add it to scope.media_types."),
+    "scope.exclude_media_types": (
+        "Its media type matches the excluded {}",
+        "Remove that from scope.exclude_media_types.",
+    ),
     "custom": ("Your rule {} rejects it.", "Change that rule, or take it out of scope.rules."),
     "same-as": (
         "But for a session ID or tracking parameters, it is the same as {}",
