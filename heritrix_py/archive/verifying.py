@@ -9,7 +9,7 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.pointers import CITING_OUTCOMES, OUTCOMES, Pointer
 from heritrix_py.archive.repacking import Repacker
 from heritrix_py.archive.updating import Progress, UpdateReport
-from heritrix_py.warc.checking import Remark, check_record, payload_digest
+from heritrix_py.warc.checking import Remark, check_record, digest_covers_original, payload_digest
 from heritrix_py.warc.containers import UnreadableArchive, scan_archive
 from heritrix_py.warc.digests import normalise_digest
 from heritrix_py.warc.records import OPEN_SUFFIX, NotSeekable, Record
@@ -85,7 +85,7 @@ class Verifier:
         verdict.records += 1
         remarks = check_record(path, record)
         if record.type == "revisit":
-            remarks += self._check_revisit(path, record)
+            remarks = self._check_revisit(path, record, remarks)
         if (pointer := Pointer.of(record.headers)) and (remark := self._check_pointer(pointer, source)):
             remarks.append(remark)
         for remark in remarks:
@@ -96,21 +96,27 @@ class Verifier:
         if self._repacker and not _repair(self._repacker, path, record, remarks):
             verdict.left_out += 1
 
-    def _check_revisit(self, path: Path, record: Record) -> Iterator[Remark]:
+    def _check_revisit(self, path: Path, record: Record, remarks: list[Remark]) -> list[Remark]:
+        """The record's own remarks, in the light of its original."""
         date = record.date
         revisit = self._captures.at(path, record.offset, record.url, date) if date else None
         if revisit is None:
-            return
+            return remarks
         original = self._captures.original_of(revisit)
         if original is None and self._around:
             known = self._around.with_record_id(record.headers.get("warc-refers-to") or record.id)
             original = self._around.original_of(known) if known else None
         if original is None:
-            yield Remark("revisit", "it is a revisit whose original is in none of the files")
-        elif "identical-payload" in record.headers.get("warc-profile", ""):
+            return [*remarks, Remark("revisit", "it is a revisit whose original is in none of the files")]
+        if "identical-payload" in record.headers.get("warc-profile", ""):
             digest = normalise_digest(record.headers.get("warc-payload-digest", "")) or ""
             if digest[:5] == original.digest[:5] and digest != original.digest:
-                yield Remark("revisit", "it is a revisit whose original has another payload")
+                return [*remarks, Remark("revisit", "it is a revisit whose original has another payload")]
+        others = [remark for remark in remarks if remark.kind != "block-digest"]
+        if others != remarks and digest_covers_original(record, original.path, original.offset):
+            habit = "a revisit's block digest covers the payload that it leaves out, as in Webrecorder"
+            return [*others, Remark("revisit-digest", habit, is_fault=False)]
+        return remarks
 
     def _pointer_remark(self, pointer: Pointer, source: Path) -> Remark | None:
         if pointer.outcome not in OUTCOMES:

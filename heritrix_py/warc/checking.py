@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from heritrix_py.warc.digests import Digest, normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
-from heritrix_py.warc.reader import block_chunks
-from heritrix_py.warc.records import RECORD_END, Record
+from heritrix_py.warc.reader import block_chunks, read_record
+from heritrix_py.warc.records import RECORD_END, BrokenRecord, Record
 from heritrix_py.web.codings import ContentDecoder
 from heritrix_py.web.framing import declared_length, is_chunked
 from heritrix_py.web.messages import ResponseHead, find_head_end
@@ -31,6 +32,17 @@ def check_record(path: Path, record: Record) -> list[Remark]:
 def payload_digest(path: Path, record: Record, algorithm: str = "sha1") -> str:
     """The digest of the body after de-chunking and before content decoding."""
     return _digest(_payload(path, record), algorithm)
+
+
+def digest_covers_original(revisit: Record, path: Path, offset: int) -> bool:
+    """Whether a revisit's block digest was taken before its body, the same as the original's, was dropped."""
+    declared = normalise_digest(revisit.headers.get("warc-block-digest", "")) or "sha1:"
+    try:
+        original = read_record(path, offset)
+    except (BrokenRecord, OSError):
+        return False
+    body = PayloadReader(None, _http_head(original)[1]).read(block_chunks(path, original))
+    return _digest(chain([revisit.head], body), declared.partition(":")[0]) == declared
 
 
 def _check_fields(record: Record) -> Iterator[Remark]:

@@ -32,6 +32,8 @@ class Headers:
 
     def tokens(self, name: str) -> list[str]:
         """The lower-case items of a comma-separated field, over all its lines."""
+        if name.lower() not in self._first:
+            return []
         items = (item.strip() for value in self.get_all(name) for item in value.lower().split(","))
         return [item for item in items if item]
 

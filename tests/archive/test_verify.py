@@ -2,6 +2,7 @@ import gzip
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -102,3 +103,16 @@ def test_an_arc_is_repaired_into_a_warc_that_others_accept(cli, shared_data, tmp
     verify(cli, shared_data / "archives" / "heritrix1-blackbook.arc.gz", "--repair", "-o", clean)
     assert len(list(scan_records(clean))) == 300
     subprocess.run([program("fastwarc"), "check", "-q", clean], check=True)
+
+
+def test_of_other_tools_archives_only_the_flawed_have_faults(cli, shared_data):
+    files = json.loads(cli("verify", shared_data / "archives", "--json").stdout)["files"]
+    flawed = {
+        Path(file["path"]).name: {fault["kind"] for fault in file["faults"]}
+        for file in files
+        if file["faults"]
+    }
+    assert flawed == {
+        "heritrix3-bl-not-modified.warc.gz": {"revisit"},
+        "ipwb-variable-dates.warc": {"payload-digest"},
+    }

@@ -32,6 +32,9 @@ def test_every_phrase_of_other_tools_archives_finds_its_url(cli, shared_data, tm
     searcher = Searcher(tmp_path)
     for file in json.loads((shared_data / "archives" / "manifest.json").read_text()):
         for wanted in file["search"]:
-            hits = searcher.search(f'"{wanted["phrase"]}"', limit=100).as_json()["hits"]
+            # Two phrases leave out the text of a link in their middle, so only their words are on the page.
+            has_gap = wanted["phrase"].endswith(("should obtain in", "fa parti o de"))
+            query = wanted["phrase"] if has_gap else f'"{wanted["phrase"]}"'
+            hits = searcher.search(query, limit=100).as_json()["hits"]
             assert wanted["url"] in [hit["url"] for hit in hits], (file["file"], wanted)
     assert all(hit.url.startswith("http") for hit in searcher.search("wget", limit=100).hits)
