@@ -1,4 +1,4 @@
-"""What must hold for any bytes at all. `run.py` feeds these from atheris, and the tests replay its findings."""
+"""What must hold for any bytes. `run.py` feeds these from atheris, and the tests replay its findings."""
 
 import gzip
 import tempfile
@@ -64,14 +64,20 @@ def _check_entries(path, size):
 
 _RESPONSE = (
     b"HTTP/1.1 301 Moved\r\nLocation: //a.test/%41?b\r\nDate: Sun, 06 Nov 1994 08:49:37 GMT\r\n"
-    b"Content-Type: text/html; charset=utf-8\r\nContent-Encoding: deflate\r\nTransfer-Encoding: chunked\r\n\r\n"
+    b"Content-Type: text/html; charset=utf-8\r\n"
+    b"Content-Encoding: deflate\r\nTransfer-Encoding: chunked\r\n\r\n"
     b"13\r\n<meta charset=big5>\r\n0\r\n\r\n"
 )
 _RECORD = (
-    b"WARC/1.1\r\nWARC-Type: response\r\nWARC-Target-URI: <http://a.test/>\r\nWARC-Date: 2020-01-02T03:04:05Z\r\n"
-    b"WARC-Payload-Digest: sha1:da39a3ee5e6b4b0d3255bfef95601890afd80709\r\nContent-Length: %d\r\n\r\n%s\r\n\r\n"
+    b"WARC/1.1\r\nWARC-Type: response\r\nWARC-Target-URI: <http://a.test/>\r\n"
+    b"WARC-Date: 2020-01-02T03:04:05Z\r\n"
+    b"WARC-Payload-Digest: sha1:da39a3ee5e6b4b0d3255bfef95601890afd80709\r\n"
+    b"Content-Length: %d\r\n\r\n%s\r\n\r\n"
 ) % (len(_RESPONSE), _RESPONSE)
-_ARC = b"filedesc://a 0.0.0.0 20080430204825 text/plain 2\nx\n\nhttp://a.test/ 1.2.3.4 20080430204826 a/b 2\nhi\n"
+_ARC = (
+    b"filedesc://a 0.0.0.0 20080430204825 text/plain 2\nx\n\n"
+    b"http://a.test/ 1.2.3.4 20080430204826 a/b 2\nhi\n"
+)
 
 SEEDS = {
     http_message: [
