@@ -35,6 +35,8 @@ class Document:
     """Links to other URLs, in order of appearance. Each pair of URL and text is given once."""
     language: str | None = None
     """The language that the document declares, as a lower-case BCP 47 tag such as ``pt-br``."""
+    omitted: str | None = None
+    """What could not be read, such as scanned pages. It is for the report, and is not stored."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import UnreadableCapture, load_content
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
-from indexer.building.workers import BeginStep
+from indexer.building.workers import OUT_OF_MEMORY, BeginStep
 from indexer.query.leaves import url_words
 from indexer.segments.builder import SegmentBuilder
 from indexer.segments.merging import merge_segments
@@ -104,12 +104,14 @@ def _read_document(
         except (UnreadableCapture, OSError) as error:
             reason = str(error)
             continue
+        except MemoryError:
+            return NoText(OUT_OF_MEMORY)
         except Exception as error:
             # Parsers meet anything on the web, and no fault of theirs may cost more than the document.
             return NoText(f"its parser failed ({type(error).__name__}: {str(error)[:200]})")
         if isinstance(document, NoText):
             return NoText(content.problem) if content.problem else document
-        return document, content.media_type, content.problem
+        return document, content.media_type, content.problem or document.omitted
     return Unreadable(reason)
 
 

@@ -1,4 +1,4 @@
-"""Run picklable tasks on worker processes that may crash or hang without harm to the build.
+"""Run picklable tasks on worker processes that may crash, hang or balloon without harm to the build.
 
 The standard process pools break as a whole when one worker dies, cannot stop a single task, and import the
 caller's main script again. A worker here is a fresh interpreter that reads pickled tasks on stdin.
@@ -27,6 +27,12 @@ Result_co = TypeVar("Result_co", covariant=True)
 BeginStep = Callable[[int, float], None]
 """Called by a task before each risky step, with the step's number and the seconds it may take."""
 
+MAX_MEMORY = 2 << 30
+"""The bytes that a worker may hold during a step."""
+OUT_OF_MEMORY = "reading it took too much memory"
+
+_SECONDS_BETWEEN_LOOKS = 0.05
+
 # The worker finds modules where its parent does, and never in the current folder by accident (-P).
 _BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
@@ -40,13 +46,21 @@ class Task(Protocol[Result_co]):
 class WorkerLost(HeritrixError):
     """A worker died. `step` is the step it had begun, if any."""
 
-    def __init__(self, step: int | None, timed_out: bool) -> None:
+    def __init__(self, step: int | None, timed_out: bool, ballooned: bool = False) -> None:
         super().__init__(
             "An indexing process ended unexpectedly, perhaps for want of memory. "
             "Run the command again to continue; a lower --workers needs less."
         )
         self.step = step
         self.timed_out = timed_out
+        self.ballooned = ballooned
+
+    @property
+    def reason(self) -> str:
+        """What to say of the document that the worker was reading."""
+        if self.ballooned:
+            return OUT_OF_MEMORY
+        return "reading it took too long" if self.timed_out else "it crashed the process that read it"
 
 
 def core_count() -> int:
@@ -59,8 +73,9 @@ def core_count() -> int:
 class Workers:
     """Up to `count` processes, each started when it is first needed. With 0, tasks run in this process."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, max_memory: int = MAX_MEMORY) -> None:
         self.count = count
+        self._max_memory = max_memory
         self._threads = ThreadPoolExecutor(max(count, 1), thread_name_prefix="index")
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
@@ -87,7 +102,7 @@ class Workers:
                 raise WorkerLost(None, timed_out=False)
             if self._idle:
                 return self._idle.pop()
-            self._started.append(_Worker())
+            self._started.append(_Worker(self._max_memory))
             return self._started[-1]
 
     def __enter__(self) -> Self:
@@ -103,8 +118,35 @@ class Workers:
             worker.reap()
 
 
+class _MemoryWatch(threading.Thread):
+    """Ends a process whose resident memory passes a limit.
+
+    It looks from outside, because macOS does not enforce resource limits on memory, Windows has none, and
+    a thread in the worker could not run while a compiled parser holds the interpreter lock.
+    """
+
+    def __init__(self, pid: int, limit: int) -> None:
+        super().__init__(daemon=True)
+        self._pid = pid
+        self._limit = limit
+        self.finished = threading.Event()
+        self.exceeded = False
+
+    def run(self) -> None:
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self._pid)
+            while not self.finished.wait(_SECONDS_BETWEEN_LOOKS):
+                if process.memory_info().rss > self._limit:
+                    self.exceeded = True
+                    process.kill()
+                    return
+
+
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, max_memory: int) -> None:
+        self._max_memory = max_memory
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOTSTRAP, *sys.path],
             stdin=subprocess.PIPE,
@@ -116,17 +158,25 @@ class _Worker:
 
     def run(self, task: Task[Output]) -> Output:
         step, deadline = None, float("inf")
+        # A task without steps is not watched: a merge maps large files, which count as resident.
+        watch: _MemoryWatch | None = None
         try:
             _send(self._requests, task)
             kind, value = pickle.load(self._replies)
             while kind == "step":
                 step, deadline = value[0], time.monotonic() + value[1] * 0.9
+                if watch is None:
+                    watch = _MemoryWatch(value[2], self._max_memory)
+                    watch.start()
                 kind, value = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             timed_out = time.monotonic() >= deadline
             self.kill()
             self.reap()
-            raise WorkerLost(step, timed_out) from None
+            raise WorkerLost(step, timed_out, ballooned=bool(watch and watch.exceeded)) from None
+        finally:
+            if watch:
+                watch.finished.set()
         if kind == "error":
             raise value
         return cast(Output, value)
@@ -154,7 +204,8 @@ def serve() -> None:
     os.dup2(2, 1)
 
     def begin_step(step: int, seconds: float) -> None:
-        _send(replies, ("step", (step, seconds)))
+        # On Windows the process that the parent started may be only a launcher, so name the real one.
+        _send(replies, ("step", (step, seconds, os.getpid())))
         # This watchdog needs no interpreter lock, so it also ends a parser that is stuck in compiled code.
         faulthandler.dump_traceback_later(seconds, exit=True)
 
