@@ -54,6 +54,6 @@ FORMATS = {
         ("jsonl", "jsonl", ".jsonl", "application/x-ndjson", "text", "stream", False),
         ("xml", "xml_corpus", ".xml", "application/xml", "text", "stream", True),
         ("csv", "csv_table", ".csv", "text/csv; charset=utf-8", "text", "stream", False),
-        ("whoosh", "whoosh_index", "", "", "text", "folder", False),
+        ("whoosh", "whoosh_index", "", "", "text", "folder", True),
     ]
 }

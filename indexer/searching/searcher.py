@@ -2,8 +2,8 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from heritrix_py.errors import BadInput
@@ -36,6 +36,23 @@ class Searcher:
                 return _search(snapshot, tree, limit, offset)
         with self._snapshots.latest() as snapshot:
             return _search(snapshot, tree, limit, offset)
+
+    @contextmanager
+    def all_matches(
+        self, query: str | None, any_word: bool = False
+    ) -> Iterator[tuple[Snapshot, Iterable[int]]]:
+        """For exports: one commit, and the ID of every version in it that matches, unranked.
+
+        Without a query, every version. Matches cost four bytes each, and no text is read.
+        """
+        tree = None if query is None else parse_query(query, any_word)
+        with self._snapshots.latest() as snapshot:
+            if tree is None:
+                yield snapshot, snapshot.catalog.version_ids()
+            else:
+                commit = snapshot.commit
+                matches = commit.matcher.search(tree, 1, exhaustive=True, allowed=commit.urls.captured)
+                yield snapshot, matches.versions or ()
 
     def close(self) -> None:
         """Let go of the index's files."""

@@ -139,5 +139,23 @@ class Catalog:
             " UNION ALL SELECT url, timestamp, reason FROM waiting ORDER BY 1, 2"
         ).fetchall()
 
+    def version_ids(self) -> Iterator[int]:
+        """Every version that has a capture, ascending."""
+        rows = self._database.execute("SELECT DISTINCT version FROM captures WHERE version >= 0 ORDER BY 1")
+        return (version for (version,) in rows)
+
+    def captures_of(self, version: int) -> list[int]:
+        """The capture index's IDs of a version's captures."""
+        rows = self._database.execute("SELECT id FROM captures WHERE version = ?", (version,))
+        return [capture for (capture,) in rows]
+
+    def textless_captures(self) -> Iterator[tuple[int, str, bool]]:
+        """The captures of `without_text`, as (ID, reason, whether its record could not be read)."""
+        rows = self._database.execute(
+            "SELECT captures.id, reason, 0 FROM captures JOIN payloads ON payloads.id = payload"
+            " WHERE captures.version IS NULL UNION ALL SELECT id, reason, 1 FROM waiting"
+        )
+        return ((capture, reason, bool(unread)) for capture, reason, unread in rows)
+
     def close(self) -> None:
         self._database.close()

@@ -144,6 +144,7 @@ class StoredText:
         self._blocks: dict[int, str] = {}
         self.title: str = self._header["title"]
         self.media_type: str = self._header["media_type"]
+        self.language: str | None = self._header["language"]
         self.peripheral: list[list[int]] = self._header["peripheral"]
         self.block_starts: list[int] = self._header["characters"]
         """The offset of each block's first character, and then the length of the text."""

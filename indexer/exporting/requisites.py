@@ -1,0 +1,50 @@
+"""What a captured page needs in order to be replayed."""
+
+from collections.abc import Iterator
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.extract.links import LinkKind, find_links, has_links
+from heritrix_py.extract.scripts import ScriptLink, script_links
+from heritrix_py.web.media import is_script
+from indexer.exporting.chosen import Chosen
+from indexer.exporting.note import Note
+
+_MAX_SCANNED = 32 << 20
+PAGE_TYPES = ("text/html", "application/xhtml+xml")
+
+
+def take_requisites(index: CaptureIndex, chosen: Chosen, note: Note) -> None:
+    """Take the nearest capture of each image, style, script, font and frame, and of theirs in turn."""
+    for capture in filter(None, map(index.get, chosen.queue())):
+        for url, is_guess in _needed_by(index, capture):
+            found = index.nearest(url, capture.timestamp)
+            if found is None:
+                if not is_guess and chosen.is_newly_absent(url):
+                    note.leave_out(url, f"{capture.url} needs it, but it was not captured", fault=False)
+            # A page that a script merely names is most likely a link, and the query did not ask for it.
+            elif not (is_guess and found.media_type in PAGE_TYPES):
+                chosen.take(found)
+
+
+def _needed_by(index: CaptureIndex, capture: Capture) -> Iterator[ScriptLink]:
+    if capture.redirect:
+        yield ScriptLink(capture.redirect, is_guess=False)
+        return
+    if capture.media_type and not (has_links(capture.media_type) or is_script(capture.media_type)):
+        return
+    try:
+        content = load_content(index, capture)
+        body = content.read(_MAX_SCANNED)
+    except UnreadableCapture:
+        # The writer meets the same fault, and reports it.
+        return
+    if is_script(content.media_type):
+        yield from script_links(body, capture.url, capture.url)
+        return
+    found = find_links(capture.url, body, content.media_type, content.charset)
+    yield from found.script_links
+    for link in found.links:
+        if link.kind in (LinkKind.EMBED, LinkKind.MEDIA):
+            yield ScriptLink(link.url, is_guess=False)
