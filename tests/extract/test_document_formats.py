@@ -55,7 +55,12 @@ def test_xml_and_epub_are_read_in_their_declared_encoding(label, text):
     assert (
         read(f'<?xml version="1.0" encoding="{label}"?><a>{text}</a>'.encode(label), "text/xml").text == text
     )
-    assert read(epub(text, encoding=label)).text.endswith(text)
+    assert read(epub(text, encoding=label)).text == text
+
+
+def test_a_book_is_whole_though_its_markup_is_sloppy():
+    book = read(epub("one<br>two<h1>three</h1>", {"0-unlisted.html": "<p>four"}))
+    assert (book.text, book.headings) == ("one\ntwo\nthree\nfour", ((8, 13),))
 
 
 def test_a_pdf_has_pages_a_title_and_whole_words():
@@ -171,7 +176,8 @@ ARTICLE = "Les macareux nichent dans des terriers creusés au sommet des falaise
 
 def test_main_text_leaves_out_menus_and_names_author_and_date():
     page = (
-        '<title>Macareux</title><meta name="author" content="Marie Curie"><meta name="date" content="2019-03-04">'
+        '<title>Macareux</title><meta name="author" content="Marie Curie">'
+        '<meta name="date" content="2019-03-04">'
         f"<nav><a href=/>Accueil</a></nav><article><p>{ARTICLE}</article><footer>Contact</footer>"
     )
     main = extract_main(page.encode("cp1252"), "latin1", URL)

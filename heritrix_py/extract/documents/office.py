@@ -1,4 +1,4 @@
-"""Documents from word processors, spreadsheets, presentations, RTF and EPUB, with anydoc.
+"""Documents from word processors, spreadsheets, presentations and RTF, with anydoc.
 
 Only its `to_document` is called, which has no way to reach the hosted service that the library also offers.
 """
@@ -10,20 +10,25 @@ import anydoc
 
 from heritrix_py.extract.document import Document
 from heritrix_py.extract.documents.assembly import Assembly, Refusal
-from heritrix_py.extract.documents.packages import ENCRYPTED, Package, inspect_package
+from heritrix_py.extract.documents.epub import is_epub, read_epub
+from heritrix_py.extract.documents.packages import ENCRYPTED, margins_of, open_package, title_of
 
 
 def read_office(body: bytes, url: str) -> Document:
     """The body, then the notes. The content decides the format, whatever the file was served as."""
-    package = inspect_package(body, url) if body.startswith(b"PK") else Package()
+    package = open_package(body) if body.startswith(b"PK") else None
+    if package and is_epub(package):
+        return read_epub(package, url)
     parsed = _parse(body.removeprefix(codecs.BOM_UTF8).lstrip())
     assembly = Assembly(url)
     _add_blocks(assembly, parsed.blocks)
     for note in parsed.notes:
         _add_blocks(assembly, note.blocks)
-    for margin in package.margins:
+    if package is None:
+        return assembly.document()
+    for margin in margins_of(package, url):
         assembly.add(margin)
-    return assembly.document(package.title)
+    return assembly.document(title_of(package, url))
 
 
 def _parse(body: bytes) -> anydoc.Document:

@@ -9,7 +9,7 @@ _UNSPACED = r"[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff]"
 _WRAP_IN_UNSPACED = re.compile(rf"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")
 _SOFT_HYPHEN = re.compile(r"\xad\n?")
 # PDFium puts U+FFFE or U+0002 for a hyphen and line break that it recognises.
-_BREAK = re.compile(r"[\ufffe\x02]\n?|[-\u2010]\n(?<=\w..)(?=\w)")
+_BREAK = re.compile(r"[\ufffe\x02]\n?|[-\u2010]\n(?<=\w.\n)(?=\w)")
 _MARK = "\ufffe"
 _BROKEN_WORD = re.compile(rf"\b(\w++){_MARK}(?=(\w+))")
 _WORD = re.compile(rf"[\w{_MARK}-]+")
