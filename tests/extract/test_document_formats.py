@@ -63,6 +63,13 @@ def test_a_book_is_whole_though_its_markup_is_sloppy():
     assert (book.text, book.headings) == ("one\ntwo\nthree\nfour", ((8, 13),))
 
 
+@pytest.mark.parametrize("rows", ["", '<row r="900000"><c r="ZZ900000"><v>1</v></c></row>'])
+def test_a_workbook_gives_the_words_of_hidden_and_far_flung_cells(rows):
+    shared = "<si><t>seen</t></si><si><r><t>hid</t></r><r><t>den</t></r></si>"
+    document = read(xlsx("seen", shared, rows))
+    assert (document.text, bool(document.omitted)) == ("seen\nhidden", bool(rows))
+
+
 def test_a_pdf_has_pages_a_title_and_whole_words():
     document = read(pdf(["the \\256rst preser-", "vation"], [], ["last"], None))
     assert (document.title, document.text) == ("Birds & bees", "the first preservation\nlast")

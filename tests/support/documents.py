@@ -43,7 +43,7 @@ def docx(text="", markup="", prolog="", parts=()):
     return ooxml("word/document.xml", {"word/document.xml": body, **dict(parts)})
 
 
-def xlsx(text):
+def xlsx(text, shared="", more_rows=""):
     names = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{RELATION}"'
     return ooxml(
         "xl/workbook.xml",
@@ -52,7 +52,8 @@ def xlsx(text):
             "</sheets></workbook>",
             "xl/_rels/workbook.xml.rels": relations(worksheet="sheet.xml"),
             "xl/sheet.xml": f'<worksheet {names}><sheetData><row r="1"><c r="A1" t="inlineStr">'
-            f"<is><t>{text}</t></is></c></row></sheetData></worksheet>",
+            f"<is><t>{text}</t></is></c></row>{more_rows}</sheetData></worksheet>",
+            "xl/sharedStrings.xml": f"<sst {names}>{shared}</sst>",
         },
     )
 

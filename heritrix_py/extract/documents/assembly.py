@@ -1,6 +1,7 @@
 """Put a document together from its blocks of text, within the limit on its length."""
 
 import re
+from collections.abc import Iterable
 
 from heritrix_py.extract.document import Anchor, Document, Span
 from heritrix_py.extract.documents.flow import tidy
@@ -47,6 +48,13 @@ class Assembly:
                 self._headings.append((self._next, end))
             self._blocks.append(text)
             self._next = end + 1
+
+    def add_unseen(self, texts: Iterable[str]) -> None:
+        """Add those of the texts that are not a block already."""
+        seen = set(self._blocks)
+        for text in texts:
+            if _clean(text) not in seen:
+                self.add(text)
 
     def start_page(self) -> None:
         self._pages.append(self._next)

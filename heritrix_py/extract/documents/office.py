@@ -5,13 +5,27 @@ Only its `to_document` is called, which has no way to reach the hosted service t
 
 import codecs
 from collections.abc import Iterator
+from itertools import chain
 
 import anydoc
 
 from heritrix_py.extract.document import Document
 from heritrix_py.extract.documents.assembly import Assembly, Refusal
 from heritrix_py.extract.documents.epub import is_epub, read_epub
-from heritrix_py.extract.documents.packages import ENCRYPTED, margins_of, open_package, title_of
+from heritrix_py.extract.documents.packages import (
+    ENCRYPTED,
+    cell_texts_of,
+    margins_of,
+    open_package,
+    title_of,
+)
+
+# A locked DOCX, XLSX or PPTX is an OLE file with a stream of this name.
+_LOCKED_STREAM = "EncryptedPackage".encode("utf-16-le")
+
+
+class _TooManyCells(Refusal):
+    """One stray cell in a far corner is enough to make a small workbook's grid too large."""
 
 
 def read_office(body: bytes, url: str) -> Document:
@@ -19,16 +33,21 @@ def read_office(body: bytes, url: str) -> Document:
     package = open_package(body) if body.startswith(b"PK") else None
     if package and is_epub(package):
         return read_epub(package, url)
-    parsed = _parse(body.removeprefix(codecs.BOM_UTF8).lstrip())
-    assembly = Assembly(url)
-    _add_blocks(assembly, parsed.blocks)
-    for note in parsed.notes:
-        _add_blocks(assembly, note.blocks)
+    assembly, omitted = Assembly(url), None
+    try:
+        parsed = _parse(body.removeprefix(codecs.BOM_UTF8).lstrip())
+    except _TooManyCells:
+        if package is None or not any(cell_texts_of(package)):
+            raise
+        omitted = "its sheets span too many cells, so their numbers were left out"
+    else:
+        _add_blocks(assembly, parsed.blocks)
+        for note in parsed.notes:
+            _add_blocks(assembly, note.blocks)
     if package is None:
         return assembly.document()
-    for margin in margins_of(package, url):
-        assembly.add(margin)
-    return assembly.document(title_of(package, url))
+    assembly.add_unseen(chain(margins_of(package, url), cell_texts_of(package)))
+    return assembly.document(title_of(package, url), omitted)
 
 
 def _parse(body: bytes) -> anydoc.Document:
@@ -37,8 +56,11 @@ def _parse(body: bytes) -> anydoc.Document:
     except anydoc.EncryptedError:
         raise Refusal(ENCRYPTED) from None
     except anydoc.ResourceLimitError as error:
-        raise Refusal(f"it is past a limit on size or nesting ({str(error)[:200]})") from None
+        refusal = _TooManyCells if error.limit == "max_grid_slots" else Refusal
+        raise refusal(f"it is past a limit on size or nesting ({str(error)[:200]})") from None
     except anydoc.UnsupportedError:
+        if _LOCKED_STREAM in body:
+            raise Refusal(ENCRYPTED) from None
         raise Refusal("it is not a kind of document that text is extracted from") from None
     except anydoc.ConvertError as error:
         raise Refusal(f"it is damaged ({str(error)[:200]})") from None

@@ -1,9 +1,11 @@
-"""The ZIP around an office file or an EPUB: its limits, its title and its margins."""
+"""The ZIP around an office file or an EPUB: its limits, and the text that lies outside its body."""
 
 import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from html import unescape
 
 from heritrix_py.extract.documents.assembly import Refusal
 from heritrix_py.extract.documents.structured import extract_xml
@@ -16,6 +18,7 @@ _MAX_METADATA = 16 << 20
 _MARKS_OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype", "content.xml", "META-INF/container.xml"}
 _TITLE = re.compile(rb"<dc:title(?:\s[^<>]*)?>[^<]+")
 _MARGIN_MEMBER = re.compile(r"word/(?:header|footer|comments)\d*\.xml")
+_RUN = re.compile(r"<t(?:\s[^<>]*+)?>([^<]*+)")
 # Field codes, and the positions of drawings.
 _UNSEEN = re.compile(rb"<w:instrText[^<>]*+>[^<]*+</w:instrText>|<wp(?:14)?:[^<]*+")
 
@@ -56,3 +59,11 @@ def margins_of(package: zipfile.ZipFile, url: str) -> list[str]:
     """The distinct headers, footers and comments of a Word file."""
     parts = (read_member(package, name) for name in package.namelist() if _MARGIN_MEMBER.fullmatch(name))
     return list(dict.fromkeys(extract_xml(_UNSEEN.sub(b"", part), None, url).text for part in parts))
+
+
+def cell_texts_of(package: zipfile.ZipFile) -> Iterator[str]:
+    """The texts that an Excel workbook's cells share, including those of hidden rows and sheets."""
+    table = read_member(package, "xl/sharedStrings.xml", MAX_UNPACKED).decode("utf-8", "replace")
+    for entry in table.split("</si>"):
+        # A phonetic guide follows the text that it spells out.
+        yield unescape("".join(_RUN.findall(entry.partition("<rPh")[0])))
