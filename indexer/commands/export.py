@@ -1,10 +1,11 @@
 """The `export` command."""
 
+import os
 import sqlite3
 import sys
 from contextlib import nullcontext
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
     from heritrix_py.archive.collection import Collection
     from heritrix_py.commands.progress import ProgressLine
-    from indexer.exporting.note import Note
+    from indexer.exporting.note import Note, Omission
 
 _LISTED = 10
 
@@ -74,6 +75,8 @@ def export(
     from indexer.query.parser import parse_query
 
     form, path = FORMATS[name], None if output == "-" else Path(output)
+    if form.shape != "folder" and output.endswith(("/", os.sep)):
+        raise BadInput(f"{output} is a folder. Name a file, such as {output}export{form.suffix}.")
     if text and form.holds == "records":
         raise BadInput(f"{name} keeps captures as they are, so --text does not apply. Leave it out.")
     if query is not None:
@@ -149,6 +152,11 @@ def _update_index(collection: "Collection", needs_text: bool, line: "ProgressLin
         return [f"The index could not be brought up to date, so it was used as it is ({error})."]
 
 
+def _faults_first(note: "Note") -> "Iterable[Omission]":
+    passes = ((each for each in note.omissions() if each.fault == fault) for fault in (True, False))
+    return chain.from_iterable(passes)
+
+
 def _report(note: "Note", form: Format, path: Path | None, beside: Path | None, as_json: bool) -> None:
     for remark in note.remarks:
         warn(remark)
@@ -158,7 +166,7 @@ def _report(note: "Note", form: Format, path: Path | None, beside: Path | None, 
         say(f"Left out in whole or in part ({note.left_out:,}):")
         # Beside a pipe there is no file for the note, so stderr gets all of it.
         listed = _LISTED if path or form.holds_note else note.left_out
-        for omission in islice(note.omissions(), listed):
+        for omission in islice(_faults_first(note), listed):
             say("  " + " ".join(f"{omission.timestamp} {omission.url}: {omission.reason}".split()))
         if note.left_out > listed:
             say(f"  and {note.left_out - listed:,} more, which the note lists.")

@@ -28,6 +28,8 @@ def check_destination(collection: Collection, form: Format, path: Path, replace:
     parts = [collection.warcs_dir, collection.index_dir, collection.state_dir, collection.crawls_dir]
     if any(real.is_relative_to(os.path.realpath(part)) for part in [*parts, collection.root / SETTINGS_FILE]):
         raise BadInput(f"{path} is among the collection's own files. Choose a place outside them.")
+    if blocking := next((parent for parent in real.parents if parent.is_file()), None):
+        raise BadInput(f"{blocking} is a file, so nothing can be written inside it. Choose another place.")
     if not path.exists():
         return
     if form.shape == "folder":

@@ -135,7 +135,8 @@ class Selection:
     def _note_textless(self, snapshot: Snapshot, with_text: int) -> None:
         for capture_id, reason, unread in snapshot.catalog.textless_captures():
             if capture := self.index.get(capture_id):
-                self.note.leave_out(capture, reason, fault=unread)
+                # A revisit of something that the collection never had is a gap, and not damage.
+                self.note.leave_out(capture, reason, unread and self.index.original_of(capture) is not None)
         read = self.index.count_after(0) - self.index.count_after(snapshot.commit.manifest.last_capture)
         if (others := read - with_text - self.note.left_out) > 0:
             self.note.passed_over["not documents (images, styles, scripts, redirects, errors)"] = others
