@@ -65,7 +65,7 @@ def read_fetch(captures: CaptureIndex, capture: Capture, warcinfos: Warcinfos) -
         )
     else:
         is_embedded = "referer" in request or agent == _ANY_AGENT
-        is_resource = is_embedded and "html" not in capture.media_type
+        is_resource = is_embedded and not (capture.status == 200 and "html" in capture.media_type)
     job = info.get("job") or info.get("ispartof")
     fraction = headers.get("warc-date", "").partition(".")[2].rstrip("Z")
     return Fetch(

@@ -16,7 +16,7 @@ from heritrix_py.web.urls import resolve, split
 
 @dataclass(slots=True)
 class HostAudit:
-    """`reasons` counts the captures for each verdict and deciding line. `examples` are its first violations."""
+    """`reasons` counts captures by verdict and deciding line. `examples` are the first violations."""
 
     host: str
     reasons: Counter[tuple[Verdict, str]] = field(default_factory=Counter)

@@ -98,7 +98,9 @@ class _Subset:
     def add(self, capture: Capture) -> bool:
         """Copy a capture with what it needs, and say whether it is in the output."""
         # The same record may lie in several files.
-        name = f"{capture.record_id or capture.id} {capture.date} {capture.kind} {capture.url}"
+        name = (
+            f"{capture.record_id or capture.id} {capture.date} {capture.kind} {capture.digest} {capture.url}"
+        )
         if row := self._database.execute("SELECT is_whole FROM seen WHERE name = ?", [name]).fetchone():
             return bool(row[0])
         self._database.execute("INSERT INTO seen VALUES (?, 1)", [name])
