@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, say, warn
 from heritrix_py.errors import BadInput, HeritrixError
@@ -96,11 +97,10 @@ def run_crawl(
     after Ctrl-C. `shortcuts` are the options from `delay` to `no_offsite`.
     """
     from heritrix_py.archive.collection import Collection
-    from heritrix_py.archive.updating import update_captures
     from heritrix_py.commands.crawl_display import ProgressDisplay
-    from heritrix_py.crawl.control.precautions import contact_warning, require_secrets
+    from heritrix_py.crawl.control.precautions import contact_warning, demo_warning, require_secrets
     from heritrix_py.crawl.jobs import check_job_name, job_name_for, known_runs
-    from heritrix_py.crawl.launching import launch
+    from heritrix_py.crawl.launching import launch, update_index
     from heritrix_py.crawl.profile import load_profile
     from heritrix_py.crawl.seeds import load_seeds
     from heritrix_py.crawl.summary import Ending
@@ -110,7 +110,9 @@ def run_crawl(
         model = _run_to_repeat(known_runs(Collection.open(collection_dir), job), new, patch)
         urls, profile = model.seeds(), profile or str(model.profile_path)
     elif patch and not urls and not seed_files:
-        raise BadInput('Name the job to patch with --job. "heritrix-py status" lists the jobs.')
+        raise BadInput(
+            f"Name the job to patch with --job. To list them: {command_line('status', collection_dir)}"
+        )
     seeds = load_seeds(urls, seed_files)
     job = job_name_for(seeds) if job is None else check_job_name(job)
     settings = load_profile(profile, [*overrides, *_overrides_for(**shortcuts)])
@@ -119,15 +121,17 @@ def run_crawl(
 
     collection = Collection.open(collection_dir) if patch else Collection.create(collection_dir)
     with launch(collection, job, seeds, settings, new, patch) as launched:
-        if warning := contact_warning(settings.operator.contact, seeds):
+        cautions = [demo_warning(collection, job), contact_warning(settings.operator.contact, seeds)]
+        for warning in filter(None, [*cautions, *launched.warnings]):
             warn(warning)
         _announce(launched)
         with closing(ProgressDisplay()) as display, _stopping_on_signals(launched.engine.stop):
             summary = launched.engine.crawl(display.show)
         _write_report(launched.run)
     if summary.totals.captured and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
-        for damage in update_captures(collection).damage:
-            warn(str(damage))
+        for warning in update_index(collection):
+            if warning not in launched.warnings:
+                warn(warning)
     _report(summary, as_json)
     return summary
 
@@ -141,15 +145,13 @@ def _run_to_repeat(runs: Sequence["Run"], new: bool, patch: bool) -> "Run":
 
 def _announce(launched: "Launch") -> None:
     run = launched.run
-    for damage in launched.damage:
-        warn(str(damage))
     if launched.is_resumed:
         changed = " under changed settings" if launched.has_new_settings else ""
         say(f'Resuming run {run.name} of job "{run.job}"{changed}. Add --new to start afresh.')
     if run.patch_of:
         say(f"Patching run {run.patch_of}. The totals include what that run captured.")
     if launched.is_paused:
-        say(f"This run is paused. To go on: heritrix-py control resume --job {run.job}")
+        say(f"This run is paused. To go on: {run.command('control', 'resume')}")
 
 
 def _write_report(run: "Run") -> None:

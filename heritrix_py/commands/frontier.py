@@ -33,7 +33,7 @@ def frontier(collection_dir: Path, job: str | None, run_name: str | None, output
     runs = choose_job(Collection.open(collection_dir), job)
     chosen = [run for run in runs if run_name in (None, run.name)]
     if not chosen:
-        raise BadInput(f'There is no run "{run_name}". "heritrix-py status --job {runs[0].job}" lists them.')
+        raise BadInput(f'There is no run "{run_name}". To list them: {runs[0].command("status")}')
     rows = frontier_rows(chosen[-1])
     # Reading the heading first spares the output file if the frontier cannot be opened.
     table = chain([next(rows)], rows)

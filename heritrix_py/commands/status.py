@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import counted, print_json, printable, say
 
@@ -32,7 +33,7 @@ def status(collection_dir: Path, job: str | None, as_json: bool) -> None:
         print_json({"jobs": [dataclasses.asdict(each) for each in jobs]})
         return
     if not jobs:
-        say(f'{collection_dir} has no jobs. Start one with "heritrix-py crawl URL".')
+        say(f"{collection_dir} has no jobs. Start one: {command_line('crawl', collection_dir, 'URL')}")
     for each in jobs:
         click.echo(click.style(printable(each.job), bold=True) + f" ({counted(len(each.runs), 'run')})")
         for run in each.runs if job else each.runs[-1:]:
@@ -40,9 +41,11 @@ def status(collection_dir: Path, job: str | None, as_json: bool) -> None:
             for line in _details(run):
                 click.echo(printable(f"    {line}"))
         if each.state == "interrupted":
-            click.echo(printable(f"    To resume: heritrix-py crawl --job {each.job}"))
+            command = command_line("crawl", collection_dir, "--job", each.job)
+            click.echo(printable(f"    To resume: {command}"))
         elif each.state == "paused":
-            click.echo(printable(f"    To go on: heritrix-py control resume --job {each.job}"))
+            command = command_line("control", collection_dir, "resume", "--job", each.job)
+            click.echo(printable(f"    To go on: {command}"))
 
 
 def _headline(run: "RunStatus") -> str:

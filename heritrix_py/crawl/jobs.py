@@ -4,14 +4,14 @@ import hashlib
 import re
 import tomllib
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
-from heritrix_py.crawl.frontier.store import Frontier
+from heritrix_py.command_lines import command_line
+from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import now, parse_timestamp, to_timestamp
 from heritrix_py.web.urls import split
@@ -60,6 +60,10 @@ class Run:
         """For a patch run, the name of the run that it mends."""
         return next(iter(_lines(self.folder / "patch-of.txt")), None)
 
+    def command(self, name: str, *arguments: str) -> str:
+        """A command on this run's job, for the user to paste."""
+        return command_line(name, self.warcs_dir.parent, *arguments, "--job", self.job)
+
     def patched_run(self) -> "Run | None":
         name = self.patch_of
         return Run(self.job, name, self.folder.parent / name, self.warcs_dir) if name else None
@@ -79,7 +83,9 @@ class Run:
         return self.seeds_path.read_text("utf-8").split() if self.seeds_path.exists() else []
 
     def is_finished(self) -> bool:
-        with closing(Frontier(self.frontier_path)) as frontier:
+        if not self.frontier_path.exists():
+            return False
+        with FrontierView(self.frontier_path) as frontier:
             return bool(frontier.fact("finished"))
 
     def save(self, seeds: Sequence[str], profile_toml: str, withheld: Sequence[str] = ()) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.locks import LockBusy
-from heritrix_py.archive.updating import FileDamage, update_captures
+from heritrix_py.archive.updating import update_captures
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.desk import Action, Desk
 from heritrix_py.crawl.control.patching import prepare_patch
@@ -33,7 +33,7 @@ class Launch:
     has_new_settings: bool
     """The run is resumed under other settings than it last had."""
     is_paused: bool
-    damage: list[FileDamage]
+    warnings: list[str]
     """What the update of the capture index could not read."""
 
 
@@ -55,10 +55,12 @@ def launch(
         seeds = list(dict.fromkeys([*(patched or run).seeds(), *seeds]))
         scope = SteeredScope(profile, seeds)
         # A recrawl can refer only to the captures that the index knows.
-        damage = update_captures(collection).damage if any(run.warcs_dir.glob("*")) else []
+        outside = any(each.recrawl.outside_originals for each in (profile, *profile.hosts.values()))
+        warnings = update_index(collection, outside) if outside or any(run.warcs_dir.glob("*")) else []
         seed_hosts = frozenset(map(host_of, seeds))
+        patch_of = patched.name if patched else run.patch_of
         assignment = Assignment(
-            profile, seed_hosts, job, run.name, run.warcs_dir, run.folder, collection_root=collection.root
+            profile, seed_hosts, job, run.name, run.warcs_dir, run.folder, collection.root, patch_of
         )
         with closing(Worker(assignment)) as worker, _attend(run):
             settings = profile_to_toml(profile)
@@ -70,7 +72,13 @@ def launch(
             with closing(Desk(run.control_path)) as desk:
                 is_paused = desk.is_paused()
             engine = Engine(run, profile, scope, worker)
-            yield Launch(engine, run, is_resumed, has_new_settings, is_paused, damage)
+            yield Launch(engine, run, is_resumed, has_new_settings, is_paused, warnings)
+
+
+def update_index(collection: Collection, outside: bool = False) -> list[str]:
+    """Bring the capture index up to date, and say what could not be read."""
+    report = update_captures(collection, outside=outside)
+    return [*map(str, report.damage), *report.warnings]
 
 
 def _run_to_patch(job: str, last: Run | None, is_resumed: bool) -> Run | None:

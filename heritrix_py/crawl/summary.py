@@ -1,7 +1,6 @@
 """What a run has done: the figures shown while it goes, and the account at its end."""
 
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -111,7 +110,7 @@ def summarise(
     warnings: Mapping[str, str | None],
 ) -> Summary:
     """The account of a run, whose frontier has just been committed."""
-    with closing(Evidence(run)) as evidence:
+    with Evidence(run) as evidence:
         gaps, unchanged = find_gaps(evidence), count_unchanged(evidence)
         failed_guesses = evidence.count(f"{IS_FAILED} AND NOT {IS_NAMED}")
         problems = evidence.rows(

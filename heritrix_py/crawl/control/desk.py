@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -93,3 +94,11 @@ class Desk:
 
     def close(self) -> None:
         self._connection.close()
+
+
+def exclusions_at(path: Path) -> list[str]:
+    """The patterns that were ordered at a run's desk, if it has one."""
+    if not path.exists():
+        return []
+    with closing(Desk(path)) as desk:
+        return desk.exclusions()

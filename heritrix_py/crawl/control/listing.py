@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing
 
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.store import FrontierView
@@ -16,8 +15,8 @@ COLUMNS = (
 
 def frontier_rows(run: Run) -> Iterator[tuple[object, ...]]:
     """A heading, then each URL in the order of discovery. The run may be going on meanwhile."""
-    with closing(FrontierView(run.frontier_path)) as frontier:
+    with FrontierView(run.frontier_path) as frontier:
         yield COLUMNS
-        for url, state, fetched_at, *rest in frontier.rows(COLUMNS):
+        for url, state, fetched_at, *rest in frontier.columns(COLUMNS):
             when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(fetched_at)) if fetched_at else None
             yield (url, State(state).name.lower(), when, *rest)

@@ -51,9 +51,7 @@ def give_order(run: Run, action: Action, arguments: Sequence[str] = ()) -> Recei
     elif action is Action.STOP:
         message = "The crawl had already stopped."
     else:
-        message = (
-            f'The job is not running. The order holds once "heritrix-py crawl --job {run.job}" resumes it.'
-        )
+        message = f"The job is not running. The order holds once you resume it: {run.command('crawl')}"
     return Receipt(run.job, run.name, action, False, message)
 
 

@@ -11,6 +11,7 @@ from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.reports.truncations import truncated_urls
 from heritrix_py.crawl.scope import Scope
 
 
@@ -47,7 +48,7 @@ def _lacking(run: Run, ledger: Ledger) -> Iterator[Entry]:
     for url in ledger.frontier.urls_without_success():
         if (entry := ledger.urls.get(url)) and _is_worth_another_try(entry):
             yield entry
-    for url in _truncated(run):
+    for url in truncated_urls(run):
         if (entry := ledger.urls.get(url)) and entry.state is State.CAPTURED:
             yield entry
 
@@ -61,21 +62,3 @@ def _is_worth_another_try(entry: Entry) -> bool:
     # Nothing linked to a guess, so its 404 leaves no hole.
     is_guess = last_hop in (Hop.GUESS, Hop.INFERRED)
     return not (is_guess and entry.status in (404, 410))
-
-
-def _truncated(run: Run) -> list[str]:
-    """The URLs whose last response was cut, by the logs of all the runs that led to this patch."""
-    lineage = [run]
-    while (earlier := lineage[0].patched_run()) and earlier.name < lineage[0].name:
-        lineage.insert(0, earlier)
-    cut: dict[str, None] = {}
-    for path in (earlier.log_path for earlier in lineage if earlier.log_path.exists()):
-        with path.open(encoding="utf-8", errors="replace") as log:
-            for columns in map(str.split, log):
-                if len(columns) < 12 or columns[1].startswith("-"):
-                    continue
-                if {"lenTrunc", "timeTrunc", "midFetchTrunc"}.isdisjoint(columns[11].split(",")):
-                    cut.pop(columns[3], None)
-                else:
-                    cut[columns[3]] = None
-    return list(cut)

@@ -1,8 +1,9 @@
-"""Checks on a crawl's settings before it starts: the operator's contact, and secrets that were not saved."""
+"""Checks on a crawl before it starts: its collection, the operator's contact, and unsaved secrets."""
 
 from collections.abc import Iterable
 from ipaddress import ip_address
 
+from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.fetch.addresses import fixed_addresses
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.profile import Profile
@@ -18,6 +19,16 @@ def contact_warning(contact: str, seeds: Iterable[str]) -> str | None:
     return (
         f"The owner of {host} has no way to reach you about this crawl. "
         "Add --set operator.contact=EMAIL-OR-URL, which goes into the User-Agent."
+    )
+
+
+def demo_warning(collection: Collection, job: str) -> str | None:
+    """A warning if real captures are about to join the demo's, from which they cannot be parted again."""
+    if job == "demo" or not (collection.state_dir / "demo.json").exists():
+        return None
+    return (
+        f"{collection.root} holds the demo's invented site, and this crawl will be searched and exported "
+        "with it. To keep them apart, press Ctrl-C and name a new folder with -c."
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.command_lines import command_line
 from heritrix_py.crawl.control.desk import Desk
 from heritrix_py.crawl.control.presence import is_running
 from heritrix_py.crawl.frontier.store import FrontierView
@@ -81,7 +82,7 @@ def _read(run: Run) -> RunStatus:
     if run.control_path.exists():
         with closing(Desk(run.control_path)) as desk:
             figures, exclusions = desk.figures(), desk.exclusions()
-    with closing(FrontierView(run.frontier_path)) as frontier:
+    with FrontierView(run.frontier_path) as frontier:
         ending = frontier.fact("finished")
         is_live = is_live and not ending
         hosts = _notable_hosts(frontier) if is_live else []
@@ -119,7 +120,8 @@ def choose_job(collection: Collection, job: str | None) -> list[Run]:
         return known_runs(collection, job)
     jobs = [known_runs(collection, name) for name in job_names(collection)]
     if not jobs:
-        raise HeritrixError(f'{collection.root} has no jobs. Start one with "heritrix-py crawl URL".')
+        start = command_line("crawl", collection.root, "URL")
+        raise HeritrixError(f"{collection.root} has no jobs. Start one: {start}")
     choices = [runs for runs in jobs if is_running(runs[-1])] or jobs
     if len(choices) > 1:
         raise BadInput(f"Name the job with --job: {', '.join(runs[0].job for runs in choices[:10])}.")

@@ -26,6 +26,10 @@ class SteeredScope(Scope):
 
     exclusions: tuple[re.Pattern[str], ...] = ()
 
+    def exclude(self, patterns: Iterable[str]) -> None:
+        """Replace the excluded patterns."""
+        self.exclusions = tuple(map(re.compile, patterns))
+
     def decide(self, candidate: Candidate) -> Decision:
         decision = super().decide(candidate)
         if self.exclusions and decision.accepted and (rule := self.excluding_rule(candidate)):
@@ -60,7 +64,7 @@ class Steering:
         self._samples: deque[tuple[float, int]] = deque()
         self.is_paused = self._desk.is_paused()
         self.must_stop = False
-        self._load_exclusions()
+        self._scope.exclude(self._desk.exclusions())
 
     def obey(self, commit: Callable[[], None]) -> None:
         """Carry out the new orders. Each is answered only after `commit` has made its effect last."""
@@ -107,7 +111,7 @@ class Steering:
                 self.must_stop = True
                 return "Stopped. The same crawl command resumes the run."
             case Action.EXCLUDE:
-                self._load_exclusions()
+                self._scope.exclude(self._desk.exclusions())
                 return f"Excluded for the rest of this run. Queued URLs dropped: {self.sweep():,}."
             case Action.ADD:
                 return self._add_seeds(order.arguments)
@@ -125,9 +129,6 @@ class Steering:
             if not (decision := self._scope.decide(candidate)).accepted:
                 refusals.append(f" {candidate.url} will not be fetched ({decision.rule}).")
         return f"Seeds added: {len(new):,} of {len(seeds):,} were new.{''.join(refusals[:10])}"
-
-    def _load_exclusions(self) -> None:
-        self._scope.exclusions = tuple(map(re.compile, self._desk.exclusions()))
 
     def _close_if_excluded(self, candidate: Candidate) -> bool:
         if rule := self._scope.excluding_rule(candidate):

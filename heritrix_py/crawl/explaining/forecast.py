@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.candidate import Candidate, Hop
+from heritrix_py.crawl.control.desk import exclusions_at
+from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.explaining import wording
-from heritrix_py.crawl.explaining.recorded import explain_recorded, newest_runs, reading
+from heritrix_py.crawl.explaining.recorded import explain_recorded, newest_runs
 from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding
-from heritrix_py.crawl.frontier.origins import Origins
-from heritrix_py.crawl.frontier.urls import Urls
+from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.profile import Profile, load_profile
 from heritrix_py.crawl.robots import parse_robots
@@ -51,7 +52,11 @@ def explain(
     else:
         run = next((run for run in runs if _seeds_beside(run, url)), runs[0])
         found = Explanation(url, _UNSEEN, run.job, run.name)
-    return replace(found, forecast=_forecast(run, url, load_profile(profile or run.profile_path, overrides)))
+    # An exclusion ends with its run, and other settings for a finished run are about the next one.
+    is_over = bool(profile or overrides) and run.is_finished()
+    exclusions = [] if is_over else exclusions_at(run.control_path)
+    settings = load_profile(profile or run.profile_path, overrides)
+    return replace(found, forecast=_forecast(run, url, settings, exclusions))
 
 
 def _seeds_beside(run: Run, url: str) -> list[str]:
@@ -59,15 +64,16 @@ def _seeds_beside(run: Run, url: str) -> list[str]:
     return [seed for seed in run.seeds() if site_and_target(seed)[0] == site]
 
 
-def _forecast(run: Run, url: str, profile: Profile) -> Finding:
+def _forecast(run: Run, url: str, profile: Profile, exclusions: Sequence[str]) -> Finding:
     """Judge the URL by the path that the run found, or else as a link on a seed."""
     seeds = run.seeds()
-    with reading(run) as connection:
-        urls, origins = Urls(connection), Origins(connection)
+    with FrontierView(run.frontier_path) as frontier:
+        urls, origins = frontier.urls, frontier.origins
         redirects = [
             (s, entry.redirect) for s in seeds for entry in urls.follow_redirects(s) if entry.redirect
         ]
-        scope = Scope(profile, seeds, redirects)
+        scope = SteeredScope(profile, seeds, redirects)
+        scope.exclude(exclusions)
         entry, variant = urls.get(url), urls.variant_of(scope.normalise(url))
         numbers = {origins.name_of(number): number for number, _ in origins.holds()}
         origin = numbers.get(split(url).origin)

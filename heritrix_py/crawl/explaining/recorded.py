@@ -1,17 +1,13 @@
 """What the runs of a collection did about a URL. This reads frontiers only, so it runs no profile's code."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.explaining import wording
 from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding, Step
-from heritrix_py.crawl.frontier.schema import FORMAT_VERSION, State
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.frontier.urls import Entry, Urls
 from heritrix_py.crawl.jobs import Run, check_job_name, runs_of
-from heritrix_py.errors import HeritrixError
 
 _HOP_NAMES = {
     "": "seed",
@@ -32,8 +28,8 @@ def explain_recorded(collection: Collection, url: str, job: str | None = None) -
     """
     newest = None
     for run in newest_runs(collection, job):
-        with reading(run) as connection:
-            urls = Urls(connection)
+        with FrontierView(run.frontier_path) as frontier:
+            urls = frontier.urls
             entry = urls.get(url)
             if entry is None or (newest and entry.state is not State.CAPTURED):
                 continue
@@ -51,24 +47,11 @@ def newest_runs(collection: Collection, job: str | None) -> list[Run]:
     return sorted(runs, key=lambda run: (run.name, run.job), reverse=True)
 
 
-@contextmanager
-def reading(run: Run) -> Iterator[sqlite3.Connection]:
-    """A run's frontier as last committed. This never holds up a crawl that is writing it."""
-    path = run.frontier_path
-    try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
-            if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade to read it.")
-            yield connection
-    except sqlite3.DatabaseError as error:
-        raise HeritrixError(f"{path} cannot be read ({error}). Name another job with --job.") from error
-
-
 def _has_tables(run: Run) -> bool:
     if not run.frontier_path.exists():
         return False
-    with reading(run) as connection:
-        return bool(connection.execute("PRAGMA user_version").fetchone()[0])
+    with FrontierView(run.frontier_path) as frontier:
+        return frontier.is_made
 
 
 def _finding(entry: Entry) -> Finding:

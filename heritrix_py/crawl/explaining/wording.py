@@ -7,6 +7,10 @@ _WIDEN = "Give it as a seed, add a pattern to scope.include, or widen scope.kind
 _SCOPE_RULES = {
     "out-of-scope": ("It lies outside what the seeds stand for.", _WIDEN),
     "guessed-page": ("It was only guessed from a script, and may be a page elsewhere.", _WIDEN),
+    "guess-from-a-guess": (
+        "It was only guessed from a script that was itself a guess.",
+        "Give it as a seed.",
+    ),
     "max-hops": ("It is too many links from a seed.", "Raise --max-hops."),
     "max-redirects": ("Too many redirects in a row lead to it.", "Raise scope.max_redirects."),
     "no-offsite": (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from heritrix_py.errors import HeritrixError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 
 
 class State(IntEnum):
@@ -22,7 +22,6 @@ class State(IntEnum):
     OVER_BUDGET = 7
 
 
-# Each script brings a frontier from one version to the next, starting from nothing.
 _TABLES = """
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
@@ -46,6 +45,8 @@ CREATE TABLE urls (
     fetched_at REAL,
     redirect TEXT,
     sets_cookie INTEGER,
+    revisit TEXT,                -- why the payload is in an earlier record; `status` is then that record's
+    modified REAL,               -- when a sitemap or feed says that it last changed
     filename TEXT,
     offset INTEGER,              -- of the response record
     metadata_offset INTEGER      -- of the metadata record, which lists the outlinks
@@ -67,17 +68,10 @@ CREATE TABLE origins (
 CREATE TABLE warcs (filename TEXT PRIMARY KEY, accounted_to INTEGER NOT NULL);
 
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-"""
-_RECRAWLS_AND_LISTINGS = """
--- Why the payload lies in an earlier record. After a 304, `status` is the original's.
-ALTER TABLE urls ADD COLUMN revisit TEXT;
--- When a sitemap or feed says that the URL last changed, in seconds since 1970.
-ALTER TABLE urls ADD COLUMN modified REAL;
 
 -- The sitemaps that a robots.txt has named, until the scope has judged them.
 CREATE TABLE leads (url TEXT, via TEXT, hops TEXT, seed TEXT, context TEXT);
 """
-_UPGRADES = (_TABLES, _RECRAWLS_AND_LISTINGS)
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -91,18 +85,28 @@ def connect(path: Path) -> sqlite3.Connection:
     return connection
 
 
-def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+def has_tables(connection: sqlite3.Connection, path: Path) -> bool:
+    """Whether a frontier has been made. Raises `HeritrixError` if it is damaged or of a newer format."""
     try:
-        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     except sqlite3.DatabaseError as error:
-        raise HeritrixError(f"{path} cannot be read ({error}). Add --new to start another run.") from error
+        raise unreadable(path, error) from error
     if version > FORMAT_VERSION:
         raise HeritrixError(
-            f"{path} was written by a newer heritrix-py. Upgrade, or add --new to start another run."
+            f"{path} was written by a newer heritrix-py. Upgrade, or start another run with crawl --new."
         )
+    return version > 0
+
+
+def unreadable(path: Path, error: sqlite3.DatabaseError) -> HeritrixError:
+    return HeritrixError(f"{path} cannot be read ({error}). Start another run with crawl --new.")
+
+
+def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+    is_made = has_tables(connection, path)
     # A commit lost to a power cut is harmless: the WARCs, synced before it, restore its outcomes.
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA cache_size = -49152")
-    if script := "".join(_UPGRADES[version:]):
-        connection.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+    if not is_made:
+        connection.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")

@@ -1,14 +1,16 @@
 """The frontier as a whole: its tables, the facts about the run, and its one transaction."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from heritrix_py.crawl.frontier.origins import Origins
-from heritrix_py.crawl.frontier.schema import FORMAT_VERSION, connect
+from heritrix_py.crawl.frontier.schema import connect, has_tables, unreadable
 from heritrix_py.crawl.frontier.urls import Urls
 from heritrix_py.errors import HeritrixError
 
@@ -70,30 +72,49 @@ class Frontier:
 
 
 class FrontierView:
-    """Reads a frontier from any process, without changing it or holding up its engine."""
+    """Reads a frontier as last committed, from any process, without changing it or holding up its engine.
+
+    In a `with` block, damage that shows only in the course of reading becomes a `HeritrixError` too.
+    """
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
             raise HeritrixError(f"{path} is missing.")
-        self._connection = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=30)
+        self._path = path
         try:
-            self._connection.execute("PRAGMA query_only = ON")
-            if self._connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
+            self.connection = sqlite3.connect(_reader_uri(path), uri=True, timeout=30)
+        except sqlite3.DatabaseError as error:
+            raise unreadable(path, error) from error
+        try:
+            self.connection.set_authorizer(_only_temporary_writes)
+            self.is_made = has_tables(self.connection, path)
         except BaseException:
             self.close()
             raise
+        self.urls = Urls(self.connection)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        self.close()
+        if isinstance(error, sqlite3.DatabaseError):
+            raise unreadable(self._path, error) from error
+
+    @cached_property
+    def origins(self) -> Origins:
+        return Origins(self.connection)
 
     def fact(self, name: str, default: Any = None) -> Any:
-        return _fact(self._connection, name, default)
+        return _fact(self.connection, name, default) if self.is_made else default
 
-    def rows(self, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    def columns(self, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
         """Some columns of every URL, in the order of discovery."""
-        return _in_batches(self._connection, ", ".join(columns), "1")
+        return _in_batches(self.connection, ", ".join(names), "1")
 
     def backlogs(self) -> list[tuple[str, int, int, float]]:
         """Each origin with work left: its queued URLs, those awaiting a retry, and when its hold ends."""
-        return self._connection.execute(
+        return self.connection.execute(
             "SELECT origins.origin, sum(queued), sum(waiting), origins.not_before FROM ("
             " SELECT origin AS queue, count(*) AS queued, 0 AS waiting FROM urls WHERE state = 0 GROUP BY 1"
             " UNION ALL SELECT origin, 0, count(*) FROM urls WHERE state = 2 GROUP BY 1"
@@ -101,7 +122,18 @@ class FrontierView:
         ).fetchall()
 
     def close(self) -> None:
-        self._connection.close()
+        self.connection.close()
+
+
+def _reader_uri(path: Path) -> str:
+    """With `mode=ro`, SQLite would leave its two side files behind, or fail where it cannot make them."""
+    is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return f"{path.absolute().as_uri()}?{'immutable=1' if is_frozen else 'mode=rw'}"
+
+
+def _only_temporary_writes(action: int, _table: object, _column: object, database: object, _: object) -> int:
+    is_write = action in (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
+    return sqlite3.SQLITE_DENY if is_write and database == "main" else sqlite3.SQLITE_OK
 
 
 def _fact(connection: sqlite3.Connection, name: str, default: Any) -> Any:

@@ -195,11 +195,3 @@ class Urls:
     def count_by_status(self) -> dict[int, int]:
         """How many captured URLs have each HTTP status."""
         return dict(self._execute("SELECT status, count(*) FROM urls WHERE state = 3 GROUP BY 1").fetchall())
-
-    def commonest_problems(self, limit: int) -> list[tuple[str, int]]:
-        """The reasons for which URLs failed, with their counts."""
-        return self._execute(
-            "SELECT coalesce(problem, rule), count(*) FROM urls WHERE state = 4"
-            " GROUP BY 1 ORDER BY 2 DESC LIMIT ?",
-            (limit,),
-        ).fetchall()

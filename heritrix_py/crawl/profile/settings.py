@@ -170,6 +170,9 @@ class RecrawlSettings(Struct, frozen=True):
     conditional: Annotated[
         bool, Switch("Ask the server whether the page has changed since its last capture.")
     ]
+    across_urls: Annotated[
+        bool, Switch("Let a revisit record point at another URL's capture of the same payload.")
+    ]
     outside_originals: Annotated[
         bool, Switch("Let a revisit record point at a capture in a file outside the collection's folder.")
     ]

@@ -1,9 +1,10 @@
 """Why something that a page needs is missing, and what would mend it."""
 
 from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.statuses import is_server_trouble
 
-_PATCH = "crawl --job {job} --patch"
+_PATCH = "{patch}"
 _THEN_PATCH = f", then patch: {_PATCH}"
 _PRIVATE_ADDRESS = -5002
 
@@ -58,7 +59,7 @@ def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -
     return "private" if status == _PRIVATE_ADDRESS else "failed"
 
 
-def explain(cause: str, job: str) -> tuple[str, str]:
+def explain(cause: str, run: Run) -> tuple[str, str]:
     """A cause in words, and its remedy."""
     reason, remedy = _CAUSES.get(cause) or (f"over a budget ({cause})", f"Raise {cause}{_THEN_PATCH}")
-    return reason, remedy.replace("{job}", job)
+    return reason, remedy.replace(_PATCH, run.command("crawl", "--patch"))

@@ -1,13 +1,11 @@
 """Reads what a run left behind: its frontier, and the outlinks in its metadata records."""
 
-import json
-import sqlite3
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from heritrix_py.crawl.frontier.schema import State, connect
-from heritrix_py.crawl.frontier.urls import Urls
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.warc.reader import read_block
 from heritrix_py.warc.records import BrokenRecord
@@ -29,13 +27,13 @@ IS_NAMED = f"{LAST_HOP} NOT IN ('X', 'I', 'P')"
 """A page or the operator named the URL. A wrong guess of the crawler's own is nobody's fault."""
 
 
-class Evidence:
+class Evidence(FrontierView):
     """A run as last committed. Only temporary tables are written, which SQLite keeps on disk."""
 
     def __init__(self, run: Run) -> None:
+        super().__init__(run.frontier_path)
+        self.connection.execute("PRAGMA cache_size = -49152")
         self.run = run
-        self.connection: sqlite3.Connection = connect(run.frontier_path)
-        self.urls = Urls(self.connection)
         self.unreadable = 0
         """How many metadata records `metadata` could not read."""
 
@@ -45,10 +43,6 @@ class Evidence:
     def count(self, condition: str) -> int:
         """How many URLs meet an SQL condition."""
         return int(self.rows(f"SELECT count(*) FROM urls WHERE {condition}")[0][0])
-
-    def fact(self, name: str, default: Any = None) -> Any:
-        rows = self.rows("SELECT value FROM facts WHERE name = ?", name)
-        return json.loads(rows[0][0]) if rows else default
 
     def metadata(self) -> Iterator[tuple[int, str, str]]:
         """The ID, URL and metadata block of each capture that may have outlinks, in the order found."""
@@ -64,6 +58,3 @@ class Evidence:
                     self.unreadable += 1
                 else:
                     yield number, url, block.decode(errors="replace")
-
-    def close(self) -> None:
-        self.connection.close()

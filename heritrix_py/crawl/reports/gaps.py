@@ -5,7 +5,6 @@ metadata record become a graph in temporary tables, and each gap is traced back 
 """
 
 import re
-from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -101,7 +100,7 @@ def find_gaps(evidence: Evidence) -> Gaps | None:
 @lru_cache(maxsize=1)
 def _gaps_at(run: Run, *commit: object) -> Gaps:
     """`commit` tells the run's states apart, so that its summary and its report share one search."""
-    with closing(Evidence(run)) as evidence:
+    with Evidence(run) as evidence:
         evidence.connection.execute("CREATE TEMP TABLE cut (url TEXT PRIMARY KEY, why) WITHOUT ROWID")
         evidence.connection.executemany("INSERT INTO cut VALUES (?, ?)", truncated_urls(run).items())
         if not _may_have_gaps(evidence):
@@ -178,7 +177,7 @@ def _shortfall(evidence: Evidence, video: bool) -> Shortfall:
     rows = evidence.rows(
         "SELECT cause, count(*) FROM incomplete WHERE video = ? GROUP BY 1 ORDER BY 2 DESC, 1", video
     )
-    return Shortfall(pages, tuple(Cause(cause, n, *explain(cause, evidence.run.job)) for cause, n in rows))
+    return Shortfall(pages, tuple(Cause(cause, n, *explain(cause, evidence.run)) for cause, n in rows))
 
 
 def _examples(evidence: Evidence) -> tuple[IncompletePage, ...]:
@@ -188,6 +187,6 @@ def _examples(evidence: Evidence) -> tuple[IncompletePage, ...]:
     examples = []
     for number, url in pages:
         rows = evidence.rows(_MISSING_FROM, number, _MOST_FOR_A_PAGE)
-        missing = tuple((lacked, explain(cause, evidence.run.job)[0]) for lacked, cause, _ in rows)
+        missing = tuple((lacked, explain(cause, evidence.run)[0]) for lacked, cause, _ in rows)
         examples.append(IncompletePage(url, rows[0][2], missing))
     return tuple(examples)

@@ -1,7 +1,6 @@
 """Puts the report together."""
 
 from collections.abc import Callable
-from contextlib import closing
 
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.reports.evidence import Evidence
@@ -26,7 +25,7 @@ _SECTIONS: tuple[Callable[[Evidence], Section | None], ...] = (
 
 
 def render_report(run: Run) -> str:
-    with closing(Evidence(run)) as evidence:
+    with Evidence(run) as evidence:
         sections = {s.title.lower().replace(" ", "-"): s for make in _SECTIONS if (s := make(evidence))}
         return template("report.html").format(
             style=template("report.css"),

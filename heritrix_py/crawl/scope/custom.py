@@ -1,13 +1,12 @@
 """Scope rules that the operator wrote in Python and named in the profile."""
 
-import importlib
-import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.scope.rules import ABSTAIN, ACCEPT, REJECT, Verdict
-from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.crawl.user_code import load_function
+from heritrix_py.errors import HeritrixError
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +31,5 @@ class CustomRule:
 
 def load_rule(reference: str) -> CustomRule:
     """The rule at `file.py:name` or `module:name`: a function, or a class or object with `decide`."""
-    place, _, name = reference.rpartition(":")
-    try:
-        names = runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place))
-        rule = names.get(name)
-        if isinstance(rule, type):
-            rule = rule()
-    except Exception as error:
-        raise BadInput(f'"scope.rules": cannot load {reference}: {type(error).__name__}: {error}') from error
-    function = getattr(rule, "decide", rule)
-    if not callable(function):
-        raise BadInput(f'"scope.rules": {place} has no function "{name}". Check the name.')
+    name, function = load_function("scope.rules", reference, "decide")
     return CustomRule(f"custom:{name}", function)

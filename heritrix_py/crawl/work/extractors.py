@@ -1,13 +1,11 @@
 """Link extractors that the operator wrote in Python and named in the profile."""
 
-import importlib
-import runpy
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from heritrix_py.crawl.candidate import Hop
 from heritrix_py.crawl.leases import Outlink
-from heritrix_py.errors import BadInput
+from heritrix_py.crawl.user_code import load_function
 from heritrix_py.web.urls import resolve
 
 _HOPS = {"link": Hop.LINK.value, "embed": Hop.EMBED.value}
@@ -22,16 +20,7 @@ class Extractor(NamedTuple):
 
 def load_extractor(reference: str) -> Extractor:
     """The extractor at `file.py:name` or `module:name`."""
-    place, _, name = reference.rpartition(":")
-    try:
-        names = runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place))
-    except Exception as error:
-        raise BadInput(
-            f'"discovery.extractors": cannot load {reference}: {type(error).__name__}: {error}'
-        ) from error
-    function = names.get(name)
-    if not callable(function):
-        raise BadInput(f'"discovery.extractors": {place} has no function "{name}". Check the name.')
+    name, function = load_function("discovery.extractors", reference)
     return Extractor(f"custom:{name}", function)
 
 

@@ -16,7 +16,7 @@ def user_agent(profile: Profile) -> str:
     return profile.fetch.user_agent or f"Mozilla/5.0 (compatible; {software()}{contact})"
 
 
-def warcinfo(profile: Profile, job: str, run: str) -> list[tuple[str, str]]:
+def warcinfo(profile: Profile, job: str, run: str, patch_of: str | None) -> list[tuple[str, str]]:
     """The fields of the record that opens each of a run's WARC files."""
     fields = {
         "software": software(),
@@ -25,6 +25,7 @@ def warcinfo(profile: Profile, job: str, run: str) -> list[tuple[str, str]]:
         "isPartOf": job,
         "job": job,
         "run": run,
+        "patchOf": patch_of,
         "description": profile.description,
         "operator": " ".join(filter(None, [profile.operator.name, profile.operator.contact])),
         "robots": profile.robots.policy,

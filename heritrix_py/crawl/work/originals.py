@@ -12,6 +12,7 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.fetch.values import Exchange, HeaderPairs
 from heritrix_py.crawl.leases import Stored
+from heritrix_py.crawl.profile.settings import RecrawlSettings
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import block_chunks, read_record
 from heritrix_py.warc.records import BrokenRecord, Record
@@ -69,11 +70,11 @@ class Originals:
         original = _read(capture.path, capture.offset, capture.record_id, capture.digest)
         return Condition(headers, original) if original and original.head.status == 200 else None
 
-    def holding(self, exchange: Exchange, outside: bool) -> Original | None:
+    def holding(self, exchange: Exchange, settings: RecrawlSettings) -> Original | None:
         """A record with this very payload, under headers that give it the same meaning."""
         if not _may_repeat(exchange):
             return None
-        for path, offset, record_id in self._places(exchange, outside):
+        for path, offset, record_id in self._places(exchange, settings):
             original = _read(path, offset, record_id, exchange.payload_digest)
             if original and _is_alike(original.head, exchange.head):
                 return original
@@ -90,14 +91,17 @@ class Originals:
         if self._index:
             self._index.close()
 
-    def _places(self, exchange: Exchange, outside: bool) -> Iterator[tuple[Path, int, str]]:
+    def _places(self, exchange: Exchange, settings: RecrawlSettings) -> Iterator[tuple[Path, int, str]]:
         """Where the payload may lie, its own URL's records first."""
         digest = exchange.payload_digest
-        for url in (exchange.url, None) if _may_share(exchange) else (exchange.url,):
+        is_shared = settings.across_urls and _may_share(exchange)
+        for url in (exchange.url, None) if is_shared else (exchange.url,):
             for capture in self._index.with_payload(digest, url) if self._index else ():
-                if self._may_serve(capture, outside):
+                # The index knows a URL by a key that others may share.
+                is_allowed = settings.across_urls or capture.url == url
+                if is_allowed and self._may_serve(capture, settings.outside_originals):
                     yield capture.path, capture.offset, capture.record_id
-        if recent := self._recent.get(digest):
+        if is_shared and (recent := self._recent.get(digest)):
             yield self._warcs_dir / recent[0], recent[1], recent[2]
 
     def _may_serve(self, capture: Capture, outside: bool) -> bool:

@@ -1,6 +1,9 @@
 """What a response means for the crawl: its type, its links, and whether to ask again."""
 
+import threading
 from collections.abc import Iterator, Sequence
+from io import BytesIO
+from itertools import chain
 from typing import NamedTuple
 
 from heritrix_py.crawl.fetch.values import Truncation
@@ -18,6 +21,10 @@ from heritrix_py.web.urls import resolve_header
 MAX_PAGE = 64 << 20
 """Links are sought in this much of a decoded page."""
 MAX_ROBOTS = 2 << 20
+
+_LARGE = 1 << 20
+_ONE_LARGE_BODY = threading.Lock()
+"""Bounds the memory of all threads together. Seeking links holds Python's own lock, so no time is lost."""
 
 
 class Signals(NamedTuple):
@@ -60,27 +67,35 @@ def read_content(
     if not (task.robots_for or extractors or may_name_urls(candidate, media_type, start)):
         return in_head
 
-    body = _gather(chunks, limit)
-    is_whole = len(body) < limit
-    problem = f"the body was read only in part: {decoder.problem}" if decoder.problem and is_whole else None
-    if task.robots_for:
-        return Content(media_type, problem=problem, robots_body=body)
-    if not is_whole:
-        problem = f"links were sought only in the first {limit >> 20} MB"
-    in_body = discover_in_body(candidate, body, media_type, charset, profile)
-    own, failure = run_extractors(extractors, candidate.url, body, media_type)
-    return in_body._replace(
-        outlinks=in_head.outlinks + in_body.outlinks + own,
-        nofollow=in_head.nofollow or in_body.nofollow,
-        problem=failure or problem or in_body.problem,
-    )
+    def read(body: bytes) -> Content:
+        is_whole = len(body) < limit
+        problem = (
+            f"the body was read only in part: {decoder.problem}" if decoder.problem and is_whole else None
+        )
+        if task.robots_for:
+            return Content(media_type, problem=problem, robots_body=body)
+        if not is_whole:
+            problem = f"links were sought only in the first {limit >> 20} MB"
+        in_body = discover_in_body(candidate, body, media_type, charset, profile)
+        own, failure = run_extractors(extractors, candidate.url, body, media_type)
+        return in_body._replace(
+            outlinks=in_head.outlinks + in_body.outlinks + own,
+            nofollow=in_head.nofollow or in_body.nofollow,
+            problem=failure or problem or in_body.problem,
+        )
+
+    first = _gather(chunks, _LARGE)
+    if len(first) < _LARGE:
+        return read(first)
+    with _ONE_LARGE_BODY:
+        return read(_gather(chain([first], chunks), limit))
 
 
 def _gather(chunks: Iterator[bytes], limit: int) -> bytes:
-    pieces, size = [], 0
+    """Joining a list of pieces would hold the body twice."""
+    body = BytesIO()
     for chunk in chunks:
-        pieces.append(chunk)
-        size += len(chunk)
-        if size >= limit:
+        body.write(chunk)
+        if body.tell() >= limit:
             break
-    return b"".join(pieces)
+    return body.getvalue()

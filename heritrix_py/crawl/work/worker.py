@@ -38,6 +38,7 @@ class Assignment:
     spool_dir: Path
     collection_root: Path | None = None
     """The collection whose captures may serve as originals. Workers only read its capture index."""
+    patch_of: str | None = None
 
 
 class Worker:
@@ -58,7 +59,7 @@ class Worker:
         self._writer = WarcWriter(
             assignment.warcs_dir,
             f"{profile.warc.prefix or assignment.job}-{assignment.run}",
-            warcinfo(profile, assignment.job, assignment.run),
+            warcinfo(profile, assignment.job, assignment.run, assignment.patch_of),
             profile.warc.max_size,
         )
         self._recorder = Recorder(self._writer, profile.warc.compression, assignment.spool_dir)
@@ -161,14 +162,14 @@ class Worker:
             self._quiet_until[lease.origin] = time.monotonic() + signals.retry_after
         original = unchanged
         if original is None and profile.recrawl.deduplicate and not _is_robots(task):
-            original = self._originals.holding(exchange, profile.recrawl.outside_originals)
+            original = self._originals.holding(exchange, profile.recrawl)
         revisit = revisit_kind(exchange).value if original else ""
         metadata = write_metadata(task, exchange, content, profile.robots, delay, revisit)
         robots = replace(lease.robots, outcome=RobotsOutcome.IGNORED) if task.ignores_robots else lease.robots
         if task.robots_for:
             robots = RobotsPointer(RobotsOutcome.EXEMPT)
         stored = self._recorder.record(exchange, robots, metadata, original)
-        if original is None:
+        if original is None and profile.recrawl.across_urls:
             self._originals.remember(exchange, stored)
         return Outcome(
             task,

@@ -45,3 +45,11 @@ def test_cookies_outlast_a_kill_and_secrets_must_be_given_again(crawler, site, t
     assert (site.paths, site.log[0].headers["Cookie"]) == (["/slow"], "session=ticket-4321")
     assert not list(crawler.folder.glob("state/cookies/*"))
     crawler.run("--job", "weekly", status=2)
+
+
+def test_joining_the_demos_collection_gets_a_warning(crawler, site, cli):
+    site.add("/", "mine")
+    demo = cli("demo", "--no-serve", "-c", crawler.folder)
+    assert (demo.returncode, "Warning" in demo.stderr) == (0, False)
+    crawler.run(site.url())
+    assert "holds the demo's" in crawler.stderr

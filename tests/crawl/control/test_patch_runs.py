@@ -26,6 +26,8 @@ def test_a_patch_fetches_only_what_was_lacking_by_its_old_path(crawler, site):
     assert paths[site.url("/behind")] == ["LL", site.url("/down")]
     runs = json.loads(crawler.cli("status", "-c", crawler.folder, "--json").stdout)["jobs"][0]["runs"]
     assert [run["patch_of"] for run in runs] == [None, first["run"]]
+    marks = [f"patchOf: {first['run']}".encode() in info.block for info in crawler.records("warcinfo")]
+    assert marks == [False, True]
 
     site.log.clear()
     crawler.run("--job", "weekly", "--patch")

@@ -66,3 +66,17 @@ def test_profiles_are_listed_and_shown_without_secrets(cli, tmp_path):
     assert "hunter2" not in shown
     (tmp_path / "mine.toml").write_text(shown)
     assert json.loads(cli("profiles", tmp_path / "mine.toml", "--json").stdout)["scope"]["max_hops"] == 1
+
+
+def test_an_exclusion_made_during_the_crawl_is_explained(cli, crawler, site, explain):
+    released = threading.Event()
+    site.handle("/", lambda visit: released.wait(60) and Reply())
+    with crawler.start(site.url()) as process:
+        try:
+            wait_until(lambda: "/" in site.paths)
+            assert cli("control", "exclude", "/shop/", "-c", crawler.folder).returncode == 0
+        finally:
+            released.set()
+        process.communicate()
+    assert verdict(explain(site.url("/shop/a"))["forecast"]) == ("out-of-scope", "operator-exclude:/shop/")
+    assert explain(site.url("/shop/a"), "--profile", "default")["forecast"]["fate"] == "would-fetch"

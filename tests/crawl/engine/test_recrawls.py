@@ -1,5 +1,6 @@
 """Crawling a site again: revisits of both kinds, and the originals that they may rest on."""
 
+import json
 import os
 import socket
 import sqlite3
@@ -12,8 +13,8 @@ from zlib import crc32
 
 import pytest
 
-from tests.crawl.engine.crawling import links, wait_until
-from tests.support.sites import Reply
+from tests.crawl.engine.crawling import Crawler, links, wait_until
+from tests.support.sites import Reply, Site
 
 LONG_AGO = "Mon, 01 Jan 2001 00:00:00 GMT"
 
@@ -124,11 +125,16 @@ def test_a_page_behind_a_304_yields_what_new_settings_find_and_a_change_is_store
     ]
 
 
-def test_one_payload_under_two_urls_is_stored_once_in_a_run(crawler, site, cli):
+def test_one_payload_under_two_urls_is_shared_only_on_request(crawler, site, cli, tmp_path):
     site.add("/", links("a", "b"))
     for path in ("/a", "/b"):
         site.add(path, "twin " * 500)
-    crawler.run(site.url())
+    plain = Crawler(cli, tmp_path / "plain")
+    plain.run(site.url("/a"))
+    plain.run(site.url())
+    assert [record.url for record in plain.records("revisit")] == [site.url("/a")]
+
+    crawler.run(site.url(), "--set", "recrawl.across_urls=true")
     (revisit,) = crawler.records("revisit")
     assert (revisit.url, revisit.headers["WARC-Refers-To-Target-URI"]) == (site.url("/b"), site.url("/a"))
     cli("index", "-c", crawler.folder)
@@ -171,3 +177,44 @@ def test_a_resume_recovers_revisits_from_the_warc_alone(crawler, site, seed):
         after = crawler.frontier(site.url(path))
         for column in ("status", "revisit", "digest", "size", "media_type", "offset"):
             assert after[column] == row[column]
+
+
+def test_outside_files_are_read_and_relied_on_only_on_request(crawler, site, seed, cli, tmp_path):
+    crawler.run(seed)
+    settings = f"archives = {json.dumps([str(crawler.warcs[0])])}"
+    for wanted, revisits in (("false", 0), ("true", 3)):
+        other = Crawler(cli, tmp_path / wanted)
+        (other.folder / "warcs").mkdir(parents=True)
+        (other.folder / "collection.toml").write_text(settings)
+        other.run(seed, "--set", f"recrawl.outside_originals={wanted}")
+        assert len(other.records("revisit")) == revisits
+        assert cli("get", "-c", other.folder, site.url("/dated")).stdout == "<p>dated"
+
+    indexed = Crawler(cli, tmp_path / "indexed")
+    assert cli("index", "-c", indexed.folder, crawler.warcs[0]).returncode == 0
+    indexed.run(seed)
+    assert indexed.records("revisit") == []
+
+    crawler.warcs[0].unlink()
+    other.run(seed, "--set", "recrawl.outside_originals=true")
+    assert other.stderr.count("is missing") == 1
+    assert site.url("/dated") in other.responses()
+
+
+def test_kills_during_a_recrawl_lose_no_page_and_store_no_payload(crawler, site, cli):
+    size = 300
+    for number in range(size):
+        page = links(*(n for n in (2 * number + 1, 2 * number + 2) if n < size)) + str(number)
+        (with_etag if number % 2 else Site.add)(site, f"/{number}", page)
+    crawler.run(site.url("/0"))
+    for requests in (5, 30, 30):
+        target = len(site.log) + requests
+        with crawler.start(site.url("/0")) as process:
+            wait_until(lambda target=target: len(site.log) >= target)
+            process.kill()
+    assert crawler.run(site.url("/0"))["unchanged"] == size
+
+    assert len(crawler.runs) == 2
+    assert len({record.url for record in crawler.records("revisit")}) == size
+    assert sum("robots" not in record.url for record in crawler.records("response")) == size
+    assert cli("verify", "-c", crawler.folder).returncode == 0

@@ -1,5 +1,7 @@
 """The closing summary and report.html, from whole crawls."""
 
+import json
+import shlex
 import sys
 from pathlib import Path
 
@@ -133,7 +135,8 @@ def test_each_remedy_mends_its_own_cause(crawler, site):
     site.add("/big.png", b"x" * 50_000, "image/png")
     first = crawler.run(site.url(), "--job", "j", "--set", "fetch.max_size=10 kB")["missing_requisites"]
     remedy = next(cause["remedy"] for cause in first["causes"] if cause["cause"] == "robots")
-    second = crawler.run(*remedy.partition("crawl ")[2].split())
+    pasted = crawler.cli(*shlex.split(remedy.partition("heritrix-py ")[2]), "--json")
+    second = json.loads(pasted.stdout)
     assert causes(second["missing_requisites"]) == {"size_limit": 1}
     third = crawler.run("--job", "j", "--patch", "--set", "fetch.max_size=1 MB")
     assert third["missing_requisites"]["pages"] == 0
