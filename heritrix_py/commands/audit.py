@@ -8,6 +8,7 @@ import click
 
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import counted, printable
+from heritrix_py.errors import HeritrixError
 
 if TYPE_CHECKING:
     from heritrix_py.archive.captures import CaptureIndex
@@ -40,6 +41,8 @@ def audit(paths: tuple[str, ...], list_all: bool, collection_dir: Path, as_json:
             f"{damage.path}: damaged record at offset {damage.offset} ({damage.reason}), not audited."
             for damage in reading.damage
         ]
+        if not unreadable and not captures.count():
+            raise HeritrixError("These files hold no captures of web URLs, so there is nothing to audit.")
         if as_json:
             hosts = _stream_json(captures, unreadable)
         elif list_all:

@@ -97,10 +97,7 @@ class _Subset:
 
     def add(self, capture: Capture) -> bool:
         """Copy a capture with what it needs, and say whether it is in the output."""
-        # The same record may lie in several files.
-        name = (
-            f"{capture.record_id or capture.id} {capture.date} {capture.kind} {capture.digest} {capture.url}"
-        )
+        name = str(capture.id)
         if row := self._database.execute("SELECT is_whole FROM seen WHERE name = ?", [name]).fetchone():
             return bool(row[0])
         self._database.execute("INSERT INTO seen VALUES (?, 1)", [name])
@@ -129,6 +126,9 @@ class _Subset:
         original = self._index.original_of(capture)
         if original is None or (original is not capture and not self.add(original)):
             return NO_ORIGINAL
+        if self._is_repeat(record):
+            self._note.passed_over["the same record in another place"] += 1
+            return None
         for needed in robots:
             self.add(needed)
         belonging = {"WARC-Warcinfo-ID": self._place_info(capture, warcinfo)}
@@ -140,6 +140,13 @@ class _Subset:
         if self._on_capture:
             self._on_capture(capture, location)
         return None
+
+    def _is_repeat(self, record: Record) -> bool:
+        """A record may lie in several files. Some tools reuse IDs and digests, so the block counts too."""
+        if not record.id:
+            return False
+        name = f"{record.id} {record.date} {record.url} {record.size} {hashlib.sha1(record.head).hexdigest()}"
+        return not self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", [name]).rowcount
 
     def _robots_for(self, capture: Capture, record: Record) -> Iterator[Capture]:
         """The captures by which an audit judges this one."""

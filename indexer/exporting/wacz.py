@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import shutil
+import struct
 import time
 import zipfile
 from collections.abc import Iterator
@@ -45,6 +46,9 @@ class _Package:
     def member(self, path: str, may_be_large: bool = True) -> Iterator[Tally]:
         info = zipfile.ZipInfo(path, time.gmtime()[:6])
         info.external_attr = 0o644 << 16
+        # ReplayWeb.page takes a member with no extra field in the ZIP's directory to have none in its own
+        # header, where ZIP64 puts one. Any extra field, here the time, makes it look.
+        info.extra = struct.pack("<2sHBI", b"UT", 5, 1, int(time.time()))
         with self._archive.open(info, "w", force_zip64=may_be_large) as stream:
             yield (tally := Tally(stream))
         digest = f"sha256:{tally.digest.hexdigest()}"

@@ -48,6 +48,7 @@ def recrawled(cli, site, tmp_path):
     for _ in range(2):
         done = cli("crawl", site.url(), "--delay", 0, "--no-offsite", "--new", "-c", tmp_path / "c")
         assert done.returncode == 0
+    assert site.paths.count("/tides") == 2, done.stdout + done.stderr
     return tmp_path / "c"
 
 
@@ -81,6 +82,15 @@ def test_a_revisit_without_its_original_is_listed_as_left_out(cli, tmp_path):
     assert cli("verify", tmp_path / "out.warc.gz").returncode == 0
 
 
+def test_a_repeated_record_is_written_once_but_a_reused_id_loses_nothing(cli, tmp_path):
+    blocks = [b"HTTP/1.1 200 OK\r\n\r\n" + body for body in (b"one", b"two", b"one")]
+    digest = [("WARC-Payload-Digest", "sha1:" + "A" * 32)]
+    same_id = [record("response", "http://a.test/", b, fields=digest, record_id="<urn:x:1>") for b in blocks]
+    build_collection(tmp_path / "c", same_id)
+    cli("export", "warc", "-o", tmp_path / "out.warc.gz", "-c", tmp_path / "c")
+    assert [each.head for each in scan_records(tmp_path / "out.warc.gz") if each.url] == blocks[:2]
+
+
 def test_arc_becomes_warc_with_the_same_audit(cli, shared_data, tmp_path):
     arc = shared_data / "archives" / "heritrix1-blackbook.arc.gz"
     shutil.copy(arc, build_collection(tmp_path / "c").warcs_dir)
@@ -99,6 +109,8 @@ def test_wacz_is_valid_and_lists_pages_by_title(cli, program, site, recrawled, t
     assert "the passed WACZ is valid" in done.stdout, done.stdout
     with zipfile.ZipFile(path) as package:
         assert {member.compress_type for member in package.infolist()} == {zipfile.ZIP_STORED}
+        # Without an extra field in the directory, ReplayWeb.page looks for a member at the wrong offset.
+        assert all(member.extra for member in package.infolist())
         pages = [json.loads(line) for line in package.read("pages/pages.jsonl").splitlines()[1:]]
     assert [page["title"] for page in pages if page["url"] == site.url("/tides")] == ["Marées"] * 2
     assert (cli("verify", path).returncode, cli("audit", path).returncode) == (0, 0)
