@@ -90,8 +90,9 @@ def print_summary(summary: Summary) -> None:
         "over a limit": totals.over_budget,
     }
     rows.append(("Left out", ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)))
-    rows += _shortfall_rows("Incomplete", summary.missing_requisites, "a missing requisite")
-    rows += _shortfall_rows("Video", summary.uncaptured_video, "uncaptured video or audio")
+    rows += _shortfall_rows("Incomplete", summary.missing_requisites, "page", "with a missing requisite")
+    rows += _shortfall_rows("Video", summary.uncaptured_video, "page", "with uncaptured video or audio")
+    rows += _shortfall_rows("Cut short", summary.truncated, "URL", "stored only in part")
     if summary.unchecked:
         rows.append(("Unchecked", f"{counted(summary.unchecked, 'capture')} could not be read back"))
     if totals.queued:
@@ -108,10 +109,10 @@ def print_summary(summary: Summary) -> None:
             click.echo(f"  {label:<12}{printable(text)}")
 
 
-def _shortfall_rows(label: str, shortfall: Shortfall | None, what: str) -> list[tuple[str, str]]:
+def _shortfall_rows(label: str, shortfall: Shortfall | None, noun: str, what: str) -> list[tuple[str, str]]:
     if shortfall is None or not shortfall.pages:
         return []
-    rows = [(label, f"{counted(shortfall.pages, 'page')} with {what}")]
+    rows = [(label, f"{counted(shortfall.pages, noun)} {what}")]
     for cause in shortfall.causes:
         rows += [("", f"  {cause.pages:,}: {cause.reason}"), ("", f"     {cause.remedy}")]
     return rows

@@ -69,7 +69,8 @@ def _lines(explanation: "Explanation") -> list[str]:
 
 
 def _finding_lines(heading: str, finding: "Finding") -> list[str]:
-    details = {"Why": finding.reason, "Rule": finding.rule, "To get it": finding.advice}
+    rule = "" if finding.rule == finding.reason else finding.rule
+    details = {"Why": finding.reason, "Rule": rule, "To get it": finding.advice}
     return [
         f"{heading}: {finding.fate.replace('-', ' ')}",
         *(f"  {label + ':':<12} {text}" for label, text in details.items() if text),

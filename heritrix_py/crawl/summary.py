@@ -75,10 +75,12 @@ class Summary:
     failed_guesses: int
     """Failed URLs that no page named, such as guesses from scripts. `problems` leaves them out."""
     missing_requisites: Shortfall | None
-    """None until the run is finished, like `uncaptured_video`."""
+    """None until the run is finished, like the next two."""
     uncaptured_video: Shortfall | None
+    truncated: Shortfall | None
+    """Captures that were cut short. Its `pages` count URLs of any type."""
     unchecked: int
-    """Captures whose outlinks could not be read back, so that the two counts above may be too low."""
+    """Captures whose outlinks could not be read back, so that the counts of pages may be too low."""
 
     @property
     def is_fruitless(self) -> bool:
@@ -134,6 +136,7 @@ def summarise(
         failed_guesses,
         gaps.requisites if gaps else None,
         gaps.video if gaps else None,
+        gaps.truncated if gaps else None,
         gaps.unreadable if gaps else 0,
     )
 

@@ -48,7 +48,16 @@ class Desk:
     def __init__(self, path: Path) -> None:
         self._connection = sqlite3.connect(path, timeout=30, isolation_level=None)
         self._execute = self._connection.execute
-        version = self._execute("PRAGMA user_version").fetchone()[0]
+        try:
+            version = self._execute("PRAGMA user_version").fetchone()[0]
+        except sqlite3.OperationalError:
+            self.close()
+            raise
+        except sqlite3.DatabaseError as error:
+            self.close()
+            raise HeritrixError(
+                f"{path} is damaged ({error}). Delete it, and give any pause or exclusion again."
+            ) from error
         if version > FORMAT_VERSION:
             self.close()
             raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")

@@ -6,7 +6,6 @@ from heritrix_py.crawl.statuses import is_server_trouble
 
 _PATCH = "{patch}"
 _THEN_PATCH = f", then patch: {_PATCH}"
-_PRIVATE_ADDRESS = -5002
 
 _CAUSES = {
     "robots": (
@@ -22,7 +21,15 @@ _CAUSES = {
     ),
     "trap": ("taken for a crawler trap", f"Run {_PATCH} --set scope.cut_traps=false"),
     "hops": ("too many hops or redirects away", f"Raise scope.max_hops or scope.max_redirects{_THEN_PATCH}"),
-    "private": ("at a private address", f"If you trust it, set fetch.allow_private_addresses{_THEN_PATCH}"),
+    "private": (
+        "at a private address",
+        f"If you trust it, run {_PATCH} --set fetch.allow_private_addresses=true",
+    ),
+    "certificate": (
+        "on a host whose certificate is refused",
+        f"If you trust it, run {_PATCH} --set fetch.verify_certificates=false",
+    ),
+    "old_tls": ("on a host with outdated encryption", f"Run {_PATCH} --set fetch.allow_old_tls=true"),
     "size_limit": ("cut short by the size limit", f"Raise fetch.max_size{_THEN_PATCH}"),
     "time_limit": ("cut short by the deadline", f"Raise fetch.deadline{_THEN_PATCH}"),
     "not_found": ("not on the site (404 or 410)", "No setting mends this: only the site's owner can"),
@@ -36,11 +43,20 @@ _BY_RULE = {
     "max-hops": "hops",
     "max-redirects": "hops",
 }
+# A host that can't be asked for its robots.txt passes on to its URLs only the message, which names a setting.
+_BY_SETTING_NAMED = {
+    "fetch.allow_private_addresses": "private",
+    "fetch.verify_certificates": "certificate",
+    "fetch.allow_old_tls": "old_tls",
+}
 _BY_TRUNCATION = {"lenTrunc": "size_limit", "timeTrunc": "time_limit"}
 
 
 def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -> str | None:
-    """Why a URL that does not redirect is missing; None if it was captured whole. A budget is its setting."""
+    """Why a URL that does not redirect is missing; None if it was captured whole. A budget is its setting.
+
+    For a URL that failed, `rule` is the message.
+    """
     match State(state):
         case State.DISALLOWED:
             return "robots"
@@ -53,10 +69,15 @@ def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -
         case State.CAPTURED if status in (404, 410):
             return "not_found"
         case State.CAPTURED if status and status < 300:
-            return _BY_TRUNCATION.get(truncated, "failed") if truncated else None
+            return cause_of_truncation(truncated) if truncated else None
         case State.CAPTURED if status and 400 <= status < 500 and not is_server_trouble(status):
             return "refused"
-    return "private" if status == _PRIVATE_ADDRESS else "failed"
+    return next((cause for setting, cause in _BY_SETTING_NAMED.items() if setting in rule), "failed")
+
+
+def cause_of_truncation(note: str) -> str:
+    """Why a response was cut, from the log's note."""
+    return _BY_TRUNCATION.get(note, "failed")
 
 
 def explain(cause: str, run: Run) -> tuple[str, str]:

@@ -5,14 +5,22 @@ metadata record become a graph in temporary tables, and each gap is traced back 
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
-from heritrix_py.crawl.reports.causes import cause_of, explain
-from heritrix_py.crawl.reports.evidence import IS_GOOD, IS_PAGE, LAST_HOP, MAY_LINK, Evidence
+from heritrix_py.crawl.reports.causes import cause_of, cause_of_truncation, explain
+from heritrix_py.crawl.reports.evidence import (
+    IS_CAPTURED,
+    IS_FAILED,
+    IS_GOOD,
+    IS_PAGE,
+    LAST_HOP,
+    MAY_LINK,
+    Evidence,
+)
 from heritrix_py.crawl.reports.truncations import truncated_urls
 from heritrix_py.crawl.reports.video import is_stream, is_video
 
@@ -78,6 +86,10 @@ class Gaps:
     examples: tuple[IncompletePage, ...] = ()
     unreadable: int = 0
     """Metadata records that could not be read, so that the counts may be too low."""
+    truncated: Shortfall = Shortfall()
+    """Captures of any type that were cut short."""
+    truncated_examples: tuple[tuple[str, str], ...] = ()
+    """The first of those URLs, each with the reason."""
 
 
 class _Target(NamedTuple):
@@ -103,16 +115,18 @@ def _gaps_at(run: Run, *commit: object) -> Gaps:
     with Evidence(run) as evidence:
         evidence.connection.execute("CREATE TEMP TABLE cut (url TEXT PRIMARY KEY, why) WITHOUT ROWID")
         evidence.connection.executemany("INSERT INTO cut VALUES (?, ?)", truncated_urls(run).items())
+        gaps = _truncations(evidence)
         if not _may_have_gaps(evidence):
-            return Gaps()
+            return gaps
         _build_graph(evidence)
         evidence.connection.executescript(_TRACE)
-        return Gaps(
-            _shortfall(evidence, video=False),
-            _shortfall(evidence, video=True),
-            evidence.rows("SELECT count(DISTINCT id) FROM incomplete")[0][0],
-            _examples(evidence),
-            evidence.unreadable,
+        return replace(
+            gaps,
+            requisites=_shortfall(evidence, video=False),
+            video=_shortfall(evidence, video=True),
+            pages=evidence.rows("SELECT count(DISTINCT id) FROM incomplete")[0][0],
+            examples=_examples(evidence),
+            unreadable=evidence.unreadable,
         )
 
 
@@ -150,8 +164,8 @@ def _build_graph(evidence: Evidence) -> None:
 def _follow(evidence: Evidence, url: str) -> _Target | None:
     """None if the frontier never took the URL in."""
     query = (
-        f"SELECT id, state, status, rule, cut.why, redirect, media_type, {MAY_LINK}"
-        " FROM urls LEFT JOIN cut USING (url) WHERE url = ?"
+        f"SELECT id, state, status, CASE WHEN {IS_FAILED} THEN coalesce(problem, rule) ELSE rule END,"
+        f" cut.why, redirect, media_type, {MAY_LINK} FROM urls LEFT JOIN cut USING (url) WHERE url = ?"
     )
     seen = set()
     while rows := evidence.rows(query, url):
@@ -178,6 +192,19 @@ def _shortfall(evidence: Evidence, video: bool) -> Shortfall:
         "SELECT cause, count(*) FROM incomplete WHERE video = ? GROUP BY 1 ORDER BY 2 DESC, 1", video
     )
     return Shortfall(pages, tuple(Cause(cause, n, *explain(cause, evidence.run)) for cause, n in rows))
+
+
+def _truncations(evidence: Evidence) -> Gaps:
+    source = f"FROM cut CROSS JOIN urls USING (url) WHERE {IS_CAPTURED}"
+    causes = {}
+    for note, count in evidence.rows(f"SELECT why, count(*) {source} GROUP BY 1 ORDER BY 2 DESC"):
+        cause = cause_of_truncation(note)
+        causes[note] = Cause(cause, count, *explain(cause, evidence.run))
+    first = evidence.rows(f"SELECT url, why {source} LIMIT ?", MOST_PAGES)
+    return Gaps(
+        truncated=Shortfall(sum(cause.pages for cause in causes.values()), tuple(causes.values())),
+        truncated_examples=tuple((url, causes[note].reason) for url, note in first),
+    )
 
 
 def _examples(evidence: Evidence) -> tuple[IncompletePage, ...]:

@@ -16,6 +16,7 @@ _SECTIONS: tuple[Callable[[Evidence], Section | None], ...] = (
     captured.statuses,
     captured.media_types,
     captured.hosts,
+    faults.cut_short,
     faults.failures,
     faults.broken_links,
     left_out.by_robots,

@@ -2,8 +2,11 @@
 
 import json
 import shlex
+import ssl
 import sys
 from pathlib import Path
+
+import trustme
 
 from heritrix_py.commands.crawl_display import ProgressDisplay
 from heritrix_py.crawl.summary import Progress
@@ -140,3 +143,27 @@ def test_each_remedy_mends_its_own_cause(crawler, site):
     assert causes(second["missing_requisites"]) == {"size_limit": 1}
     third = crawler.run("--job", "j", "--patch", "--set", "fetch.max_size=1 MB")
     assert third["missing_requisites"]["pages"] == 0
+
+
+def test_a_host_that_a_setting_rules_out_gets_that_setting_as_its_remedy(crawler, site, make_site):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    images = [other.url("/i.png") for other in (make_site(host="127.0.0.2"), make_site(tls=context))]
+    site.add("/", "".join(f'<img src="{image}">' for image in images))
+    missing = crawler.run(site.url())["missing_requisites"]
+    assert causes(missing) == {"private": 1, "certificate": 1}
+    for cause in missing["causes"]:
+        crawler.cli(*shlex.split(cause["remedy"].partition("heritrix-py ")[2]))
+    assert set(images) <= set(crawler.responses())
+
+
+def test_a_document_that_was_cut_short_is_in_the_summary(crawler, site):
+    site.add("/", '<a href="big.pdf">report</a>')
+    site.add("/big.pdf", b"%PDF-1.4" + bytes(50_000), "application/pdf")
+    done = crawler.cli(
+        "crawl", site.url(), "-c", crawler.folder, "--delay=0", "--set", "fetch.max_size=10 kB"
+    )
+    assert "1 URL stored only in part" in done.stdout
+    assert "Raise fetch.max_size" in done.stdout
+    report = (crawler.runs[0] / "report.html").read_text()
+    assert "big.pdf" in report.partition('id="cut-short"')[2].partition("</section>")[0]

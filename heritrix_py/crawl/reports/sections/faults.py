@@ -1,4 +1,4 @@
-"""What went wrong: incomplete pages, failed requests and broken links."""
+"""What went wrong: incomplete pages, truncated captures, failed requests and broken links."""
 
 import re
 
@@ -36,6 +36,16 @@ def incomplete_pages(evidence: Evidence) -> Section:
 def _lacked(page: IncompletePage) -> Markup:
     more = page.lacks - len(page.examples)
     return joined([*(address(*example) for example in page.examples), f"and {more:,} more" if more else ""])
+
+
+def cut_short(evidence: Evidence) -> Section | None:
+    gaps = find_gaps(evidence)
+    if gaps is None or not gaps.truncated.pages:
+        return None
+    causes = [(cause.pages, cause.reason, cause.remedy) for cause in gaps.truncated.causes]
+    shown = [(address(url), reason) for url, reason in gaps.truncated_examples]
+    tables = [table(("URLs", "Why", "Remedy"), causes), table(("URL", "Why"), shown, gaps.truncated.pages)]
+    return Section("Cut short", joined(tables))
 
 
 def failures(evidence: Evidence) -> Section | None:
