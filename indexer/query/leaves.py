@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from heritrix_py.text.tokens import terms_of
-from indexer.query.tree import And, Field, Forms, Near, Or, Phrase, Prefer, Query, Term
+from heritrix_py.text.tokens import terms_of, tokenize
+from indexer.query.lexer import Kind, Token
+from indexer.query.tree import And, Field, Forms, Near, Or, Phrase, Prefer, Prefix, Query, Term, Word
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
@@ -16,26 +17,43 @@ def url_words(url: str) -> str:
     return unquote(url[scheme.end() if scheme else 0 :].partition("#")[0])
 
 
-def leaf_of(text: str) -> Query | None:
-    """The query for a word or the inside of a phrase; None if it is only punctuation."""
-    written = _in_a_row(text, Field.ANY)
-    if written and _SCHEME.match(text) and (address := _in_a_row(url_words(text), Field.URL)):
+def is_prefix(word: str) -> bool:
+    """Whether a word ends in a star that is syntax, unlike those of `*bold*` and `t.*`."""
+    return word.endswith("*") and not word.startswith("*") and _ends_in_term(word[:-1])
+
+
+def leaf_of(token: Token, field: Field) -> Query:
+    """The query for a word or a phrase."""
+    if field is Field.URL:
+        return _read(token, url_words(token.text), field)
+    written = _read(token, token.text, field)
+    if field is Field.ANY and _SCHEME.match(token.text):
         # A pasted URL finds its own page as well as those that spell it out.
-        return Or((address, written))
+        return Or((_read(token, url_words(token.text), Field.URL), written))
     return written
 
 
-def _in_a_row(text: str, field: Field) -> Query | None:
-    terms = terms_of(text)
+def _read(token: Token, text: str, field: Field) -> Query:
+    terms = tuple(terms_of(text))
     if not terms:
-        return None
-    return Term(terms[0], field) if len(terms) == 1 else Phrase(tuple(terms), field)
+        return Or(())
+    is_bare = token.kind is Kind.WORD
+    if is_bare and is_prefix(text):
+        return Prefix(terms[-1], field, terms[:-1], token.position)
+    if len(terms) == 1:
+        return Word(terms[0], field) if is_bare and field is not Field.URL else Term(terms[0], field)
+    return Near(terms, token.slop, field) if token.slop else Phrase(terms, field)
+
+
+def _ends_in_term(text: str) -> bool:
+    tokens = tokenize(text)
+    return bool(tokens) and tokens[-1][2] == len(text)
 
 
 def wanted_phrases(query: Query) -> Iterator[tuple[str, ...]]:
     """The runs of terms that a snippet should show: what the query asks for, not what it rules out."""
     match query:
-        case Term(text, Field.ANY):
+        case Term(text, Field.ANY) | Word(text, Field.ANY):
             yield (text,)
         case Phrase(terms, Field.ANY):
             yield terms

@@ -10,10 +10,15 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from indexer.errors import QueryError
+from indexer.query.filters import FILTER_NAMES
 
 _QUOTES = '"“”„‟«»＂'
 _QUOTE = re.compile(f"[{_QUOTES}]")
 _OPERATOR = re.compile(rf"(AND|OR|NOT)(?=[\s(){_QUOTES}]|$)")
+# With a space or a second colon after it, a field's name is pasted text: `Title: Tides`, `url::parse`.
+_FIELD = re.compile(rf"(?ai:title|url|{'|'.join(FILTER_NAMES)}):(?=[^\s):])")
+_SLOP = re.compile(r"~([^\s()]*)")
+MAX_SLOP = 1_000
 _MINUS = re.compile(r"-(?=[^\s)-])")
 
 
@@ -24,6 +29,7 @@ class Kind(Enum):
     OR = auto()
     NOT = auto()
     MINUS = auto()
+    FIELD = auto()
     OPEN = auto()
     CLOSE = auto()
 
@@ -32,6 +38,7 @@ class Token(NamedTuple):
     kind: Kind
     text: str
     position: int
+    slop: int = 0
 
 
 def error_at(query: str, position: int, problem: str) -> QueryError:
@@ -49,7 +56,7 @@ def tokens_of(query: str) -> Iterator[Token]:
     """The query's tokens. Brackets are not checked for balance."""
     # For each open bracket: is it part of a word, as in `f(a, b)`?
     brackets: list[bool] = []
-    at = 0
+    at, value_start = 0, -1
     while at < len(query):
         start, character = at, query[at]
         at += 1
@@ -64,18 +71,32 @@ def tokens_of(query: str) -> Iterator[Token]:
         elif character in _QUOTES:
             closing = _QUOTE.search(query, at)
             if closing:
-                yield Token(Kind.PHRASE, query[at : closing.start()], start)
-                at = closing.end()
+                slop, end = _slop(query, closing.end())
+                yield Token(Kind.PHRASE, query[at : closing.start()], start, slop)
+                at = end
             elif query[at:].strip():
                 raise error_at(query, start, "this quotation mark is never closed. Close it or remove it.")
         elif _MINUS.match(query, start):
             yield Token(Kind.MINUS, character, start)
-        elif operator := _OPERATOR.match(query, start):
+        elif start != value_start and (field := _FIELD.match(query, start)):
+            at = value_start = field.end()
+            yield Token(Kind.FIELD, field[0], start)
+        elif start != value_start and (operator := _OPERATOR.match(query, start)):
             at = operator.end()
             yield Token(Kind[operator[0]], operator[0], start)
         else:
             at = _end_of_word(query, at, brackets)
             yield Token(Kind.WORD, query[start:at], start)
+
+
+def _slop(query: str, at: int) -> tuple[int, int]:
+    """The number in a `~5` after a phrase, or 0; and where it ends."""
+    found = _SLOP.match(query, at)
+    if not found:
+        return 0, at
+    if not found[1].isdecimal() or len(found[1]) > 9 or int(found[1]) > MAX_SLOP:
+        raise error_at(query, at, f'~ needs a number of words up to {MAX_SLOP}, as in "spring tide"~5.')
+    return int(found[1]), found.end()
 
 
 def _end_of_word(query: str, at: int, brackets: list[bool]) -> int:

@@ -3,25 +3,28 @@
 choice   = sequence { "OR" sequence }
 sequence = all { all }                      every one is needed; with any_word, one is enough
 all      = unary { "AND" unary }
-unary    = ( "NOT" | "-" ) unary | "(" choice ")" | word | phrase
+unary    = ( "NOT" | "-" | field ":" ) unary | "(" choice ")" | word [ "*" ] | phrase [ "~" number ]
 """
 
 from heritrix_py.text.tokens import terms_of
 from indexer.errors import QueryError
+from indexer.query.filters import FILTER_NAMES, filter_of
 from indexer.query.leaves import leaf_of
 from indexer.query.lexer import Kind, Token, error_at, tokens_of
-from indexer.query.tree import And, Not, Or, Query
+from indexer.query.tree import And, Field, Filter, Not, Or, Query, Window
 
 MAX_CHARACTERS = 10_000
 MAX_TERMS = 1_000
 MAX_DEPTH = 32
+MAX_FILTERS = 100
 
 _OPERATORS = (Kind.AND, Kind.OR, Kind.NOT)
-_STARTS_OPERAND = (Kind.WORD, Kind.PHRASE, Kind.NOT, Kind.MINUS, Kind.OPEN)
+_STARTS_OPERAND = (Kind.WORD, Kind.PHRASE, Kind.NOT, Kind.MINUS, Kind.FIELD, Kind.OPEN)
+_MODIFIERS = (Kind.MINUS, Kind.FIELD)
 
 
 def parse_query(query: str, any_word: bool = False) -> Query:
-    """The tree of a query. Raises QueryError."""
+    """The tree of a query, to be given to `expand`. Raises QueryError."""
     if len(query) > MAX_CHARACTERS:
         raise QueryError(
             f"The query is too long: the limit is {MAX_CHARACTERS:,} characters.", MAX_CHARACTERS
@@ -56,19 +59,29 @@ def _balanced(query: str, tokens: list[Token]) -> list[Token]:
 
 
 def _without_empty(tokens: list[Token]) -> list[Token]:
-    """Drop punctuation that stands alone, and the brackets and minus signs that it leaves with nothing."""
+    """Drop punctuation that stands alone, and the brackets, signs and fields that it leaves with nothing."""
     kept: list[Token] = []
     for token in tokens:
         if token.kind is Kind.CLOSE and kept[-1].kind is Kind.OPEN:
             kept.pop()
-        elif token.kind not in (Kind.WORD, Kind.PHRASE) or terms_of(token.text):
+        elif token.kind not in (Kind.WORD, Kind.PHRASE) or terms_of(token.text) or _awaits_value(kept):
             kept.append(token)
             continue
-        if kept and kept[-1].kind is Kind.MINUS:
+        while kept and kept[-1].kind in _MODIFIERS:
             kept.pop()
-    while kept and kept[-1].kind is Kind.MINUS:
+    while kept and kept[-1].kind in _MODIFIERS:
         kept.pop()
     return kept
+
+
+def _awaits_value(tokens: list[Token]) -> bool:
+    return bool(tokens) and tokens[-1].kind is Kind.FIELD and tokens[-1].text[:-1].lower() in FILTER_NAMES
+
+
+def _only_narrows(query: Query) -> bool:
+    if isinstance(query, And | Or):
+        return bool(query.children) and all(map(_only_narrows, query.children))
+    return isinstance(query, Not | Filter | Window)
 
 
 def _joined(node: type[And] | type[Or], children: list[Query]) -> Query:
@@ -82,6 +95,8 @@ class _Parser:
         self._tokens = tokens
         self._any_word = any_word
         self._at = 0
+        self._field = "any"
+        self._filters = 0
 
     def choice(self, depth: int) -> Query:
         children = [self._sequence(depth)]
@@ -95,10 +110,10 @@ class _Parser:
             parts.append(self._all(depth))
         if not self._any_word:
             return _joined(And, [child for part in parts for child in part])
-        # An exclusion holds for the whole sequence: `a b -c` is `(a OR b) AND NOT c`.
+        # An exclusion or a filter holds for the whole sequence: `a b -c` is `(a OR b) AND NOT c`.
         wanted, excluded = [], []
         for part in parts:
-            if all(isinstance(child, Not) for child in part):
+            if all(map(_only_narrows, part)):
                 excluded += part
             else:
                 wanted.append(_joined(And, part))
@@ -124,7 +139,24 @@ class _Parser:
             inside = self.choice(depth + 1)
             self._take(Kind.CLOSE)
             return inside
-        return leaf_of(token.text) or Or(())
+        if token.kind is Kind.FIELD:
+            outer, self._field = self._field, token.text[:-1].lower()
+            inside = self._unary(depth + 1)
+            self._field = outer
+            return inside
+        return (
+            self._filter(token) if self._field in FILTER_NAMES else leaf_of(token, Field[self._field.upper()])
+        )
+
+    def _filter(self, token: Token) -> Query:
+        self._filters += 1
+        if self._filters > MAX_FILTERS:
+            raise error_at(self._query, token.position, f"a query may have {MAX_FILTERS} filters.")
+        try:
+            return filter_of(self._field, token.text)
+        except ValueError as error:
+            problem = f"{error} To search for this as text, put it all in quotes."
+            raise error_at(self._query, token.position, problem) from None
 
     def _missing_operand(self) -> QueryError:
         before = self._tokens[self._at - 1] if self._at else None

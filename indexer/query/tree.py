@@ -1,12 +1,14 @@
 """The nodes of a query. Every term in them is folded: it comes from `heritrix_py.text.tokens.terms_of`.
 
 One typed word can be several terms (`pg_dump`, `3.11.2`, `東京`); it is then asked as a `Phrase`.
+The parser also gives `Word`, `Prefix`, `Filter` and `Window`, whose meaning depends on the collection.
+The matcher does not know those: `indexer.query.expansion.expand` replaces them.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 
 class Field(IntEnum):
@@ -87,4 +89,54 @@ class Prefer:
     weight: float = 1.0
 
 
-Query = Term | Forms | Phrase | Near | And | Or | Not | Among | Prefer
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A bare word: its term or any inflection."""
+
+    text: str
+    field: Field = Field.ANY
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    """Any term that starts with `text`, straight after the terms `before`. `position` is for messages."""
+
+    text: str
+    field: Field = Field.ANY
+    before: tuple[str, ...] = ()
+    position: int = 0
+
+
+class FilterKind(StrEnum):
+    """What a filter looks at, and the form of its value."""
+
+    SITE = "site"
+    """A host as URLs have it, without `www.`. It stands for its subdomains too. A port may follow."""
+    TYPE = "type"
+    """A media type, a start of one or a short name: ask `indexer.query.filters.type_matches`."""
+    LANG = "lang"
+    """A code as `detect_language` gives it."""
+    LINKSTO = "linksto"
+    """A whole URL if it holds `://`; otherwise a host, as for `SITE`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """The versions with some attribute. It scores nothing."""
+
+    kind: FilterKind
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """The versions with a capture from `first` to `last`, both included, as 14-digit timestamps."""
+
+    first: str = "00000101000000"
+    last: str = "99991231235959"
+
+    def __contains__(self, timestamp: str) -> bool:
+        return self.first <= timestamp <= self.last
+
+
+Query = Term | Forms | Phrase | Near | And | Or | Not | Among | Prefer | Word | Prefix | Filter | Window

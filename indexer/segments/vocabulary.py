@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 
 from indexer.segments.reader import Segment
@@ -13,3 +13,18 @@ def terms_with_prefix(segments: Sequence[Segment], prefix: str = "") -> Iterator
     merged = heapq.merge(*(segment.terms(prefix) for segment in segments))
     for term, entries in groupby(merged, key=itemgetter(0)):
         yield term, sum(frequency for _, frequency in entries)
+
+
+def distinct_terms(segments: Sequence[Segment], prefix: str, limit: int | None = None) -> set[str]:
+    """The terms that start with `prefix`. With more than `limit` of them, some more than `limit`."""
+    found: set[str] = set()
+    for segment in segments:
+        found.update(map(itemgetter(0), islice(segment.terms(prefix), None if limit is None else limit + 1)))
+        if limit is not None and len(found) > limit:
+            break
+    return found
+
+
+def versions_with(segments: Sequence[Segment], term: str) -> int:
+    """How many versions hold a term."""
+    return sum(segment.document_frequency(term) for segment in segments)

@@ -17,6 +17,11 @@ from heritrix_py.web.messages import MalformedMessage, find_head_end, parse_requ
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_http_date
 from heritrix_py.web.urls import resolve_header
+from indexer.errors import QueryError
+from indexer.query.expansion import expand
+from indexer.query.parser import parse_query
+from indexer.query.spelling import suggest
+from indexer.query.windows import date_window
 
 
 def http_message(data):
@@ -62,6 +67,21 @@ def _check_entries(path, size):
                     entry_for(path, entry)
 
 
+def query_text(data):
+    """A query is refused in one line that points into it, or can be expanded and corrected."""
+    text = data.decode(errors="surrogateescape")
+    for any_word in (False, True):
+        try:
+            tree = parse_query(text, any_word)
+        except QueryError as error:
+            assert len(str(error).splitlines()) == 1
+            assert 0 <= error.position <= len(text)
+            return
+        date_window(tree)
+        expand(tree, (), ("en", "fr", "ru", "ar"), lambda _: b"")
+    assert suggest(text, ()) is None
+
+
 _RESPONSE = (
     b"HTTP/1.1 301 Moved\r\nLocation: //a.test/%41?b\r\nDate: Sun, 06 Nov 1994 08:49:37 GMT\r\n"
     b"Content-Type: text/html; charset=utf-8\r\n"
@@ -80,6 +100,11 @@ _ARC = (
 )
 
 SEEDS = {
+    query_text: [
+        b'title:(tide* OR "a b"~5) AND NOT url:http://a/%41 -C++ f(x)',
+        b"site:a.org:81 type:text/* lang:pt-BR linksto:a.org/b -(after:2020-05 before:20210102030405)",
+        "“été” новый الكتاب 東京*".encode(),
+    ],
     http_message: [
         _RESPONSE,
         b"HTTP/1.0 200\nContent-Length: 2\nContent-Encoding: br, zstd\n\nhi",

@@ -1,0 +1,176 @@
+"""Turn the parser's tree into the matcher's, for one commit of one collection."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from heritrix_py.text.stop_words import stop_words
+from indexer.errors import QueryError
+from indexer.query.inflections import inflections_in
+from indexer.query.tree import (
+    Among,
+    And,
+    Field,
+    Filter,
+    FilterKind,
+    Forms,
+    Near,
+    Not,
+    Or,
+    Phrase,
+    Prefer,
+    Prefix,
+    Query,
+    Term,
+    Window,
+    Word,
+)
+from indexer.query.windows import ALWAYS, date_windows, has_dates, overlap
+from indexer.segments.reader import Segment
+from indexer.segments.vocabulary import distinct_terms
+
+MAX_COMPLETIONS = 2_000
+"""For all the prefixes of a query together."""
+
+_EXACT_BONUS = 0.1
+_NEAR_BONUS = 0.1
+_NEAR_SLOP = 2
+_MOST_PAIRS = 8
+# A language with fewer versions than both of these is most likely a slip of the detector.
+_LEAST_SHARE, _LEAST_VERSIONS = 0.005, 50
+# In a language with less, a stop word may well be a telling word of another: `war`, `die`.
+_STOP_WORDS_SHARE = 0.25
+
+
+def expand(
+    query: Query,
+    segments: Sequence[Segment],
+    languages: Iterable[str],
+    mask_of: Callable[[Filter | Window], bytes],
+) -> Query:
+    """The tree that the matcher runs, and that snippets are made from. Raises QueryError.
+
+    `languages` are the collection's, commonest first; best as a mapping to their numbers of versions.
+    `mask_of` gives a byte for each version ID, not zero where the version passes.
+    """
+    return _Expansion(tuple(segments), _shares(languages), mask_of).of(query, (ALWAYS,))
+
+
+def _shares(languages: Iterable[str]) -> dict[str, float]:
+    """The languages that count, commonest first, each with its share. English if none is known."""
+    counts: Mapping[str, int] = languages if isinstance(languages, Mapping) else dict.fromkeys(languages, 1)
+    known = [(language, count) for language, count in counts.items() if language and count]
+    if isinstance(languages, Mapping):
+        known.sort(key=lambda entry: (-entry[1], entry[0]))
+    total = sum(count for _, count in known)
+    least = min(_LEAST_SHARE * total, _LEAST_VERSIONS)
+    return {language: count / total for language, count in known if count >= least} or {"en": 1.0}
+
+
+def _one(node: type[And] | type[Or], children: Sequence[Query]) -> Query:
+    return children[0] if len(children) == 1 else node(tuple(children))
+
+
+def _any_of(terms: tuple[str, ...], field: Field) -> Query:
+    return Term(terms[0], field) if len(terms) == 1 else Forms(terms, field)
+
+
+class _Expansion:
+    def __init__(
+        self,
+        segments: tuple[Segment, ...],
+        shares: dict[str, float],
+        mask_of: Callable[[Filter | Window], bytes],
+    ) -> None:
+        self._segments, self._shares, self._mask_of = segments, shares, mask_of
+        self._inflections = inflections_in(segments)
+        self._masks: dict[Filter | Window, Among] = {}
+        self._completions_left = MAX_COMPLETIONS
+
+    def of(self, query: Query, within: tuple[Window, ...]) -> Query:
+        """`within` holds the times that the date filters around this node allow."""
+        match query:
+            case Word():
+                return self._word(query)
+            case Prefix():
+                return self._prefix(query)
+            case Filter():
+                return self._among(query)
+            case Window() | Not(Window()):
+                return _one(Or, [self._among(window) for window in overlap(within, date_windows(query))])
+            case Not(And(children) | Or(children) as group) if has_dates(group):
+                opposites = tuple(child.child if isinstance(child, Not) else Not(child) for child in children)
+                return self.of(Or(opposites) if isinstance(group, And) else And(opposites), within)
+            case Not(child):
+                return Not(self.of(child, within))
+            case And() | Or():
+                return self._group(query, within)
+        return query
+
+    def _group(self, group: And | Or, within: tuple[Window, ...]) -> Query:
+        if isinstance(group, And) and has_dates(group):
+            within = overlap(within, date_windows(group))
+        words = [child for child in group.children if isinstance(child, Word)]
+        telling = words if len(words) < 2 else [w for w in words if w.text not in self._stop_words] or words
+        idle = [word for word in words if word not in telling] if isinstance(group, Or) else []
+        children = [self.of(child, within) for child in group.children if child not in idle]
+        if idle:
+            # Negated twice, they match as before and score nothing.
+            children.append(Not(Not(_one(Or, [Term(word.text, word.field) for word in idle]))))
+        expanded = _one(type(group), children)
+        pairs = [
+            Near((first.text, second.text), _NEAR_SLOP, first.field)
+            for first, second in pairwise(telling[: _MOST_PAIRS + 1])
+            if first.field == second.field
+        ]
+        return Prefer(expanded, _one(Or, pairs), _NEAR_BONUS) if pairs else expanded
+
+    @cached_property
+    def _stop_words(self) -> frozenset[str]:
+        lists = [
+            stop_words(language) for language, share in self._shares.items() if share >= _STOP_WORDS_SHARE
+        ]
+        return lists[0] if len(lists) == 1 else frozenset().union(*lists)
+
+    def _word(self, word: Word) -> Query:
+        """Each language's inflections count in that language's versions only.
+
+        The commonest language that could have the word also serves the versions that no other claims.
+        """
+        languages_of: dict[tuple[str, ...], list[str]] = {}
+        for language in self._shares:
+            if forms := self._inflections.of(word.text, language):
+                languages_of.setdefault(forms, []).append(language)
+        exact = Term(word.text, word.field)
+        if all(len(forms) == 1 for forms in languages_of):
+            return exact
+        usual, *others = languages_of
+        found = _any_of(usual, word.field)
+        if others:
+            places = [
+                _one(Or, [self._among(Filter(FilterKind.LANG, code)) for code in languages_of[forms]])
+                for forms in others
+            ]
+            elsewhere = [
+                And((_any_of(forms, word.field), at)) for forms, at in zip(others, places, strict=True)
+            ]
+            found = Or((And((found, *map(Not, places))), *elsewhere))
+        return Prefer(found, exact, _EXACT_BONUS)
+
+    def _prefix(self, prefix: Prefix) -> Query:
+        terms = sorted(distinct_terms(self._segments, prefix.text, self._completions_left))
+        self._completions_left -= len(terms)
+        if self._completions_left < 0:
+            raise QueryError(
+                f"Bad query at character {prefix.position + 1} ({prefix.text}*): a query's prefixes may stand"
+                f" for {MAX_COMPLETIONS:,} words in all, and this goes past that. Give more letters.",
+                prefix.position,
+            )
+        if prefix.before or not terms:
+            return _one(Or, [Phrase((*prefix.before, term), prefix.field) for term in terms])
+        return _any_of(tuple(terms), prefix.field)
+
+    def _among(self, node: Filter | Window) -> Among:
+        if node not in self._masks:
+            self._masks[node] = Among(self._mask_of(node))
+        return self._masks[node]
