@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from indexer.postings.layout cimport ZONES, Weighting
 from indexer.segments.contents cimport Contents
@@ -14,6 +14,8 @@ cdef class Finder:
     cdef int counted_document
 
     cdef int seek(self, int target) except -1
+    cdef int collect(self, uint64_t* marks) except -1
+    cdef int occurs(self) except -1
     cdef int count(self) except -1
     cdef int estimate(self, uint32_t* counts) except -1
     cdef double impact(self, int target, int* until) except -1

@@ -9,6 +9,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from indexer.matching.marks cimport mark
 from indexer.postings.buffer cimport Buffer, read_varint
 from indexer.postings.cursor cimport Cursor
 from indexer.postings.layout cimport END, ZONES, Row, Weighting
@@ -49,6 +50,22 @@ cdef class Finder:
             least = min(least, (<Cursor>cursor).seek(target))
         self.document = least
         return least
+
+    cdef int collect(self, uint64_t* marks) except -1:
+        """Mark every document that holds any of the terms, a block at a time. This uses the finder up."""
+        cdef Cursor cursor
+        cdef int target, i
+        for cursor in self.cursors:
+            target = 0
+            while cursor.seek(target) != END:
+                for i in range(cursor.held):
+                    mark(marks, cursor.documents[i])
+                target = cursor.documents[cursor.held - 1] + 1
+        return 0
+
+    cdef int occurs(self) except -1:
+        """Whether the current document has an occurrence, in any zone."""
+        return 1
 
     cdef int count(self) except -1:
         """Set `counts` for the current document."""
@@ -99,6 +116,8 @@ cdef class PositionalFinder(Finder):
 
     cdef list rarest_first
     cdef Buffer starts
+    cdef Py_ssize_t found  # how many starts there are in `located_document`
+    cdef int located_document
 
     def __init__(self, Contents contents, list cursors):
         Finder.__init__(self, contents, cursors)
@@ -106,6 +125,7 @@ cdef class PositionalFinder(Finder):
         self.rarest_first = sorted(cursors, key=document_count)
         self.cost = document_count(self.rarest_first[0])
         self.starts = Buffer()
+        self.located_document = -1
 
     cdef Py_ssize_t locate(self) except -1:
         """Put the first term's position in each occurrence into `starts`, ascending. Returns how many."""
@@ -123,20 +143,28 @@ cdef class PositionalFinder(Finder):
         self.document = target
         return target
 
+    cdef int occurs(self) except -1:
+        if self.located_document != self.document:
+            self.found = self.locate()
+            self.located_document = self.document
+        return self.found != 0
+
     cdef int count(self) except -1:
         if self.counted_document != self.document:
             memset(self.counts, 0, sizeof(self.counts))
-            found = self.locate()
-            if found:
-                self.count_by_zone(<uint32_t*>self.starts.data, found)
+            if self.occurs():
+                self.count_by_zone(<uint32_t*>self.starts.data, self.found)
             self.counted_document = self.document
         return 0
 
     cdef int estimate(self, uint32_t* counts) except -1:
         cdef uint32_t most = END
         cdef int zone
-        for cursor in self.cursors:
-            most = min(most, (<Cursor>cursor).read_frequency())
+        if self.located_document == self.document:
+            most = self.found
+        else:
+            for cursor in self.cursors:
+                most = min(most, (<Cursor>cursor).read_frequency())
         memset(counts, 0, sizeof(self.counts))
         (<Cursor>self.cursors[0]).add_counts(counts)
         for zone in range(ZONES):

@@ -11,7 +11,8 @@ class Matcher:
     The arrays are indexed by version ID and must cover every version in the segments. `groups`
     (type "I", small dense numbers) makes one hit of the versions that share a number. `priors`
     (type "f") are added to the scores. `anchors` is a segment whose texts are the versions'
-    incoming anchors: it adds to scores, and never makes a version match.
+    incoming anchors: it adds to scores, and a `Term` or `Forms` in `Field.ANY` matches a version through
+    its anchors alone. Phrases need the version's own text, and under `Not` anchors count for nothing.
     """
 
     def __init__(

@@ -3,10 +3,11 @@
 
 cimport cython
 from libc.math cimport fabs, isfinite
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from indexer.matching.best cimport BestHits, Hit
+from indexer.matching.marks cimport no_marks, words_for
 from indexer.matching.nodes cimport Node, look
 from indexer.matching.planning cimport Planner
 from indexer.matching.scoring cimport Ranking
@@ -21,6 +22,12 @@ from indexer.matching.values import Matches, Weights
 
 # Bounds and scores are rounded differently; this share of a score is far more than the difference.
 cdef double MARGIN = 1e-6
+
+# A single bit times this de Bruijn sequence has its own pattern in the top six bits, which gives its place.
+cdef uint64_t DE_BRUIJN = 0x03F79D71B4CB0A89ULL
+cdef uint8_t bit_places[64]
+for place in range(64):
+    bit_places[(DE_BRUIJN << <int>place) >> 58] = place
 
 
 @cython.final
@@ -61,10 +68,11 @@ cdef class Matcher:
             if root is None:
                 continue
             if exhaustive:
-                # Listing and then pruning is quicker than scoring every match, unless both read positions.
-                search.visit_all(root, sources[source], limit and planner.reads_positions)
+                # Listing and then pruning is quicker than one pass, unless both would read positions.
                 if planner.reads_positions:
+                    search.visit_all(root, sources[source])
                     continue
+                search.list_matches(root, sources[source])
                 root = planner.plan(query, source, 0)
             if limit:
                 search.visit_contenders(root, sources[source])
@@ -110,14 +118,41 @@ cdef class Search:
         if self.restricted:
             self.allowed = allowed
 
-    cdef int visit_all(self, Node root, Contents contents, bint scoring) except -1:
-        cdef int document = root.seek(0)
+    cdef int list_matches(self, Node root, Contents contents) except -1:
+        """List every match, and score none."""
+        cdef Buffer memory = Buffer()
+        cdef size_t words = words_for(contents.document_count), count, i
+        cdef uint64_t* marks = no_marks(memory, words)
+        cdef uint64_t word, bit
+        cdef uint32_t* listed
+        root.collect(marks, words)
+        for i in range(words):
+            word = marks[i]
+            if not word:
+                continue
+            listed, count = <uint32_t*>self.versions.reserve(4 * 64), 0
+            while word:
+                bit = word & (~word + 1)
+                word ^= bit
+                listed[count] = contents.rows[64 * i + bit_places[bit * DE_BRUIJN >> 58]].version
+                count += self.allows(listed[count])
+            self.versions.size += 4 * count
+        return 0
+
+    cdef int visit_all(self, Node root, Contents contents) except -1:
+        """List every match, and score those that can be among the best."""
+        cdef int document = root.seek(0), until = -1
         cdef uint32_t version
+        cdef double needed
         while document != END:
             version = contents.rows[document].version
             if self.allows(version) and root.matches():
                 self.versions.append(&version, 4)
-                if scoring:
+                if document > until:
+                    look(root, document)
+                    until = root.until
+                needed = self.needed(self.prior(version))
+                if self.best.limit and root.window >= needed and root.ceiling() >= needed:
                     self.offer(version, root.score())
             document = root.seek(document + 1)
         return 0

@@ -1,3 +1,5 @@
+from libc.stdint cimport uint64_t
+
 from indexer.segments.contents cimport Contents
 
 
@@ -9,6 +11,7 @@ cdef class Node:
 
     cdef int seek(self, int target) except -1
     cdef int matches(self) except -1
+    cdef int collect(self, uint64_t* marks, size_t words) except -1
     cdef double score(self) except -1
     cdef double ceiling(self) except -1
     cdef int measure(self, int target) except -1

@@ -7,10 +7,16 @@ of seeking, so that they come out the same to the last bit in any segment.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
+from indexer.matching.marks cimport mark, no_marks
+from indexer.postings.buffer cimport Buffer
 from indexer.postings.layout cimport END
 from indexer.segments.contents cimport Contents
+
+cdef enum:
+    # Marking a whole list beats galloping through it, until it is this many times longer than the rarest.
+    GALLOP_RATIO = 16
 
 
 cdef class Node:
@@ -27,6 +33,15 @@ cdef class Node:
     cdef int matches(self) except -1:
         """Whether the candidate really matches."""
         return 1
+
+    cdef int collect(self, uint64_t* marks, size_t words) except -1:
+        """Mark every document that matches. The node must not have moved, and is used up."""
+        cdef int document = self.seek(0)
+        while document != END:
+            if self.matches():
+                mark(marks, document)
+            document = self.seek(document + 1)
+        return 0
 
     cdef double score(self) except -1:
         """The score of a candidate that matches."""
@@ -148,6 +163,23 @@ cdef class AllOf(Group):
                 return 0
         return 1
 
+    cdef int collect(self, uint64_t* marks, size_t words) except -1:
+        if cost_of(self.by_cost[len(self.by_cost) - 1]) > GALLOP_RATIO * self.cost:
+            return Node.collect(self, marks, words)
+        cdef Buffer shared_memory = Buffer(), own_memory = Buffer()
+        cdef uint64_t* shared = no_marks(shared_memory, words)
+        cdef uint64_t* own
+        cdef size_t i
+        (<Node>self.by_cost[0]).collect(shared, words)
+        for child in self.by_cost[1:]:
+            own = no_marks(own_memory, words)
+            (<Node>child).collect(own, words)
+            for i in range(words):
+                shared[i] &= own[i]
+        for i in range(words):
+            marks[i] |= shared[i]
+        return 0
+
     cdef double score(self) except -1:
         cdef double total = 0
         for child in self.children:
@@ -191,6 +223,11 @@ cdef class AnyOf(Group):
         for child in self.by_window:
             if holds(<Node>child, self.document):
                 return 1
+        return 0
+
+    cdef int collect(self, uint64_t* marks, size_t words) except -1:
+        for child in self.children:
+            (<Node>child).collect(marks, words)
         return 0
 
     cdef double score(self) except -1:
@@ -256,12 +293,18 @@ cdef class WithBonus(Node):
     cdef int matches(self) except -1:
         return self.child.matches()
 
+    cdef int collect(self, uint64_t* marks, size_t words) except -1:
+        return self.child.collect(marks, words)
+
     cdef double score(self) except -1:
         cdef double total = self.child.score()
         return total + self.weight * self.bonus.score() if holds(self.bonus, self.document) else total
 
     cdef double ceiling(self) except -1:
-        return self.child.ceiling() + self.weight * self.bonus.window
+        cdef double total = self.child.ceiling()
+        if self.bonus.seek(self.document) == self.document:
+            total += self.weight * self.bonus.ceiling()
+        return total
 
     cdef int measure(self, int target) except -1:
         look(self.child, target)

@@ -12,6 +12,7 @@ cdef class Planner:
     cdef Py_ssize_t segment_count
     cdef dict entries
     cdef bint reads_positions  # whether a plan so far needs positions to tell what matches
+    cdef bint excluding  # whether the part being planned is under a NOT, where anchors do not count
 
     cdef Node plan(self, query, Py_ssize_t source, int depth)
     cdef Node _plan_group(self, query, Py_ssize_t source, int depth)

@@ -3,6 +3,7 @@
 
 cimport cython
 
+from indexer.matching.anchors cimport Anchors
 from indexer.matching.finders cimport Finder
 from indexer.matching.nodes cimport Everything, Node
 from indexer.matching.scoring cimport Ranking, Scored
@@ -55,7 +56,9 @@ cdef class Planner:
         if kind is Among:
             return Masked(self.sources[source], query.mask)
         if kind is Not:
+            excluding, self.excluding = self.excluding, True
             child = self.plan(query.child, source, depth + 1)
+            self.excluding = excluding
             return Everything(self.sources[source]) if child is None else Without(self.sources[source], child)
         if kind is Prefer:
             if not 0 <= query.weight < math.inf:
@@ -87,13 +90,18 @@ cdef class Planner:
         cdef list terms = [query.text] if kind is Term else list(query.terms)
         if kind is Forms or kind is Near:
             terms = list(dict.fromkeys(terms))
-        cdef Finder finder = self._finder(query, terms, source), anchors = None
-        if finder is None:
-            return None
-        self.reads_positions |= finder.positional
+        cdef bint is_word = kind is Term or kind is Forms
         cdef int zone = zone_of_field[query.field]
-        if zone < 0 and len(self.sources) > self.segment_count:
-            anchors = self._finder(query, terms, self.segment_count)
+        cdef Anchors anchors = None
+        if zone < 0 and not self.excluding and len(self.sources) > self.segment_count:
+            linked = self._finder(query, terms, self.segment_count)
+            anchors = None if linked is None else Anchors(linked, self.sources[source])
+        cdef Finder finder = self._finder(query, terms, source)
+        if finder is None:
+            if anchors is None or not is_word:
+                return None
+            finder = Finder(self.sources[source], [])
+        self.reads_positions |= finder.positional
         cdef double idf = 0, holders = 0
         for term in terms:
             if kind is Forms:  # as common as the commonest form
@@ -101,7 +109,7 @@ cdef class Planner:
                 idf = self.ranking.idf(holders)
             else:
                 idf += self.ranking.idf((<Entry>self._entry(term)).holders)
-        return Scored(self.ranking, finder, anchors, zone, idf)
+        return Scored(self.ranking, finder, zone, idf, anchors, is_word)
 
     cdef Finder _finder(self, query, list terms, Py_ssize_t source):
         cdef Contents contents = self.sources[source]

@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
+from indexer.matching.anchors cimport Anchors
 from indexer.matching.finders cimport Finder
 from indexer.matching.nodes cimport Node
 from indexer.postings.layout cimport Weighting
@@ -19,10 +20,13 @@ cdef class Ranking:
 @cython.final
 cdef class Scored(Node):
     cdef Ranking ranking
-    cdef Finder finder, anchors
+    cdef Finder finder
+    cdef Anchors anchors
+    cdef bint anchors_match
     cdef int zone
-    cdef double scale, stretch, most_from_anchors
+    cdef double scale, stretch
+    cdef double last_score  # of `scored_document`
+    cdef int scored_document
 
     cdef double _weigh(self, const uint32_t* counts) noexcept
     cdef double _saturate(self, double frequency) noexcept
-    cdef double _from_anchors(self) except -1

@@ -3,10 +3,12 @@
 
 cimport cython
 from libc.math cimport log
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memset
 
+from indexer.matching.anchors cimport Anchors
 from indexer.matching.finders cimport Finder
+from indexer.matching.marks cimport mark
 from indexer.matching.nodes cimport Node
 from indexer.postings.layout cimport (
     BODY, END, HEADING, PERIPHERAL, TITLE, URL, ZONES, Weighting, set_lengths, set_reference, weigh
@@ -61,50 +63,75 @@ cdef class Ranking:
 cdef class Scored(Node):
     """What a finder finds, in one zone or (with a zone of -1) in all.
 
-    `anchors` is None, or a finder of the same thing in the segment of incoming anchors.
+    `anchors` is None, or the same thing among incoming anchors. They add to the score, and with
+    `anchors_match` they are enough for a match. That is for words in all zones only.
     """
 
-    def __init__(self, Ranking ranking, Finder finder, Finder anchors, int zone, double idf):
+    def __init__(self, Ranking ranking, Finder finder, int zone, double idf, Anchors anchors, anchors_match):
         self.ranking, self.finder, self.anchors, self.zone = ranking, finder, anchors, zone
+        self.anchors_match = anchors is not None and anchors_match
         self.cost = finder.cost
         self.scale = idf * (ranking.k1 + 1)
         self.stretch = ranking.stretch(finder.contents)
-        self.most_from_anchors = 0 if anchors is None else ranking.anchors
+        self.scored_document = -1
 
     cdef int seek(self, int target) except -1:
         if self.document < target:
             self.document = self.finder.seek(target)
+            if self.anchors_match and self.document != target:
+                self.document = min(self.document, self.anchors.seek(target))
         return self.document
 
     cdef int matches(self) except -1:
-        if self.zone < 0 and not self.finder.positional:
-            return 1
+        if self.zone < 0:
+            return not self.finder.positional or self.finder.occurs()
         self.finder.count()
-        if self.zone >= 0:
-            return self.finder.counts[self.zone] != 0
-        return total_of(self.finder) != 0
+        return self.finder.counts[self.zone] != 0
+
+    cdef int collect(self, uint64_t* marks, size_t words) except -1:
+        if self.zone >= 0 or self.finder.positional:
+            return Node.collect(self, marks, words)
+        cdef int document = self.anchors.seek(0) if self.anchors_match else END
+        while document != END:
+            mark(marks, document)
+            document = self.anchors.seek(document + 1)
+        return self.finder.collect(marks)
 
     cdef double score(self) except -1:
-        self.finder.count()
-        return self._saturate(self._weigh(self.finder.counts) + self._from_anchors())
+        cdef double frequency = 0
+        if self.scored_document != self.document:
+            if self.finder.document == self.document:
+                self.finder.count()
+                frequency = self._weigh(self.finder.counts)
+            if self.anchors is not None:
+                frequency += self.ranking.anchors * self.anchors.strength(self.document)
+            self.scored_document, self.last_score = self.document, self._saturate(frequency)
+        return self.last_score
 
     cdef double ceiling(self) except -1:
         cdef uint32_t counts[ZONES]
+        if not self.finder.positional:
+            return self.score()
         self.finder.estimate(counts)
-        return self._saturate(self._weigh(counts) + self.most_from_anchors)
+        cdef bint linked = self.anchors is not None and self.anchors.seek(self.document) == self.document
+        return self._saturate(self._weigh(counts) + linked * self.ranking.anchors)
 
     cdef int measure(self, int target) except -1:
         self.until = END - 1
-        cdef double impact = self.finder.impact(target, &self.until)
-        self.window = self._saturate(impact * self.stretch + self.most_from_anchors)
+        cdef double frequency = self.stretch * self.finder.impact(target, &self.until)
+        if self.anchors is not None and self.anchors.seek(target) <= self.until:
+            frequency += self.ranking.anchors
+        self.window = self._saturate(frequency)
         return 0
 
     cdef int contender(self, int target, int until, double needed) except -1:
         cdef double least
         if self.document < target and 0 < needed < self.scale:
-            # The inverse of `_saturate`.
-            least = self.ranking.k1 * needed / (self.scale - needed) - self.most_from_anchors
-            if least > 0:
+            # Skimming weighs only the text, so it must stop at the next page that has anchors.
+            if self.anchors is not None:
+                until = min(until, self.anchors.seek(target) - 1)
+            least = self.ranking.k1 * needed / (self.scale - needed)  # the inverse of `_saturate`
+            if until >= target:
                 self.finder.skim(target, until, &self.ranking.weighting, self.stretch, least * (1 - 1e-6))
         return self.seek(target)
 
@@ -118,28 +145,3 @@ cdef class Scored(Node):
 
     cdef double _saturate(self, double frequency) noexcept:
         return self.scale * frequency / (frequency + self.ranking.k1)
-
-    cdef double _from_anchors(self) except -1:
-        """Anchors saturate by themselves first, so that a link on every page does not drown the text."""
-        if self.anchors is None:
-            return 0
-        cdef Contents contents = self.anchors.contents
-        cdef uint32_t version = self.finder.contents.rows[self.document].version
-        if self.anchors.document == END:
-            return 0
-        if self.anchors.document < 0 or contents.rows[self.anchors.document].version < version:
-            if self.anchors.seek(contents.document_from(version)) == END:
-                return 0
-        if contents.rows[self.anchors.document].version != version:
-            return 0
-        self.anchors.count()
-        cdef double count = total_of(self.anchors)
-        return self.most_from_anchors * count / (count + 2)
-
-
-cdef inline uint32_t total_of(Finder finder) noexcept:
-    cdef uint32_t total = 0
-    cdef int zone
-    for zone in range(ZONES):
-        total += finder.counts[zone]
-    return total

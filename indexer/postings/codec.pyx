@@ -44,27 +44,60 @@ cdef uint8_t* put_bits(uint8_t* at, const uint32_t* values, int count, int width
     return at + (held > 0)
 
 
+cdef inline void get_four(const uint8_t* at, int shift, uint32_t* values, int width) noexcept:
+    cdef uint64_t word, mask = (<uint64_t>1 << width) - 1
+    memcpy(&word, at, 8)
+    values[0] = <uint32_t>(word >> shift & mask)
+    values[1] = <uint32_t>(word >> (shift + width) & mask)
+    values[2] = <uint32_t>(word >> (shift + 2 * width) & mask)
+    values[3] = <uint32_t>(word >> (shift + 3 * width) & mask)
+
+
+cdef inline void get_eights(const uint8_t* at, uint32_t* values, int eights, int width) noexcept:
+    """Eight values fill `width` whole bytes. The width is at most 16."""
+    for _ in range(eights):
+        get_four(at, 0, values, width)
+        get_four(at + (width >> 1), 4 * (width & 1), values + 4, width)
+        at += width
+        values += 8
+
+
 cdef void get_bits(const uint8_t* at, uint32_t* values, int count, int width) noexcept:
     cdef uint64_t word, mask = (<uint64_t>1 << width) - 1
-    cdef size_t bit = 0
-    cdef int i
+    cdef int eights = count >> 3, i
     if width == 0:
         memset(values, 0, count * 4)
         return
-    if width <= 14:  # four values to a load, whatever bit of a byte they start at
-        while count >= 4:
-            memcpy(&word, at + (bit >> 3), 8)
-            word >>= bit & 7
-            for i in range(4):
-                values[i] = <uint32_t>(word & mask)
-                word >>= width
-            values += 4
-            count -= 4
-            bit += 4 * width
-    for i in range(count):
-        memcpy(&word, at + (bit >> 3), 8)
-        values[i] = <uint32_t>(word >> (bit & 7) & mask)
-        bit += width
+    # The common widths are spelled out so that the compiler makes a loop with constant shifts for each.
+    if width == 1:
+        get_eights(at, values, eights, 1)
+    elif width == 2:
+        get_eights(at, values, eights, 2)
+    elif width == 3:
+        get_eights(at, values, eights, 3)
+    elif width == 4:
+        get_eights(at, values, eights, 4)
+    elif width == 5:
+        get_eights(at, values, eights, 5)
+    elif width == 6:
+        get_eights(at, values, eights, 6)
+    elif width == 7:
+        get_eights(at, values, eights, 7)
+    elif width == 8:
+        get_eights(at, values, eights, 8)
+    elif width == 9:
+        get_eights(at, values, eights, 9)
+    elif width == 10:
+        get_eights(at, values, eights, 10)
+    elif width == 11:
+        get_eights(at, values, eights, 11)
+    elif width == 12:
+        get_eights(at, values, eights, 12)
+    else:
+        eights = 0
+    for i in range(8 * eights, count):
+        memcpy(&word, at + (i * width >> 3), 8)
+        values[i] = <uint32_t>(word >> (i * width & 7) & mask)
 
 
 cdef int best_width(const uint32_t* values, int count, int widest) noexcept:

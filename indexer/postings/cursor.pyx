@@ -12,7 +12,8 @@ from libc.string cimport memset
 from indexer.postings.buffer cimport Buffer
 from indexer.postings.codec cimport BLOCK, skip_pack, unpack
 from indexer.postings.layout cimport (
-    END, MAX_POSITIONS, ZONES, Row, Skip, TermInfo, Weighting, skips_size, weigh
+    BODY, END, HEADING, MAX_POSITIONS, PERIPHERAL, TITLE, URL, ZONES,
+    Row, Skip, TermInfo, Weighting, skips_size, weigh
 )
 from indexer.postings.source cimport Source
 
@@ -77,15 +78,16 @@ cdef class Cursor:
     ) except -1:
         """Like `seek`, but pass over documents up to `until` that weigh less than `least`."""
         cdef uint32_t counts[ZONES]
-        cdef int index, zone
+        cdef int index
         while self.seek(target) <= until:
             if self.counts_at != NULL:
                 self._load_counts()
             for index in range(self.index, self.held):
-                counts[0] = self.counts[0][index] + 1
-                for zone in range(1, ZONES):
-                    counts[zone] = self.counts[zone][index]
-                    counts[0] -= counts[zone]
+                counts[HEADING] = self.counts[HEADING][index]
+                counts[PERIPHERAL] = self.counts[PERIPHERAL][index]
+                counts[TITLE], counts[URL] = self.counts[TITLE][index], self.counts[URL][index]
+                counts[BODY] = self.counts[0][index] + 1 - counts[HEADING] - counts[PERIPHERAL]
+                counts[BODY] -= counts[TITLE] + counts[URL]
                 target = self.documents[index]
                 if target > until or weigh(weighting, counts, &rows[target]) >= least:
                     self.index, self.document = index, target

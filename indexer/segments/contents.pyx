@@ -65,6 +65,13 @@ cdef class Contents(Source):
     cdef int document_from(self, long long version) noexcept:
         """The first document whose version ID is at least `version`; else `document_count`."""
         cdef int low = 0, high = self.document_count, middle
+        if high == 0 or version <= self.rows[0].version:
+            return 0
+        if version > self.rows[high - 1].version:
+            return high
+        # IDs rise by at least one a row, so only the IDs that are missing leave anything to search.
+        low = max(0, high - 1 - (self.rows[high - 1].version - version))
+        high = min(<long long>high, version - self.rows[0].version)
         while low < high:
             middle = low + (high - low) // 2
             if self.rows[middle].version < version:

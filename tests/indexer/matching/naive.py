@@ -127,36 +127,37 @@ class NaiveSearch:
         scored = {version.id: self.score(query, version) for version in self.versions}
         return {number: score for number, score in scored.items() if score is not None}
 
-    def score(self, query, version):
+    def score(self, query, version, excluding=False):
         match query:
             case And(children):
-                scores = [self.score(child, version) for child in children]
+                scores = [self.score(child, version, excluding) for child in children]
                 return None if None in scores else sum(scores)
             case Or(children):
-                scores = [score for child in children if (score := self.score(child, version)) is not None]
+                scores = [self.score(child, version, excluding) for child in children]
+                scores = [score for score in scores if score is not None]
                 return sum(scores) if scores else None
             case Not(child):
-                return 0 if self.score(child, version) is None else None
+                return 0 if self.score(child, version, excluding=True) is None else None
             case Among(mask):
                 return 0 if version.id < len(mask) and mask[version.id] else None
             case Prefer(child, bonus, weight):
-                score = self.score(child, version)
+                score = self.score(child, version, excluding)
                 return None if score is None else score + weight * (self.score(bonus, version) or 0)
-        return self.bm25(query, version)
+        return self.bm25(query, version, excluding)
 
-    def bm25(self, query, version):
+    def bm25(self, query, version, excluding):
         zones = [zone for field in version.fields() for zone in occurrences(query, field)]
         counts = Counter(zone for zone in zones if zone == ZONE_OF_FIELD.get(query.field, zone))
-        if not counts:
+        anchors = self.anchors.get(version.id, []) if query.field == Field.ANY and not excluding else []
+        linked = len(occurrences(query, anchors))
+        if not counts and not (linked and isinstance(query, Term | Forms)):
             return None
         weights = self.weights
         main_norm = 0.25 + 0.75 * version.main_length() / self.mean_main
         frequency = (counts["body"] + weights.heading * counts["heading"]) / main_norm
         frequency += weights.title * counts["title"] / (0.5 + 0.5 * len(version.title) / self.mean_title)
         frequency += weights.url * counts["url"] + weights.peripheral * counts["peripheral"]
-        if query.field == Field.ANY:
-            linked = len(occurrences(query, self.anchors.get(version.id, [])))
-            frequency += weights.anchors * linked / (linked + 2)
+        frequency += weights.anchors * linked / (linked + 2)
         return self.idf(query) * frequency * (weights.k1 + 1) / (frequency + weights.k1)
 
     def idf(self, query):

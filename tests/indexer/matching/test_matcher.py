@@ -8,7 +8,7 @@ from heritrix_py.errors import BadInput
 from heritrix_py.text.tokens import terms_of
 from indexer.matching.matcher import Matcher
 from indexer.matching.values import Weights
-from indexer.query.tree import And, Field, Near, Not, Phrase, Term
+from indexer.query.tree import And, Field, Forms, Near, Not, Phrase, Term
 from indexer.segments.builder import SegmentBuilder
 from indexer.segments.reader import Segment
 from tests.indexer.matching.naive import (
@@ -110,6 +110,18 @@ def test_a_phrase_crosses_headings_and_sidebars_but_not_fields(tmp_path):
     assert ranked(matcher, Phrase(("one", "two"), Field.TITLE)) == []
     for pair in (("five", "one"), ("three", "four"), ("five", "six")):
         assert ranked(matcher, Phrase(pair)) == ranked(matcher, Near(pair, 10**12)) == []
+
+
+def test_anchors_alone_match_a_word_but_no_phrase_field_or_exclusion(tmp_path):
+    pages = [Version(number, [("page", "body")], [], []) for number in (1, 3)]
+    links = [Version(number, [("tax", "body"), ("forms", "body")], [], []) for number in (0, 2, 3, 4)]
+    segments = [write_segment(tmp_path / "pages", pages)]
+    matcher = Matcher(segments, anchors=write_segment(tmp_path / "anchors", links))
+    assert ranked(matcher, Term("tax")) == ranked(matcher, Forms(("form", "forms"))) == [3]
+    assert ranked(matcher, And((Term("page"), Term("tax")))) == [3]
+    for query in (Phrase(("tax", "forms")), Phrase(("tax",)), Term("tax", Field.TITLE)):
+        assert ranked(matcher, query) == []
+    assert ranked(matcher, And((Term("page"), Not(Term("tax"))))) == [3, 1]
 
 
 def test_title_outranks_heading_body_and_sidebar(tmp_path):
