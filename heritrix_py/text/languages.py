@@ -6,7 +6,7 @@ from typing import Any
 
 SAMPLE_CHARACTERS = 500
 _FEWEST_BYTES = 24
-_SURE = 0.5
+_SURE = 0.7
 _CODE = re.compile(r"\s*([a-z]{2,3})(?![a-z0-9])")
 _SAME = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "ji": "yi", "fil": "tl"}
 # The model tells these varieties from their standard languages more often than it should.

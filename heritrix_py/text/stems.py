@@ -6,10 +6,10 @@ is also tried in the ways that its end could have been written, and may have sev
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import combinations, product
+from itertools import combinations, compress, product
 from typing import Any
 
 from heritrix_py.text.folding import fold_character
@@ -96,6 +96,7 @@ class Stems:
 
     def __init__(self, grammar: Grammar, stemmer: Any) -> None:
         self._grammar, self._stemmer = grammar, stemmer
+        self.needs_accents = bool(grammar.accented or grammar.harmonies)
         self._harmonies = [{ord(_folded(letter)): letter for letter in group} for group in grammar.harmonies]
 
     def suits(self, term: str) -> bool:
@@ -112,6 +113,12 @@ class Stems:
         if not term.isascii():
             term = unicodedata.normalize("NFC", _ARABIC_CONJUNCTION.sub("", term))
         return _folded(self._stemmer.stemWord(term))
+
+    def having(self, stems: Set[str], terms: Sequence[str]) -> set[str]:
+        """Those of many terms whose `plain` stem is one of `stems`."""
+        easy = list(filter(str.isascii, terms))
+        found = set(compress(easy, map(stems.__contains__, map(_folded, self._stemmer.stemWords(easy)))))
+        return found.union(term for term in terms if not term.isascii() and self.plain(term) in stems)
 
     def possible(self, term: str, known: int = 2) -> Iterator[str]:
         """A term's stems under each way to write it. The first `known` letters are not part of an ending."""

@@ -32,6 +32,9 @@ from indexer.segments.vocabulary import distinct_terms
 MAX_COMPLETIONS = 2_000
 """For all the prefixes of a query together."""
 
+MAX_INFLECTED = 100
+"""In a query with more bare words than this, they are matched as typed."""
+
 _EXACT_BONUS = 0.1
 _NEAR_BONUS = 0.1
 _NEAR_SLOP = 2
@@ -53,7 +56,14 @@ def expand(
     `languages` are the collection's, commonest first; best as a mapping to their numbers of versions.
     `mask_of` gives a byte for each version ID, not zero where the version passes.
     """
-    return _Expansion(tuple(segments), _shares(languages), mask_of).of(query, (ALWAYS,))
+    inflects = _bare_words(query) <= MAX_INFLECTED
+    return _Expansion(tuple(segments), _shares(languages), mask_of, inflects).of(query, (ALWAYS,))
+
+
+def _bare_words(query: Query) -> int:
+    if isinstance(query, And | Or):
+        return sum(map(_bare_words, query.children))
+    return _bare_words(query.child) if isinstance(query, Not) else isinstance(query, Word)
 
 
 def _shares(languages: Iterable[str]) -> dict[str, float]:
@@ -81,7 +91,9 @@ class _Expansion:
         segments: tuple[Segment, ...],
         shares: dict[str, float],
         mask_of: Callable[[Filter | Window], bytes],
+        inflects: bool,
     ) -> None:
+        self._inflects = inflects
         self._segments, self._shares, self._mask_of = segments, shares, mask_of
         self._inflections = inflections_in(segments)
         self._masks: dict[Filter | Window, Among] = {}
@@ -91,7 +103,7 @@ class _Expansion:
         """`within` holds the times that the date filters around this node allow."""
         match query:
             case Word():
-                return self._word(query)
+                return self._word(query) if self._inflects else Term(query.text, query.field)
             case Prefix():
                 return self._prefix(query)
             case Filter():
@@ -141,6 +153,8 @@ class _Expansion:
         for language in self._shares:
             if forms := self._inflections.of(word.text, language):
                 languages_of.setdefault(forms, []).append(language)
+        if not languages_of and (forms := self._inflections.of(word.text, "en")):
+            languages_of[forms] = ["en"]
         exact = Term(word.text, word.field)
         if all(len(forms) == 1 for forms in languages_of):
             return exact

@@ -1,5 +1,6 @@
 """Find a word's inflections among the terms of an index, which holds words as they were written."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -8,7 +9,7 @@ from indexer.segments.reader import Segment
 from indexer.segments.vocabulary import distinct_terms
 
 _SHORTEST_STEM = 3
-_LONGEST_ENDING = 12
+_LONGEST_ENDING = 16
 _MOST_RESPELLED = 200
 """How many of the terms that begin like a stem are also tried with accents: the shortest."""
 _MOST_REMEMBERED = 50_000
@@ -20,6 +21,8 @@ class Inflections:
     def __init__(self, segments: Sequence[Segment]) -> None:
         self._segments = segments
         self._known: dict[tuple[str, str], tuple[str, ...]] = {}
+        # The languages of a collection ask for much the same beginnings, one after another.
+        self._starting_with = lru_cache(maxsize=8)(self._scan)
 
     def of(self, term: str, language: str) -> tuple[str, ...] | None:
         """The term, and then the others with its stem. None if the language's stemmer has no say."""
@@ -39,16 +42,22 @@ class Inflections:
         if not wanted:
             return set()
         beginnings = {beginning for stem in wanted for beginning in stems.beginnings(term, stem)}
-        candidates = {
-            candidate
-            for beginning in beginnings
-            for candidate in distinct_terms(self._segments, beginning)
-            if len(candidate) <= len(beginning) + _LONGEST_ENDING
-        }
-        forms = {candidate for candidate in candidates if stems.plain(candidate) in wanted}
-        rest = sorted(sorted(candidates - forms), key=len)[:_MOST_RESPELLED]
-        known = max(2, min(map(len, wanted)) - 2)
-        return forms | {other for other in rest if not wanted.isdisjoint(stems.possible(other, known))}
+        forms: set[str] = set()
+        for beginning in beginnings:
+            if any(beginning != other and beginning.startswith(other) for other in beginnings):
+                continue
+            candidates = self._starting_with(beginning)
+            forms |= stems.having(wanted, candidates)
+            if stems.needs_accents:
+                known = max(2, min(map(len, wanted)) - 2)
+                rest = set(candidates[:_MOST_RESPELLED]) - forms
+                forms.update(other for other in rest if not wanted.isdisjoint(stems.possible(other, known)))
+        return forms
+
+    def _scan(self, beginning: str) -> list[str]:
+        """Shortest first, in an order that does not depend on how the index is split."""
+        terms = sorted(sorted(distinct_terms(self._segments, beginning)), key=len)
+        return terms[: bisect_right(terms, len(beginning) + _LONGEST_ENDING, key=len)]
 
 
 @lru_cache(maxsize=2)

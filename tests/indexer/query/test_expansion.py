@@ -78,6 +78,12 @@ def test_a_stemmer_speaks_only_for_its_own_language(tmp_path):
     assert shelf.found("-car") == {3}
 
 
+def test_english_serves_a_collection_without_stemmers_but_not_a_very_long_query(tmp_path):
+    shelf = Shelf(tmp_path, ["tides"], ["zh"])
+    assert shelf.found(" OR ".join(["tide", *map(str, range(99))])) == {0}
+    assert shelf.found(" OR ".join(["tide", *map(str, range(100))])) == set()
+
+
 def test_signs_and_unspaced_scripts_are_matched_as_typed(tmp_path):
     shelf = Shelf(tmp_path, ["C", "C++", "C#", "東京都に行く", "京東", "ภาษาไทยง่าย", "패키지를"])
     queries = ["C", "C++", "c#", "東京", "京", "ไทย", "패키지"]
