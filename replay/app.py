@@ -6,7 +6,6 @@ from urllib.parse import unquote
 
 from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
-from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from replay.addresses import is_content
@@ -14,19 +13,9 @@ from replay.content import content_response
 from replay.deployment import Deployment
 from replay.library import Library
 from replay.mapping import TOKEN_FOLDER
-from replay.views import assets, home, listings, problems, search, web
-from replay.views.context import view
+from replay.routes import ROUTES
+from replay.views import problems
 from replay.visit import read_visit
-
-ROUTES = [
-    Route("/", view(home.home)),
-    Route("/search", view(search.search_page)),
-    Route("/api/search", view(search.search_api)),
-    Route("/captures", view(listings.further_page)),
-    Route("/bar", view(web.bar)),
-    Route("/web/{address:path}", view(web.by_address)),
-    Route("/static/{name}", assets.static_file),
-]
 
 _UNKNOWN_HOST = (
     "This archive does not answer to that host name.\n"
