@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
 
-from heritrix_py.archive.database import IS_PAGE
-from heritrix_py.archive.entries import Entry
+from heritrix_py.archive.database import IS_PAGE, SIDE_TABLES
+from heritrix_py.archive.entries import Entry, Haul
 from heritrix_py.archive.revisits import resolve_revisits
 
 _COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method")]
@@ -59,14 +59,14 @@ class CaptureWriter:
             )
         return KnownFile(cursor.lastrowid or 0, source, source)
 
-    def advance(self, file: KnownFile, entries: Sequence[Entry] = ()) -> None:
+    def advance(self, file: KnownFile, haul: Haul) -> None:
         """Add what was found in a file, together with its new state."""
         with self._connection as connection:
             sequence = connection.execute(
                 "SELECT seq FROM sqlite_sequence WHERE name = 'captures'"
             ).fetchone()
             last = sequence[0] if sequence else 0
-            numbered = list(enumerate(entries, last + 1))
+            numbered = list(enumerate(haul.entries, last + 1))
             connection.executemany(
                 _INSERT, [(id, file.id, entry.method or "GET", *_VALUES_OF(entry)) for id, entry in numbered]
             )
@@ -91,6 +91,7 @@ class CaptureWriter:
                     file.id,
                 ),
             )
+            self._add_side_rows(file, haul)
             resolve_revisits(connection, last, guess=False)
             self._tally(last)
 
@@ -103,6 +104,8 @@ class CaptureWriter:
         with self._connection as connection:
             count = connection.execute(f"INSERT INTO removed (capture) SELECT id FROM {theirs}").rowcount
             connection.execute(f"DELETE FROM files WHERE id IN {chosen}")
+            for table in SIDE_TABLES:
+                connection.execute(f"DELETE FROM {table} WHERE file IN {chosen}")
             if not count:
                 return 0
             connection.execute(f"UPDATE captures SET original_id = NULL WHERE original_id IN {theirs}")
@@ -119,6 +122,30 @@ class CaptureWriter:
             resolve_revisits(connection)
             waiting = "SELECT count(*) FROM captures WHERE kind = 'revisit' AND original_id IS NULL"
             return int(connection.execute(waiting).fetchone()[0])
+
+    def forget_unread_damage(self, file: KnownFile) -> None:
+        """A file that was cut short may have been completed since."""
+        with self._connection as connection:
+            connection.execute("DELETE FROM damage WHERE file = ? AND offset >= ?", (file.id, file.read_to))
+
+    def damage_counts(self) -> dict[str, int]:
+        """The number of damaged records in each file that has any."""
+        query = "SELECT source, count(*) FROM damage JOIN files ON id = file GROUP BY file"
+        return {os.fsdecode(source): count for source, count in self._connection.execute(query)}
+
+    def _add_side_rows(self, file: KnownFile, haul: Haul) -> None:
+        self._connection.executemany(
+            "INSERT OR REPLACE INTO damage VALUES (?, ?, ?, ?)",
+            [(file.id, damage.offset, damage.length, damage.reason) for damage in haul.damage],
+        )
+        self._connection.executemany(
+            "INSERT INTO segments VALUES (?, ?, ?, ?, ?)", [(*segment, file.id) for segment in haul.segments]
+        )
+        self._connection.execute(
+            "INSERT INTO attendants VALUES (?, ?)"
+            " ON CONFLICT DO UPDATE SET records = records + excluded.records",
+            (file.id, haul.attendants),
+        )
 
     def _tally(self, after: int) -> None:
         self._connection.execute(

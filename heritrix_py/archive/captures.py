@@ -66,6 +66,30 @@ class CaptureIndex:
         current = capture if capture.original_id else self.get(capture.id)
         return self.get(current.original_id) if current and current.original_id else None
 
+    def continuations(self, record_id: str) -> tuple[list[tuple[Path, int]], bool]:
+        """Where a segmented record goes on, in order and up to any gap, and whether that is all of it."""
+        rows = self._rows(
+            "SELECT number, is_last, path, offset FROM segments JOIN files ON id = file"
+            " WHERE origin = ? AND number > 1 GROUP BY number ORDER BY number",
+            [record_id],
+        )
+        places = []
+        for expected, (number, is_last, path, offset) in enumerate(rows, 2):
+            if number != expected:
+                break
+            places.append((self._locate(path), offset))
+            if is_last:
+                return places, True
+        return places, False
+
+    def count_attendants(self) -> int:
+        """The number of requests, metadata records and the like in all files."""
+        return int(self._rows("SELECT total(records) FROM attendants")[0][0])
+
+    def count_damage(self) -> int:
+        """The number of damaged records that were skipped in all files."""
+        return int(self._rows("SELECT count(*) FROM damage")[0][0])
+
     def of_url(self, url: str) -> list[Capture]:
         """Every capture of a page, oldest first. Failing any, those of other spellings of its URL."""
         key, order = surt_key(url), "ORDER BY timestamp, date"

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import read_block, read_start
-from heritrix_py.warc.records import BrokenRecord, unbracketed
+from heritrix_py.warc.records import BrokenRecord, is_continued, unbracketed
 from heritrix_py.web.codings import MAX_DECODED, ContentDecoder
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import parse_content_type
 from heritrix_py.web.messages import ResponseHead
+
+MISSING_SEGMENT = "it was stored in segments, and one of them is in none of the files"
 
 
 class UnreadableCapture(HeritrixError):
@@ -29,6 +33,8 @@ class _Stored:
     body_start: int
     start: bytes
     size: int
+    continuations: list[tuple[Path, int]]
+    has_all_segments: bool
 
 
 class Content:
@@ -54,6 +60,7 @@ class Content:
         stored = self._original
         whole = len(stored.start) == stored.size
         block = iter([stored.start]) if whole else read_block(stored.capture.path, stored.capture.offset)
+        block = chain(block, chain.from_iterable(read_block(*place) for place in stored.continuations))
         # The payload is the original's, so it is the original's headers that say how it is coded.
         reader = PayloadReader(stored.head, stored.body_start)
         decoder = ContentDecoder(stored.head.headers if stored.head else Headers(), limit)
@@ -61,7 +68,7 @@ class Content:
             yield from filter(None, decoder.decode(reader.read(block)))
         except (BrokenRecord, OSError) as error:
             raise _unreadable(stored.capture, error) from None
-        self.problem = reader.problem or decoder.problem
+        self.problem = (reader.problem or decoder.problem) if stored.has_all_segments else MISSING_SEGMENT
 
     def read(self, limit: int | None = None) -> bytes:
         """The body, or its first `limit` bytes."""
@@ -82,18 +89,19 @@ def load_content(captures: CaptureIndex, capture: Capture) -> Content:
             f"The capture of {capture.url} at {capture.timestamp} repeats an earlier one,"
             " which is in none of the collection's files."
         )
-    own = _open(capture)
-    return Content(own, own if original is capture else _open(original))
+    own = _open(captures, capture)
+    return Content(own, own if original is capture else _open(captures, original))
 
 
-def _open(capture: Capture) -> _Stored:
+def _open(captures: CaptureIndex, capture: Capture) -> _Stored:
     try:
         header, start = read_start(capture.path, capture.offset)
         if unbracketed(header.headers.get("warc-target-uri", "")) != capture.url:
             raise BrokenRecord("another record lies there now")
     except (BrokenRecord, OSError) as error:
         raise _unreadable(capture, error) from None
-    return _Stored(capture, header.headers, *response_head(header.headers, start), start, header.size)
+    rest = captures.continuations(capture.record_id) if is_continued(header.headers) else ([], True)
+    return _Stored(capture, header.headers, *response_head(header.headers, start), start, header.size, *rest)
 
 
 def _headers_of_resource(stored: _Stored) -> Headers:

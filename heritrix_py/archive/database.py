@@ -53,8 +53,30 @@ CREATE INDEX sites_by_size ON sites (pages DESC, captures DESC);
 CREATE TABLE months (month TEXT PRIMARY KEY, captures INTEGER, pages INTEGER) WITHOUT ROWID;
 """
 
+# What the files hold beside captures. Every table has a column `file`.
+SIDE_TABLES = ("damage", "segments", "attendants")
+_SIDE_SCHEMA = """
+CREATE TABLE IF NOT EXISTS damage (
+    file INTEGER, offset INTEGER, length INTEGER, reason TEXT, PRIMARY KEY (file, offset)
+) WITHOUT ROWID;
+-- Continuation records. `origin` is the record ID of the first segment.
+CREATE TABLE IF NOT EXISTS segments (
+    origin TEXT, number INTEGER, is_last INTEGER, offset INTEGER, file INTEGER
+);
+CREATE INDEX IF NOT EXISTS segments_by_origin ON segments (origin, number);
+CREATE INDEX IF NOT EXISTS segments_by_file ON segments (file);
+-- How many requests, metadata records and the like each file has.
+CREATE TABLE IF NOT EXISTS attendants (file INTEGER PRIMARY KEY, records INTEGER);
+"""
+
 
 def database_path(collection: Collection) -> Path:
+    """Raises `HeritrixError` if the disk that should hold the index is not there."""
+    if not collection.index_dir.parent.exists():
+        raise HeritrixError(
+            f"The index belongs in {collection.index_dir}, but the folder above it is missing."
+            ' Mount its disk, or make a new index with "heritrix-py index --index-dir DIR".'
+        )
     return collection.index_dir / DATABASE_NAME
 
 
@@ -74,6 +96,7 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     _check_version(connection, path)
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA cache_size = -32000")
+    connection.executescript(_SIDE_SCHEMA)
     return connection
 
 
@@ -90,13 +113,12 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
 def open_empty() -> sqlite3.Connection:
     """Stands in for the database of a collection that has none yet."""
     connection = sqlite3.connect(":memory:", check_same_thread=False)
-    connection.executescript(_SCHEMA + "UPDATE identity SET value = '';")
+    connection.executescript(_SCHEMA + _SIDE_SCHEMA + "UPDATE identity SET value = '';")
     return connection
 
 
 def _create(path: Path) -> None:
     """Readers never see a database without its tables: it gets its name when it is complete."""
-    # Not its parents: if they are missing, the disk that should hold the index is not mounted.
     path.parent.mkdir(exist_ok=True)
     draft = path.with_suffix(".new")
     for stale in (
@@ -106,7 +128,8 @@ def _create(path: Path) -> None:
         stale.unlink(missing_ok=True)
     connection = sqlite3.connect(draft)
     connection.executescript(
-        f"BEGIN; {_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
+        f"BEGIN; {_SCHEMA} {_SIDE_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+        " PRAGMA journal_mode = WAL;"
     )
     connection.close()
     draft.replace(path)

@@ -1,14 +1,14 @@
 """From a file's records to the entries of the capture index."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from heritrix_py.archive.database import variant_of
 from heritrix_py.warc.checking import payload_digest
 from heritrix_py.warc.digests import normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
-from heritrix_py.warc.records import BrokenRecord, Record, unbracketed
+from heritrix_py.warc.records import BrokenRecord, Damage, Record, unbracketed
 from heritrix_py.web.codings import decode_content
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
@@ -59,6 +59,34 @@ class Entry:
     referral: Referral | None
     method: str | None = None
     request_offset: int | None = None
+
+
+class Segment(NamedTuple):
+    """A continuation record: a further part of the block of the record `origin`."""
+
+    origin: str
+    number: int
+    is_last: bool
+    offset: int
+
+
+@dataclass(slots=True)
+class Haul:
+    """What a stretch of a file holds. `attendants` counts its requests, metadata records and the like."""
+
+    entries: list[Entry] = field(default_factory=list)
+    segments: list[Segment] = field(default_factory=list)
+    damage: list[Damage] = field(default_factory=list)
+    attendants: int = 0
+
+
+def segment_for(record: Record) -> Segment:
+    """Raises `BrokenRecord` if a continuation record doesn't say what it continues."""
+    origin = record.headers.get("warc-segment-origin-id")
+    number = record.headers.get("warc-segment-number", "")
+    if not (origin and number.isascii() and number.isdigit() and len(number) < 19):
+        raise BrokenRecord("it is a continuation that doesn't say what it continues")
+    return Segment(origin, int(number), "warc-segment-total-length" in record.headers, record.offset)
 
 
 def entry_for(path: Path, record: Record) -> Entry:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from heritrix_py.archive.capture_writer import KnownFile
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.sources import ArchiveFile, Survey, absent_place
+from heritrix_py.archive.sources import ArchiveFile, Places, Survey, absent_place
 from heritrix_py.warc.containers import container_of
 
 
@@ -33,8 +33,9 @@ def reconcile(collection: Collection, found: Survey, known: dict[str, KnownFile]
         except OSError as error:
             plan.failures.append(error)
     unlisted = [Path(error.filename) for error in found.unlisted if error.filename]
+    places = Places(collection)
     for lost in (file for files in missing.values() for file in files):
-        if place := absent_place(collection, lost.source):
+        if place := absent_place(collection, lost.source, places):
             plan.absent_places.add(place)
         elif not any((collection.root / lost.source).is_relative_to(folder) for folder in unlisted):
             plan.obsolete.append(lost)
@@ -52,7 +53,11 @@ def _plan_file(
         if container_of(file.path) is None:
             plan.other_files += 1
             return
-        before = next((old for old in same_size if _still_holds(collection, file, old)), None)
+        checksum = file.checksum(0, file.size) if same_size else None
+        alike = (old for old in same_size if old.checksum == checksum)
+        before = next(
+            (old for old in alike if not old.is_copied or (collection.root / old.path).exists()), None
+        )
         if before:
             same_size.remove(before)
             before = replace(before, source=file.name, path=before.path if before.is_copied else file.name)

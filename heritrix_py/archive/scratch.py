@@ -38,3 +38,13 @@ def scratch_index(
                     f'{collection_dir} has no archive files yet. Run "heritrix-py crawl URL".'
                 )
             yield captures, report
+
+
+def index_around(collection_dir: Path, places: Sequence[str]) -> CaptureIndex | None:
+    """When only some files are checked, what they refer to may lie in the rest of their collection."""
+    for folder in (Path(places[0]).absolute().parent.parent, collection_dir) if places else ():
+        try:
+            return CaptureIndex(Collection.open(folder))
+        except HeritrixError:
+            continue
+    return None

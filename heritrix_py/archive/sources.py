@@ -76,6 +76,9 @@ def files_in(places: Iterable[str], unlisted: list[OSError]) -> Iterator[Path]:
                     yield from walk(child)
             elif path.is_file() and not path.name.startswith(_NEVER_AN_ARCHIVE) and is_new(path):
                 yield path
+            elif path.suffix == OPEN_SUFFIX and not path.exists():
+                # A running crawl has finished the file since the listing.
+                yield from walk(path.with_suffix(""))
         except OSError as error:
             unlisted.append(error)
 
@@ -116,7 +119,22 @@ def forget_archives(collection: Collection, places: Iterable[str]) -> Collection
     return collection.changed(archives=list(remaining.values()))
 
 
-def absent_place(collection: Collection, name: str) -> str | None:
+class Places:
+    """The outside places by the paths that they cover. A shell's wildcard can give thousands of them."""
+
+    def __init__(self, collection: Collection) -> None:
+        places = places_of(collection)
+        self._by_top = {_fixed_part(place): place for place in places if glob.has_magic(place)}
+        self._by_top |= {Path(place): place for place in places}
+
+    def covering(self, path: Path) -> str | None:
+        """The widest place in which a file lies."""
+        return next(
+            (self._by_top[top] for top in (*reversed(path.parents), path) if top in self._by_top), None
+        )
+
+
+def absent_place(collection: Collection, name: str, places: Places) -> str | None:
     """For a file that was not found: its place, if that looks unmounted rather than the file deleted.
 
     An unmounted disk leaves its folder missing, or empty.
@@ -125,13 +143,16 @@ def absent_place(collection: Collection, name: str) -> str | None:
     if not Path(name).is_absolute():
         dangling = collection.warcs_dir.is_symlink() and not collection.warcs_dir.exists()
         return str(collection.warcs_dir) if dangling else None
-    place = next((place for place in places_of(collection) if _covers(place, path)), None)
+    place = places.covering(path)
     if place is None:
         return None
     try:
         nearest = next(folder for folder in path.parents if folder.is_dir())
         top = path.parent if path == Path(place) else _fixed_part(place)
-        return place if not nearest.is_relative_to(top) or not any(nearest.iterdir()) else None
+        if not nearest.is_relative_to(top):
+            return place
+        with os.scandir(nearest) as children:
+            return None if any(children) else place
     except (OSError, StopIteration):
         return place
 
@@ -151,10 +172,6 @@ def _fixed_part(place: str) -> Path:
     return next(part for part in (path, *path.parents) if part.exists() or not glob.has_magic(str(part)))
 
 
-def _covers(place: str, path: Path) -> bool:
-    return path.is_relative_to(place) or (glob.has_magic(place) and path.is_relative_to(_fixed_part(place)))
-
-
 def _no_archive(place: str) -> BadInput:
     path = Path(_absolute(place))
     if path.is_file():
@@ -172,6 +189,9 @@ def name_in(collection: Collection, path: Path) -> str:
 
 def _describe(collection: Collection, path: Path) -> ArchiveFile | None:
     final = path.with_name(path.name.removesuffix(OPEN_SUFFIX) or path.name)
+    if final.exists() and path.exists():
+        # A leftover beside a finished file of the same name is a file of its own.
+        final = path
     # A running crawl may finish the file between the listing and now.
     for candidate in (path, final):
         try:

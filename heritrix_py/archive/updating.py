@@ -9,7 +9,7 @@ from pathlib import Path
 from heritrix_py.archive.capture_writer import CaptureWriter, KnownFile
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path, open_for_writing
-from heritrix_py.archive.entries import CAPTURE_TYPES, Entry, RequestPairing, entry_for
+from heritrix_py.archive.entries import CAPTURE_TYPES, Haul, RequestPairing, entry_for, segment_for
 from heritrix_py.archive.reconciling import reconcile
 from heritrix_py.archive.sources import ArchiveFile, name_in, survey
 from heritrix_py.warc.containers import Container, UnreadableArchive, container_of, scan_archive
@@ -19,6 +19,7 @@ Progress = Callable[[int, int], None]
 """Told how many bytes have been read, and how many there are to read."""
 
 _BATCH = 5000
+_MOST_RECALLED = 5
 _PROGRESS_BYTES = 1024 * 1024
 
 
@@ -46,7 +47,8 @@ class FileDamage:
 class UpdateReport:
     """What one update did. `waiting_revisits` counts all whose original is in none of the files.
 
-    `warnings` name the files that could not be read at all, and the places that are out of reach.
+    `warnings` name the files that could not be read at all, the places that are out of reach, and the files
+    in which earlier updates met damage.
     """
 
     files_read: int = 0
@@ -92,11 +94,12 @@ class _Update:
         report.warnings += [
             f"{error.filename} could not be read: {error.strerror}." for error in plan.failures
         ]
-        report.warnings += [
+        absent = [
             f"{place} is missing or empty, perhaps unmounted, so its captures stay in the index."
             ' If it is gone for good, give it to "heritrix-py index --forget".'
             for place in sorted(plan.absent_places)
         ]
+        report.warnings += _shortened(absent, "places in collection.toml are missing")
         report.captures_removed = self._writer.remove_files(plan.obsolete)
         self._total = sum(_bytes_left(file, before) for file, before in plan.unread)
         for file, before in plan.unread:
@@ -105,7 +108,20 @@ class _Update:
             self._progress(self._done, self._total)
         report.waiting_revisits = self._writer.resolve_waiting()
         self._delete_unused_copies()
+        if outside:
+            report.warnings += self._earlier_damage()
         return report
+
+    def _earlier_damage(self) -> list[str]:
+        reported = {damage.path for damage in self._report.damage}
+        counts = {self._collection.root / name: n for name, n in self._writer.damage_counts().items()}
+        lines = [
+            f"{path} has {n:,} damaged record{'s' * (n > 1)}, skipped earlier."
+            ' "heritrix-py verify" gives the offsets.'
+            for path, n in counts.items()
+            if path not in reported
+        ]
+        return _shortened(lines, "files have damaged records")
 
     def _take(self, file: ArchiveFile, known: KnownFile) -> None:
         """A file that can't be read costs only itself, and is tried again next time."""
@@ -122,6 +138,8 @@ class _Update:
                 )
                 report.captures_added = added
                 self._read(file, self._copy(file))
+        except NotSeekable:
+            report.warnings.append(f"{file.path} could not be read: it mixes plain and compressed records.")
         except UnreadableArchive as error:
             report.warnings.append(f"{file.path} could not be read: {error}.")
         except OSError as error:
@@ -135,7 +153,7 @@ class _Update:
         checksum = file.checksum(0, file.size)
         damage = write_seekable_copy(file.path, copy)
         known = replace(known, path=name_in(self._collection, copy), size=file.size, checksum=checksum)
-        self._writer.advance(known)
+        self._writer.advance(known, Haul(damage=damage))
         self._report.damage += [FileDamage(file.path, d.offset, d.length, d.reason) for d in damage]
         return known
 
@@ -146,11 +164,13 @@ class _Update:
         start = reported = known.read_to
         share = _bytes_left(file, known) / max(size - start, 1)
         known = replace(known, stamp=None)
+        if start < size and not known.is_copied:
+            self._writer.forget_unread_damage(known)
         for record in scan_archive(path, start, size):
             if isinstance(record, Damage) and record.offset + record.length == size:
                 # Its last record may still be on its way, so a file that grows is read on from here.
                 if not file.is_open:
-                    batch.damage.append((record, batch.records))
+                    batch.add_damage(record)
                 break
             if batch.ends_before(record):
                 known = self._commit(file, known, batch)
@@ -172,9 +192,9 @@ class _Update:
                 known, size=batch.end, checksum=file.checksum(known.size, batch.end, known.checksum)
             )
         known = replace(known, read_to=batch.end)
-        entries = batch.take()
-        self._writer.advance(known, entries)
-        self._report.captures_added += len(entries)
+        haul = batch.take()
+        self._writer.advance(known, haul)
+        self._report.captures_added += len(haul.entries)
         return known
 
     def _delete_unused_copies(self) -> None:
@@ -194,34 +214,52 @@ class _Batch:
         """All of the file's, each with the number of records before it."""
         self._path = path
         self._pairing = RequestPairing()
-        self._entries: list[Entry] = []
+        self._haul = Haul()
 
     def ends_before(self, record: Record | Damage) -> bool:
         """A full batch ends before a capture, so that no request is parted from its response."""
-        if len(self._entries) < _BATCH or isinstance(record, Damage) or record.type not in CAPTURE_TYPES:
+        count = len(self._haul.entries)
+        if count < _BATCH or isinstance(record, Damage) or record.type not in CAPTURE_TYPES:
             return False
-        return len(self._entries) >= 2 * _BATCH or not self._pairing.is_waiting
+        return count >= 2 * _BATCH or not self._pairing.is_waiting
 
     def add(self, record: Record | Damage) -> None:
         self.end = record.offset + record.length
         if isinstance(record, Damage):
-            self.damage.append((record, self.records))
+            self.add_damage(record)
             return
+        try:
+            self._add_record(record)
+        except BrokenRecord as error:
+            self.add_damage(Damage(record.offset, record.length, str(error)))
+
+    def add_damage(self, damage: Damage) -> None:
+        self.damage.append((damage, self.records))
+        self._haul.damage.append(damage)
+
+    def take(self) -> Haul:
+        haul, self._haul = self._haul, Haul()
+        return haul
+
+    def _add_record(self, record: Record) -> None:
         kind = record.type
-        if kind == "request":
-            self._pairing.add_request(record)
-        elif kind in CAPTURE_TYPES:
-            try:
-                self._entries.append(entry_for(self._path, record))
-            except BrokenRecord as error:
-                self.add(Damage(record.offset, record.length, str(error)))
-                return
-            self._pairing.add_entry(self._entries[-1], record)
+        if kind in CAPTURE_TYPES:
+            entry = entry_for(self._path, record)
+            self._haul.entries.append(entry)
+            self._pairing.add_entry(entry, record)
+        elif kind == "continuation":
+            self._haul.segments.append(segment_for(record))
+        elif kind != "warcinfo":
+            self._haul.attendants += 1
+            if kind == "request":
+                self._pairing.add_request(record)
         self.records += 1
 
-    def take(self) -> list[Entry]:
-        entries, self._entries = self._entries, []
-        return entries
+
+def _shortened(lines: list[str], others: str) -> list[str]:
+    """Warnings that come back with every update must not bury the new ones."""
+    more = len(lines) - _MOST_RECALLED
+    return [*lines[:_MOST_RECALLED], f"{more:,} more {others}."] if more > 1 else lines
 
 
 def _bytes_left(file: ArchiveFile, known: KnownFile | None) -> int:

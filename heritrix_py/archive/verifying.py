@@ -6,13 +6,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.content import MISSING_SEGMENT
 from heritrix_py.archive.pointers import CITING_OUTCOMES, OUTCOMES, Pointer
 from heritrix_py.archive.repacking import Repacker
 from heritrix_py.archive.updating import Progress, UpdateReport
 from heritrix_py.warc.checking import Remark, check_record, digest_covers_original, payload_digest
 from heritrix_py.warc.containers import UnreadableArchive, scan_archive
 from heritrix_py.warc.digests import normalise_digest
-from heritrix_py.warc.records import OPEN_SUFFIX, NotSeekable, Record
+from heritrix_py.warc.records import OPEN_SUFFIX, NotSeekable, Record, is_continued
 
 MOST_LISTED = 1000
 """Faults beyond this many in one file are counted, but not listed."""
@@ -86,6 +87,8 @@ class Verifier:
         remarks = check_record(path, record)
         if record.type == "revisit":
             remarks = self._check_revisit(path, record, remarks)
+        if is_continued(record.headers) and not self._has_all_segments(record):
+            remarks.append(Remark("segment", MISSING_SEGMENT))
         if (pointer := Pointer.of(record.headers)) and (remark := self._check_pointer(pointer, source)):
             remarks.append(remark)
         for remark in remarks:
@@ -95,6 +98,9 @@ class Verifier:
                 verdict.notes[remark.message] = verdict.notes.get(remark.message, 0) + 1
         if self._repacker and not _repair(self._repacker, path, record, remarks):
             verdict.left_out += 1
+
+    def _has_all_segments(self, record: Record) -> bool:
+        return any(index.continuations(record.id)[1] for index in (self._captures, self._around) if index)
 
     def _check_revisit(self, path: Path, record: Record, remarks: list[Remark]) -> list[Remark]:
         """The record's own remarks, in the light of its original."""

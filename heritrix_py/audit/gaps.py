@@ -73,7 +73,7 @@ class RequestTimes:
             host,
             fetch.run,
             datetime.fromisoformat(capture.date).timestamp(),
-            capture.record_id or str(capture.id),
+            capture.record_id or f"{capture.url} {capture.digest}",
             capture.url,
             fetch.precision,
             fetch.duration,

@@ -11,6 +11,7 @@ from heritrix_py.archive.updating import Progress
 from heritrix_py.audit.fetches import is_fetch
 from heritrix_py.audit.gaps import MOST_LISTED, Pacing, RequestTimes
 from heritrix_py.audit.rulings import Finding, Judge, Verdict
+from heritrix_py.web.timestamps import parse_timestamp
 from heritrix_py.web.urls import resolve, split
 
 
@@ -46,10 +47,17 @@ class HostAudit:
 
 
 def audit_hosts(
-    captures: CaptureIndex, on_finding: Callable[[Finding], None], progress: Progress
+    captures: CaptureIndex,
+    on_finding: Callable[[Finding], None],
+    progress: Progress,
+    around: CaptureIndex | None = None,
 ) -> list[HostAudit]:
-    """Each finding is handed over as it is made, and only the sums are kept."""
+    """Each finding is handed over as it is made, and only the sums are kept.
+
+    A capture whose robots.txt is not in `captures` is judged within the collection `around` them.
+    """
     judge = Judge(captures, Warcinfos(thorough=True))
+    wider = Judge(around, Warcinfos(thorough=True)) if around else None
     hosts: dict[str, HostAudit] = {}
     total = captures.count_after(0)
     with closing(RequestTimes()) as times:
@@ -59,6 +67,11 @@ def audit_hosts(
                 continue
             host = split(resolve(capture.url) or "").authority
             fetch, finding = judge.examine(capture)
+            if around and wider and finding.verdict in (Verdict.UNPROVEN, Verdict.UNKNOWN):
+                same = around.at(
+                    capture.path, capture.offset, capture.url, parse_timestamp(capture.timestamp)
+                )
+                finding = replace(wider.examine(same)[1], capture=capture) if same else finding
             hosts.setdefault(host, HostAudit(host)).add(finding)
             if fetch:
                 times.add(host, fetch, finding.crawl_delay)

@@ -24,18 +24,20 @@ def audit(paths: tuple[str, ...], list_all: bool, collection_dir: Path, as_json:
     """Show which line of robots.txt allowed each fetch, and each host's shortest gap. Exit 1 on a violation.
 
     PATH is any WARC, ARC or WACZ file, a folder or a pattern. Without one, the whole collection is audited.
-    Only the archive files are consulted. For other tools' files the robots.txt and the agent are inferred.
+    The robots.txt may lie elsewhere in PATH's collection.
+    For other tools' files the robots.txt and the agent are inferred.
 
     \b
     Examples:
       heritrix-py audit
       heritrix-py audit old-crawls/ --all
     """
-    from heritrix_py.archive.scratch import scratch_index
+    from heritrix_py.archive.scratch import index_around, scratch_index
     from heritrix_py.commands.progress import ProgressLine
 
     with ProgressLine() as line, scratch_index(collection_dir, paths, line.stage("Reading")) as scratch:
         captures, reading = scratch
+        around = index_around(collection_dir, paths)
         # What can't be read can't be cleared.
         unreadable = reading.warnings + [
             f"{damage.path}: damaged record at offset {damage.offset} ({damage.reason}), not audited."
@@ -44,27 +46,31 @@ def audit(paths: tuple[str, ...], list_all: bool, collection_dir: Path, as_json:
         if not unreadable and not captures.count():
             raise HeritrixError("These files hold no captures of web URLs, so there is nothing to audit.")
         if as_json:
-            hosts = _stream_json(captures, unreadable)
+            hosts = _stream_json(captures, around, unreadable)
         elif list_all:
-            hosts = _stream_lines(captures)
+            hosts = _stream_lines(captures, around)
         else:
             from heritrix_py.audit.hosts import audit_hosts
 
-            hosts = audit_hosts(captures, lambda finding: None, line.stage("Auditing", "captures"))
+            hosts = audit_hosts(captures, lambda finding: None, line.stage("Auditing", "captures"), around)
     if not as_json:
         _print_summary(hosts, unreadable)
     if unreadable or any(host.violations for host in hosts):
         raise click.exceptions.Exit(1)
 
 
-def _stream_lines(captures: "CaptureIndex") -> "list[HostAudit]":
+def _stream_lines(captures: "CaptureIndex", around: "CaptureIndex | None") -> "list[HostAudit]":
     from heritrix_py.audit.hosts import audit_hosts
     from heritrix_py.audit.wording import finding_line
 
-    return audit_hosts(captures, lambda found: click.echo(printable(finding_line(found))), lambda *_: None)
+    return audit_hosts(
+        captures, lambda found: click.echo(printable(finding_line(found))), lambda *_: None, around
+    )
 
 
-def _stream_json(captures: "CaptureIndex", unreadable: list[str]) -> "list[HostAudit]":
+def _stream_json(
+    captures: "CaptureIndex", around: "CaptureIndex | None", unreadable: list[str]
+) -> "list[HostAudit]":
     """One JSON object, with one capture a line."""
     from itertools import chain, repeat
 
@@ -77,6 +83,7 @@ def _stream_json(captures: "CaptureIndex", unreadable: list[str]) -> "list[HostA
         captures,
         lambda finding: click.echo(next(separators) + json.dumps(finding_value(finding)), nl=False),
         lambda *_: None,
+        around,
     )
     rest = {
         "hosts": [host_value(host) for host in hosts],

@@ -9,10 +9,9 @@ import click
 
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import counted, print_json, printable, say
-from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
-    from heritrix_py.archive.captures import CaptureIndex
     from heritrix_py.archive.verifying import FileVerdict
 
 _MOST_SHOWN = 20
@@ -41,7 +40,7 @@ def verify(
     """
     from heritrix_py.archive.drafts import new_file
     from heritrix_py.archive.repacking import Repacker
-    from heritrix_py.archive.scratch import scratch_index
+    from heritrix_py.archive.scratch import index_around, scratch_index
     from heritrix_py.archive.verifying import Verifier
     from heritrix_py.commands.progress import ProgressLine
 
@@ -52,7 +51,7 @@ def verify(
         line = stack.enter_context(ProgressLine())
         captures, reading = stack.enter_context(scratch_index(collection_dir, paths, line.stage("Reading")))
         repacker = Repacker(captures, file, output.name) if file and output else None
-        verifier = Verifier(captures, _around(collection_dir, paths), repacker)
+        verifier = Verifier(captures, index_around(collection_dir, paths), repacker)
         verdicts = verifier.verify(reading, line.stage("Checking"))
     faults = sum(verdict.fault_count for verdict in verdicts) + len(reading.warnings)
     if as_json:
@@ -65,19 +64,6 @@ def verify(
         say(f"Wrote {output}, leaving out {left_out}.")
     if faults:
         raise click.exceptions.Exit(1)
-
-
-def _around(collection_dir: Path, paths: tuple[str, ...]) -> "CaptureIndex | None":
-    """When only some files are checked, what they refer to may lie in the rest of their collection."""
-    from heritrix_py.archive.captures import CaptureIndex
-    from heritrix_py.archive.collection import Collection
-
-    for folder in (Path(paths[0]).absolute().parent.parent, collection_dir) if paths else ():
-        try:
-            return CaptureIndex(Collection.open(folder))
-        except HeritrixError:
-            continue
-    return None
 
 
 def _print(verdicts: "list[FileVerdict]", unreadable: list[str], faults: int) -> None:

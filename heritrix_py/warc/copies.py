@@ -23,7 +23,7 @@ from heritrix_py.warc.containers import (
     open_zip,
 )
 from heritrix_py.warc.reader import open_archive, scan_records
-from heritrix_py.warc.records import CUT_SHORT, BrokenRecord, Damage
+from heritrix_py.warc.records import CUT_SHORT, DAMAGE_MARK, BrokenRecord, Damage
 from heritrix_py.warc.streams import RecordStream, Source
 from heritrix_py.web.codings import GZIP_MAGIC, ZSTD_MAGIC
 
@@ -186,10 +186,15 @@ def _unzstd(source: Source, write: _Write, decoder: zstandard.ZstdDecompressor, 
 def _gzip_by_record(plain: Path, target: Path) -> None:
     with plain.open("rb") as file, target.open("wb") as output:
         for entry in scan_records(plain):
+            start = output.tell()
             file.seek(entry.offset)
             compressor = zlib_ng.compressobj(2, wbits=31)
             for at in range(0, entry.length, _PIECE):
                 output.write(compressor.compress(file.read(min(_PIECE, entry.length - at))))
             output.write(compressor.flush())
+            if isinstance(entry, Damage):
+                output.seek(start)
+                output.write(DAMAGE_MARK)
+                output.seek(0, os.SEEK_END)
         output.flush()
         os.fsync(output.fileno())

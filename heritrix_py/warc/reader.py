@@ -8,7 +8,9 @@ from typing import IO
 from heritrix_py.warc.digests import Digest, normalise_digest
 from heritrix_py.warc.records import (
     ARC_START,
+    BYTE_ORDER_MARK,
     CUT_SHORT,
+    DAMAGE_MARK,
     KEPT_BYTES,
     OPEN_SUFFIX,
     RECORD_END,
@@ -26,6 +28,9 @@ from heritrix_py.web.codings import GZIP_MAGIC
 _LOOK_AHEAD = 10 * 1024
 _PADDING = b"\r\n\0 "
 _ANY_START = re.compile(b"|".join((GZIP_MAGIC, WARC_START.pattern, ARC_START.pattern)), re.MULTILINE)
+_LATER_START = re.compile(
+    b"|".join((rb"[\n\0]" + WARC_START.pattern, rb"\n" + ARC_START.pattern)), re.MULTILINE
+)
 _WRONG_LENGTH = "its Content-Length is wrong"
 
 
@@ -40,11 +45,14 @@ def scan_records(path: Path, start: int = 0, end: int | None = None) -> Iterator
         while offset < source.end:
             try:
                 record = _record_at(source, offset)
-            except BrokenRecord as error:
+            except (BrokenRecord, NotSeekable) as error:
+                is_known_damage = source.read(offset, len(DAMAGE_MARK)) == DAMAGE_MARK
+                if not is_known_damage and (isinstance(error, NotSeekable) or _hides_records(source, offset)):
+                    raise NotSeekable from None
                 following = _resynchronise(source, offset)
                 resumed = following.offset if following else source.end
                 if not _is_blank(source, offset, resumed):
-                    yield Damage(offset, resumed - offset, str(error))
+                    yield Damage(offset, resumed - offset, str(error) or _WRONG_LENGTH)
                 if following is None:
                     return
                 record = following
@@ -180,6 +188,20 @@ def _is_arc_preamble(header: RecordHeader) -> bool:
     return header.version == "ARC" and header.headers.get("warc-type") == "warcinfo"
 
 
+def _hides_records(source: Source, offset: int) -> bool:
+    """Whether more records follow a broken one inside its gzip member, as in a file gzipped as a whole."""
+    stream = RecordStream(source, offset)
+    window, found = b"", False
+    try:
+        while stream.compressed and (piece := stream.read()):
+            window = window[-_LOOK_AHEAD:] + piece if window else piece.lstrip(_PADDING)
+            found = found or bool(_LATER_START.search(window))
+    except BrokenRecord as error:
+        # What corrupt data inflates to proves nothing.
+        return found and str(error) == CUT_SHORT and offset == 0
+    return found
+
+
 def _resynchronise(source: Source, offset: int) -> Record | None:
     """The first whole record after damage."""
     for candidate in source.find(_ANY_START, offset):
@@ -191,7 +213,7 @@ def _resynchronise(source: Source, offset: int) -> Record | None:
 
 
 def _is_blank(source: Source, start: int, end: int) -> bool:
-    """Stray line ends, or a gzip member that holds nothing else, are not damage."""
+    """Stray line ends, a byte order mark, or a gzip member that holds nothing else, are not damage."""
     if end - start > _LOOK_AHEAD:
         return False
     stream = RecordStream(source, start)
@@ -199,4 +221,5 @@ def _is_blank(source: Source, start: int, end: int) -> bool:
         data = stream.take_all(_LOOK_AHEAD if stream.compressed else end - start)
     except BrokenRecord:
         return False
+    data = data.removeprefix(BYTE_ORDER_MARK)
     return not data.strip(b"\r\n") and (not stream.compressed or stream.member_end == end)

@@ -13,6 +13,9 @@ from heritrix_py.web.timestamps import parse_warc_date
 
 OPEN_SUFFIX = ".open"
 CUT_SHORT = "the file is cut short"
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+DAMAGE_MARK = b"\x1f\x8b\x08\x00dmg!"
+"""Starts a gzip member of a seekable copy that holds no whole record. The letters are its time field."""
 RECORD_END = b"\r\n\r\n"
 MAX_HEADER = 256 * 1024
 """The longest header of a record, in bytes."""
@@ -94,6 +97,11 @@ class Damage:
 def unbracketed(uri: str) -> str:
     """WARC 1.0's grammar put angle brackets around a URI, and wget follows it."""
     return uri[1:-1] if uri.startswith("<") and uri.endswith(">") else uri
+
+
+def is_continued(warc_headers: Headers) -> bool:
+    """Whether a record holds only the first segment of its block."""
+    return warc_headers.get("warc-segment-number") == "1" and "warc-segment-total-length" not in warc_headers
 
 
 def starts_record(data: bytes) -> bool:

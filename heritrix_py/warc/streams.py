@@ -7,7 +7,7 @@ from typing import IO
 
 from zlib_ng import zlib_ng
 
-from heritrix_py.warc.records import CUT_SHORT, BrokenRecord, RecordHeader, parse_header
+from heritrix_py.warc.records import BYTE_ORDER_MARK, CUT_SHORT, BrokenRecord, RecordHeader, parse_header
 from heritrix_py.web.codings import GZIP_MAGIC
 
 # Most records are small, so the first read is too.
@@ -60,7 +60,7 @@ class RecordStream:
         while piece := self.read():
             data += piece
             if self.compressed:
-                data = data.lstrip(b"\r\n")
+                data = data.removeprefix(BYTE_ORDER_MARK).lstrip(b"\r\n")
             if header := parse_header(data):
                 self._pending = data[header.length :]
                 return header

@@ -43,7 +43,7 @@ class Selection:
         self.progress: Callable[[int, int], None] | None = None
         """If set, it is told how many captures have been given, and of how many."""
         self._snapshot: Snapshot | None = None
-        self._takes_all = holds == "records" and request.query is None and request.by == "capture"
+        self.takes_all = holds == "records" and request.query is None and request.by == "capture"
         with ExitStack() as stack:
             self.index = stack.enter_context(closing(CaptureIndex(collection)))
             self.note = stack.enter_context(closing(Note(request)))
@@ -54,9 +54,13 @@ class Selection:
                     searcher.all_matches(request.query, request.any_word)
                 )
                 self._offer_versions(self._snapshot, versions)
-            elif not self._takes_all:
+            elif not self.takes_all:
                 self._offer_records()
             self._finish_choosing(holds)
+            if damaged := self.index.count_damage():
+                self.note.remarks.append(
+                    f"Damaged records in the collection's files were not read: {damaged:,}."
+                )
             self._resources = stack.pop_all()
 
     def captures(self) -> Iterator[Capture]:
@@ -65,7 +69,7 @@ class Selection:
         A query's results include the pages' requisites. What the records themselves refer to (the
         originals of revisits, robots.txt) is for the writer to add, through `index`.
         """
-        if self._takes_all:
+        if self.takes_all:
             return self._counted(self.index.after(0), self.index.count_after(0))
         taken = filter(None, map(self.index.get, self._chosen.taken()))
         return self._counted(taken, self._chosen.count_taken())

@@ -5,18 +5,20 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from io import BytesIO
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.companions import Warcinfos, companions_of
+from heritrix_py.archive.content import MISSING_SEGMENT
 from heritrix_py.archive.pointers import Pointer
 from heritrix_py.archive.repacking import Repacker
 from heritrix_py.archive.robots_trails import RobotsTrails
 from heritrix_py.audit.fetches import is_fetch, read_fetch
 from heritrix_py.crawl.work.identity import software
 from heritrix_py.warc.reader import read_record
-from heritrix_py.warc.records import BrokenRecord, Record
+from heritrix_py.warc.records import BrokenRecord, Record, is_continued
 from heritrix_py.warc.writer import Location, new_record_id, pack_record, warc_fields
 from heritrix_py.web.timestamps import now
 from indexer.exporting.selection import Selection
@@ -57,7 +59,7 @@ def write_subset(
         subset = _Subset(selection, output, filename, database, on_capture)
         for capture in selection.captures():
             subset.add(capture)
-        subset.finish()
+        subset.finish(selection.takes_all)
 
 
 class _Subset:
@@ -78,6 +80,7 @@ class _Subset:
         self._trails = RobotsTrails(self._index)
         self._warcinfos = Warcinfos()
         self._copied_infos: dict[object, str] = {}
+        self._companions = 0
         self._database = database
         database.execute("CREATE TABLE seen (name TEXT PRIMARY KEY, is_whole INTEGER) WITHOUT ROWID")
         request = self._note.request
@@ -106,7 +109,9 @@ class _Subset:
             self._note.leave_out(capture, problem)
         return not problem
 
-    def finish(self) -> None:
+    def finish(self, took_all: bool) -> None:
+        if took_all and (strays := self._index.count_attendants() - self._companions) > 0:
+            self._note.remarks.append(f"Records that belong to no capture were not copied: {strays:,}.")
         with TemporaryFile() as block:
             block.writelines(self._note.json_chunks())
             fields = [("WARC-Refers-To", self._own_info), ("Content-Type", "application/json")]
@@ -120,6 +125,8 @@ class _Subset:
                 raise BrokenRecord("another record lies there now")
             companions = companions_of(self._index, capture, record.headers)
             warcinfo = self._warcinfos.of(capture, record.headers)
+            self._companions += len(companions)
+            segments = self._segments_of(capture, record)
             robots = list(self._robots_for(capture, record))
         except (BrokenRecord, OSError) as error:
             return f"its record in {capture.source.name} can't be read ({error})"
@@ -134,12 +141,22 @@ class _Subset:
         belonging = {"WARC-Warcinfo-ID": self._place_info(capture, warcinfo)}
         referral = {} if original is capture else _referral(record, original)
         location = self._repacker.add(capture.path, record, belonging | referral)
+        for path, segment in segments:
+            self._repacker.add(path, segment, belonging)
         for companion in companions:
             self._repacker.add(capture.path, companion, belonging)
         self._note.written += 1
         if self._on_capture:
             self._on_capture(capture, location)
         return None
+
+    def _segments_of(self, capture: Capture, record: Record) -> list[tuple[Path, Record]]:
+        if not is_continued(record.headers):
+            return []
+        places, is_whole = self._index.continuations(record.id)
+        if not is_whole:
+            self._note.leave_out(capture, MISSING_SEGMENT)
+        return [(path, read_record(path, offset)) for path, offset in places]
 
     def _is_repeat(self, record: Record) -> bool:
         """A record may lie in several files. Some tools reuse IDs and digests, so the block counts too."""
