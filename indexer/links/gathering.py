@@ -37,7 +37,7 @@ def gather(
         spellings, texts = _numbering([]), _numbering([])
     with closing(PackReader(folder)) as packs:
         for version in range(len(starts) - 1, version_count):
-            if version in sources and (anchors := packs.open(sources[version].text).document().anchors):
+            if version in sources and (anchors := packs.open(sources[version].text).anchors()):
                 urls, words = zip(*anchors, strict=True)
                 link_spellings.extend(map(spellings.__getitem__, urls))
                 link_texts.extend(map(texts.__getitem__, words))

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
-from heritrix_py.web.urls import split, without_www
+from heritrix_py.web.urls import host_of, resolve, split, without_www
 from indexer.links.edges import Inlinks
 from indexer.links.reader import Links
 from indexer.links.values import Kind
@@ -78,7 +78,7 @@ class Graph:
         grouped: dict[str, list[Page]] = {}
         for page in self.pages():
             if page.indexed:
-                grouped.setdefault(without_www(split(page.url).authority), []).append(page)
+                grouped.setdefault(_site_of(page.url), []).append(page)
         hosts = (
             Host(name, len(pages), sum(page.pagerank for page in pages), sum(page.trust for page in pages))
             for name, pages in grouped.items()
@@ -117,3 +117,9 @@ class Graph:
             for node, (url, kind, inlinks, pagerank, trust) in enumerate(rows)
             if kind != Kind.REDIRECT and not self._is_hidden(url)
         }
+
+
+def _site_of(url: str) -> str:
+    """The host and port. Old archives hold URLs that no browser would accept."""
+    resolved = resolve(url)
+    return without_www(split(resolved).authority if resolved else host_of(url))

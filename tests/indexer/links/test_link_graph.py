@@ -1,0 +1,221 @@
+"""The link graph, from WARCs to the `links` command."""
+
+import csv
+import json
+import random
+from array import array
+from contextlib import closing
+
+import networkx
+import pytest
+from networkx.algorithms.link_analysis.pagerank_alg import _pagerank_python as reference_pagerank
+
+from heritrix_py.errors import HeritrixError
+from indexer import Searcher, build_index
+from indexer.errors import IndexDamaged
+from indexer.links.container import Sections, write_sections
+from indexer.links.graph import Graph
+from indexer.links.keys import page_key
+from indexer.links.signals import MAX_PRIOR, MOST_ANCHORS, anchor_text
+from indexer.searching.snapshots import Snapshots
+from tests.support.archives import Page, add_pages, build_collection
+
+A = "http://a.example"
+
+
+def page(url, *links, text="", **fields):
+    anchors = " ".join(f'<a href="{target}">{words}</a>' for target, words in links)
+    return Page(url, f"<title>t</title><p>{text or url}</p><p>{anchors}</p>", **fields)
+
+
+def moved(url, target):
+    return Page(url, status=301, headers={"Location": target})
+
+
+def links_of(collection):
+    build_index(collection.root, workers=1)
+    with closing(Snapshots(collection.root)) as snapshots, snapshots.latest() as snapshot:
+        return snapshot.commit.links
+
+
+def inlinks(graph, url):
+    return {link.source.url: link.anchors for link in graph.links_to(url)}
+
+
+def random_pages(count=40):
+    chance = random.Random(5)
+    urls = [f"http://h{number % 3}.example/p{number}" for number in range(count + 5)]
+    return [
+        page(url, *((chance.choice(urls), f"word{chance.randrange(9)}") for _ in range(chance.randrange(6))))
+        for url in urls[:count]
+    ]
+
+
+@pytest.fixture
+def small(tmp_path):
+    pages = [
+        page(f"{A}/", ("/old", "Tide tables"), ("/index.html", "Home"), ("http://sub.b.example/x", "=1+1")),
+        page(f"{A}/one", ("https://www.a.example/tides/?utm_source=x", "zanzibar"), ("/loop", "round")),
+        page(f"{A}/tides", ("/old", "myself"), ("http://notb.example/", "&lt;b&gt; &amp; &quot;\x01\x1b[2J")),
+        moved(f"{A}/old", f"{A}/older"),
+        moved(f"{A}/older", f"{A}/tides"),
+        moved(f"{A}/loop", f"{A}/pool"),
+        moved(f"{A}/pool", f"{A}/loop"),
+    ]
+    return build_collection(tmp_path / "c", pages)
+
+
+def test_harmless_spellings_are_one_page_and_capitals_are_not():
+    assert page_key(f"{A}/d/?b=2&a=%7e") == page_key(
+        "https://WWW.a.example:443/d/index.html?a=~&b=2&fbclid=Z"
+    )
+    assert page_key(f"{A}/wiki/RED") != page_key(f"{A}/wiki/Red")
+    assert page_key(f"{A}/?id=1") != page_key(f"{A}/?id=2")
+
+
+def test_links_follow_redirects_and_spellings_and_self_links_are_dropped(small):
+    graph = Graph(links_of(small))
+    expected = {f"{A}/": ["Tide tables"], f"{A}/one": ["zanzibar"]}
+    assert inlinks(graph, f"{A}/tides") == inlinks(graph, f"{A}/old") == expected
+    assert inlinks(graph, f"{A}/") == {}
+    assert inlinks(graph, f"{A}/loop") == {f"{A}/one": ["round"]}
+
+
+@pytest.mark.parametrize(
+    ("target", "mask"),
+    [
+        (f"{A}/tides", [1, 1, 0]),
+        ("a.example/older", [1, 1, 0]),
+        ("b.example", [1, 0, 0]),
+        ("notb.example", [0, 0, 1]),
+        ("b.example:81", [0, 0, 0]),
+        (f"{A}/nowhere", [0, 0, 0]),
+    ],
+)
+def test_the_mask_of_versions_that_link_to_a_url_or_site(small, target, mask):
+    assert list(links_of(small).linking_to(target, 4)) == [*mask, 0]
+
+
+def test_a_page_is_found_by_words_that_only_its_inlinks_have(small):
+    links_of(small)
+    with Searcher(small.root) as searcher:
+        assert {hit.url for hit in searcher.search("zanzibar").hits} == {f"{A}/one", f"{A}/tides"}
+
+
+def test_a_hidden_url_is_in_no_answer(small):
+    graph = Graph(links_of(small), is_hidden=lambda url: url == f"{A}/one")
+    assert graph.page(f"{A}/one") is None
+    assert list(inlinks(graph, f"{A}/tides")) == [f"{A}/"]
+    shown = repr([*graph.pages(), *graph.links(), *graph.top_pages("trust", 9)])
+    assert "/one" not in shown
+    assert "zanzibar" not in shown
+
+
+def test_the_graph_is_the_same_however_it_was_built_up(tmp_path):
+    pages = [*random_pages(), moved("http://h1.example/p40", "http://h1.example/p1")]
+    whole = links_of(build_collection(tmp_path / "whole", pages))
+    grown = build_collection(tmp_path / "grown")
+    extra = add_pages(grown, [page(f"{A}/gone", ("/nowhere", "vanished"))])
+    for part in (pages[:20], pages[30:], pages[20:30]):
+        add_pages(grown, part[::-1])
+        links = links_of(grown)
+        extra.unlink(missing_ok=True)
+    assert list(Graph(links).links()) == list(Graph(whole).links())
+    assert list(Graph(links).pages()) == list(Graph(whole).pages())
+    assert list(links.anchors.terms()) == list(whole.anchors.terms())
+    assert links_of(grown).sections.path == links.sections.path
+
+
+def test_trust_flows_only_from_the_seeds(small):
+    assert Graph(links_of(small)).page(f"{A}/one").trust == 0
+    run = small.crawls_dir / "job" / "20260101000000"
+    run.mkdir(parents=True)
+    (run / "seeds.txt").write_text(f"{A}/one\n")
+    add_pages(small, [page(f"{A}/new")])
+    graph = Graph(links_of(small))
+    assert graph.top_pages("trust", 1)[0].url == f"{A}/one"
+    assert graph.page(f"{A}/").trust == 0 < graph.page(f"{A}/tides").trust
+
+
+def test_navigation_counts_once_and_an_index_page_gets_no_advantage(tmp_path):
+    leaves = [
+        page(f"{A}/{number}", ("/", "Home"), *([("/0", "spring tides")] if number < 6 else []))
+        for number in range(30)
+    ]
+    contents = page(f"{A}/", *((f"/{number}", "") for number in range(30)))
+    links = links_of(build_collection(tmp_path / "c", [contents, *leaves]))
+    hosts, host_pages = array("I", [0] * 31), array("I", [31])
+    weights = list(links.outlinks.inverted().weighed_anchors(hosts, host_pages))
+    assert anchor_text(weights[links.node_of(f"{A}/")], links.texts) == "Home"
+    assert anchor_text(weights[links.node_of(f"{A}/0")], links.texts).splitlines() == ["spring tides"] * 3
+    priors = links.priors(31)
+    assert Graph(links).top_pages("pagerank", 1)[0].url == f"{A}/"
+    assert 0 < priors[0] < min(priors[1:]) < priors[1] < MAX_PRIOR
+
+
+def test_only_the_weightiest_anchors_are_indexed():
+    texts = [f"text{number}" for number in range(500)]
+    lines = anchor_text(dict.fromkeys(range(500), 1) | {499: 2}, texts).splitlines()
+    assert lines[0] == "text499"
+    assert len(set(lines)) == MOST_ANCHORS
+
+
+def test_networkx_reads_the_export_and_agrees_on_both_ranks(tmp_path, cli):
+    collection = build_collection(tmp_path / "c", random_pages())
+    links_of(collection)
+    assert cli("links", "--export", "gexf", "-o", tmp_path / "g.gexf", "-c", collection.root).returncode == 0
+    graph = networkx.read_gexf(tmp_path / "g.gexf")
+    assert graph.number_of_edges() > 50
+    seeds = {f"http://h{number}.example/p{number}": 1 for number in range(3)}
+    for measure, start in ("pagerank", None), ("trust", seeds):
+        expected = reference_pagerank(graph, personalization=start, tol=1e-12, max_iter=500)
+        assert dict(graph.nodes(data=measure)) == pytest.approx(expected, abs=1e-7)
+
+
+def test_hostile_anchors_stay_text_in_every_output(small, tmp_path, cli):
+    links_of(small)
+    for form in "csv", "gexf":
+        assert cli("links", "--export", form, "-o", tmp_path / form, "-c", small.root).returncode == 0
+    with (tmp_path / "csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [f"{A}/", "http://sub.b.example/x", "'=1+1"] in list(csv.reader(file))
+    edge = networkx.read_gexf(tmp_path / "gexf").edges[f"{A}/tides", "http://notb.example/"]
+    assert edge["label"].startswith('<b> & "')
+    shown = cli("links", "http://notb.example/", "-c", small.root).stdout
+    assert "<b>" in shown
+    assert "\x1b" not in shown
+
+
+def test_the_command_gives_json_and_refuses_clearly(small, cli):
+    links_of(small)
+    answer = json.loads(cli("links", "a.example/tides", "--json", "--limit", "1", "-c", small.root).stdout)
+    assert (answer["url"], answer["total"], len(answer["inlinks"])) == (f"{A}/tides", 2, 1)
+    hosts = json.loads(cli("links", "--top", "hosts", "--json", "-c", small.root).stdout)["hosts"]
+    assert [(host["host"], host["pages"]) for host in hosts] == [("a.example", 3)]
+    assert cli("links", f"{A}/nowhere", "-c", small.root).returncode == 1
+    warc = next(small.warcs_dir.iterdir())
+    assert cli("links", "--export", "csv", "-o", warc, "--force", "-c", small.root).returncode == 2
+
+
+def test_any_damage_is_noticed_and_a_newer_format_is_refused(tmp_path):
+    path = tmp_path / "f"
+    write_sections(path, {"words": ["tide", "quay"]})
+    sound = path.read_bytes()
+    for at in range(len(sound)):
+        for data in sound[:at], sound[:at] + bytes([sound[at] ^ 0xFF]) + sound[at + 1 :]:
+            path.write_bytes(data)
+            with pytest.raises(HeritrixError):
+                Sections(path).verify()
+    path.write_bytes(sound[:8] + b"\x02" + sound[9:])
+    with pytest.raises(HeritrixError, match="newer") as refusal:
+        Sections(path)
+    assert not isinstance(refusal.value, IndexDamaged)
+
+
+@pytest.mark.parametrize("url", [f"{A}/", "http://a.example:port/x y", "http://[bad/%", f"{A}/é?%ff=%"])
+def test_a_lone_page_without_links_has_all_the_rank_whatever_its_url(tmp_path, url):
+    links = links_of(build_collection(tmp_path / "c", [page(url)]))
+    assert links.anchors is None
+    assert [(host.pages, host.pagerank, host.trust) for host in Graph(links).top_hosts("trust", 5)] == [
+        (1, 1, 1)
+    ]
+    assert links.linking_to("a.example", 1) == b"\0"
