@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from indexer.building.coordinator import build_index
     from indexer.building.report import IndexReport
     from indexer.errors import NotIndexed, QueryError
-    from indexer.results import Hit, Results
-    from indexer.searching.positions import InvertedIndex, Position, Version
+    from indexer.results import Hit, Results, Version
+    from indexer.searching.positions import InvertedIndex, Position
     from indexer.searching.searcher import Searcher
 
 __all__ = [
@@ -34,7 +34,7 @@ _HOMES = {
     "QueryError": "errors",
     "Results": "results",
     "Searcher": "searching.searcher",
-    "Version": "searching.positions",
+    "Version": "results",
     "build_index": "building.coordinator",
 }
 

@@ -13,23 +13,34 @@ from indexer.results import Hit, Results
 # A line may break after a space, and anywhere in the scripts that are written without them.
 _PIECE = re.compile(r"[^\s\u2e80-\U0010ffff]+|\s+|.")
 _LONGEST_TITLE = 200
+_COPIES_SHOWN = 3
 
 
-def hit_list(results: Results, any_word: bool, width: int) -> str:
+def hit_list(results: Results, any_word: bool, offset: int, width: int) -> str:
     """The hits and a closing count, with colours that `click.echo` drops when they would not be shown."""
+    if results.correction:
+        return f"No pages match. Did you mean: {click.style(_one_line(results.correction), bold=True)}"
     if not results.total:
         return "No pages match." + ("" if any_word else " Try fewer words, or --any.")
-    indent = len(str(len(results.hits))) + 2
-    blocks = [_block(rank, hit, indent, width) for rank, hit in enumerate(results.hits, 1)]
-    summary = f"{counted(results.total, 'page matches', 'pages match')}."
-    if len(results.hits) < results.total:
-        summary += f" Showing {len(results.hits):,}; --limit shows more."
+    last = offset + len(results.hits)
+    indent = len(str(last)) + 2
+    blocks = [_block(rank, hit, indent, width) for rank, hit in enumerate(results.hits, offset + 1)]
+    summary = f"{counted(results.total, 'page matches', 'pages match')}"
+    if copies := results.urls - results.total:
+        summary += f", with {counted(copies, 'copy', 'copies')} at other URLs"
+    summary += "."
+    if offset >= results.total:
+        summary += f" --offset {offset} is past the last."
+    elif results.hits and last < results.total:
+        summary += f" Showing {offset + 1:,} to {last:,}; --offset {last} shows the next."
     return "\n\n".join([*blocks, click.style(summary, dim=True)])
 
 
 def _block(rank: int, hit: Hit, indent: int, width: int) -> str:
     stamp = hit.timestamp
     facts = f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]} {stamp[8:10]}:{stamp[10:12]} UTC"
+    if hit.page:
+        facts += f" · page {hit.page:,}"
     if hit.versions > 1:
         verb = "matches" if hit.matching_versions == 1 else "match"
         facts += f" · {hit.matching_versions:,} of {hit.versions:,} versions {verb}"
@@ -39,7 +50,10 @@ def _block(rank: int, hit: Hit, indent: int, width: int) -> str:
         click.style(_one_line(hit.url), fg="cyan"),
         click.style(facts, dim=True),
         *_wrapped(hit, max(width - indent, 20)),
+        *(click.style(f"Also at {_one_line(copy.url)}", dim=True) for copy in hit.copies[:_COPIES_SHOWN]),
     ]
+    if hit.copy_count > _COPIES_SHOWN:
+        lines.append(click.style(f"and at {counted(hit.copy_count - _COPIES_SHOWN, 'more URL')}", dim=True))
     return f"{rank}. ".rjust(indent) + f"\n{' ' * indent}".join(lines)
 
 

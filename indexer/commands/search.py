@@ -2,14 +2,18 @@
 
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json
 
+if TYPE_CHECKING:
+    from indexer.results import Sort
 
-class _TakesExclusions(click.Command):
+
+class TakesExclusions(click.Command):
     """Lets `-word` reach the query instead of being read as a row of short options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -25,7 +29,7 @@ class _TakesExclusions(click.Command):
         return super().parse_args(ctx, shielded)
 
 
-@click.command(cls=_TakesExclusions)
+@click.command(cls=TakesExclusions)
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option("--any", "any_word", is_flag=True, help="Rank pages that have any of the words, not only all.")
 @click.option(
@@ -35,24 +39,49 @@ class _TakesExclusions(click.Command):
     metavar="N",
     help="How many hits to show.  [default: 10]",
 )
+@click.option("--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Skip the first N hits.")
+@click.option(
+    "--sort",
+    type=click.Choice(["relevance", "newest", "oldest"]),
+    default="relevance",
+    show_default=True,
+    help="The order of the hits.",
+)
+@click.option("--facets", is_flag=True, help="Also count the hits by site, type, language, year and month.")
 @collection_option
 @json_option
-def search(words: tuple[str, ...], any_word: bool, limit: int, collection_dir: Path, as_json: bool) -> None:
+def search(
+    words: tuple[str, ...],
+    any_word: bool,
+    limit: int,
+    offset: int,
+    sort: "Sort",
+    facets: bool,
+    collection_dir: Path,
+    as_json: bool,
+) -> None:
     """Search the text of a collection.
 
-    A query has words, "exact phrases", AND, OR, NOT, -word and (brackets). Case and accents do not count.
+    A query has words, "exact phrases", "near words"~5, prefix*, AND, OR, NOT, -word and (brackets), and the
+    fields title:, url:, site:, type:, lang:, linksto:, after: and before:. Case and accents do not count.
 
     \b
     Examples:
       heritrix-py search tide tables
+      heritrix-py search ferry site:example.org after:2020 --sort oldest --facets
       heritrix-py search '"spring tide" (harbour OR quay) -ferry' --json
     """
+    from indexer.commands.charts import facet_charts
     from indexer.commands.hit_list import hit_list
     from indexer.searching.searcher import Searcher
 
     with Searcher(collection_dir) as searcher:
-        results = searcher.search(" ".join(word.strip() for word in words), any_word, limit)
+        results = searcher.search(
+            " ".join(word.strip() for word in words), any_word, limit, offset, sort=sort
+        )
     if as_json:
         print_json(results.as_json())
-    else:
-        click.echo(hit_list(results, any_word, min(shutil.get_terminal_size((100, 24)).columns, 110)))
+        return
+    click.echo(hit_list(results, any_word, offset, min(shutil.get_terminal_size((100, 24)).columns, 110)))
+    if facets and results.total:
+        click.echo("\n" + facet_charts(results))

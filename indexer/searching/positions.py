@@ -3,27 +3,19 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from typing import NamedTuple, Self
+from typing import Self
 
 from heritrix_py.errors import BadInput
 from heritrix_py.text.tokens import terms_of
 from indexer.matching.positional import Position, PositionalIndex
+from indexer.results import Version
+from indexer.searching.history import stored_version
 from indexer.searching.snapshots import Snapshots, Superseded
 from indexer.store.catalog import catalog_errors
 
-__all__ = ["InvertedIndex", "Position", "Version"]
+__all__ = ["InvertedIndex", "Position"]
 
 _RETRIES = 5
-
-
-class Version(NamedTuple):
-    """One URL with one text."""
-
-    url: str
-    timestamps: tuple[str, ...]
-    """The captures that had this text, earliest first."""
-    title: str
-    text: str
 
 
 class InvertedIndex:
@@ -41,7 +33,7 @@ class InvertedIndex:
                         raise
             self._resources = resources.pop_all()
         self._index = PositionalIndex(self._snapshot.commit.segments)
-        self._captured = self._snapshot.commit.urls.captured
+        self._captured = self._snapshot.commit.attributes.captured
 
     def first(self, word: str) -> Position | None:
         """The word's first occurrence."""
@@ -79,13 +71,11 @@ class InvertedIndex:
 
     def version_at(self, position: tuple[int, int]) -> Version:
         """The URL, captures and text that a position lies in."""
-        catalog = self._snapshot.catalog
+        version = position[0]
+        if not (0 <= version < len(self._captured) and self._captured[version]):
+            raise BadInput(f"This index has no version {version}.")
         with catalog_errors(self._snapshot.commit.folder):
-            entry, timestamps = catalog.version(position[0]), catalog.timestamps_of(position[0])
-        if entry is None:
-            raise BadInput(f"This index has no version {position[0]}.")
-        text = self._snapshot.packs.open(entry.text)
-        return Version(entry.url, tuple(timestamps), text.title, text.read(0, len(text)))
+            return stored_version(self._snapshot, version)
 
     def close(self) -> None:
         """Let go of the index's files."""

@@ -1,58 +1,103 @@
 """Answer queries."""
 
 import os
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Self
+from dataclasses import replace
+from typing import Self, TypeVar, get_args
 
 from heritrix_py.errors import BadInput
-from indexer.errors import IndexDamaged
+from heritrix_py.web.timestamps import pad_timestamp
 from indexer.query.parser import parse_query
-from indexer.query.tree import Query
-from indexer.results import Hit, Results
-from indexer.searching.snapshots import Snapshot, Snapshots, Superseded
-from indexer.searching.snippets import Snippets
+from indexer.query.tree import And, Field, Query
+from indexer.query.windows import ALWAYS
+from indexer.results import Period, Results, Sighting, Sort, Trend, Version
+from indexer.searching.history import shares_of, sightings_of, version_at
+from indexer.searching.hits import page_of_results
+from indexer.searching.matching import Matching, expanded, find_matching
+from indexer.searching.snapshots import Commit, Snapshot, Snapshots, Superseded
+from indexer.searching.wanted import wishes_of
 
+Answer = TypeVar("Answer")
+
+MOST_TRENDS = 10
 _RETRIES = 5
 
 
 class Searcher:
-    """Searches a collection. Any number of threads may share one, and each search sees the latest commit."""
+    """Searches a collection. Any number of threads may share one, and each call sees the latest commit.
+
+    Every method raises QueryError for a bad query, and NotIndexed if there is no searchable text yet.
+    With `any_word`, one of a query's words is enough.
+    """
 
     def __init__(self, collection_path: str | os.PathLike[str]) -> None:
         self._snapshots = Snapshots(collection_path)
 
-    def search(self, query: str, any_word: bool = False, limit: int = 10, offset: int = 0) -> Results:
-        """The `limit` best URLs after the first `offset`. With `any_word`, one of the words is enough.
-
-        Raises QueryError, or NotIndexed if the collection has no searchable text yet.
-        """
+    def search(
+        self,
+        query: str,
+        any_word: bool = False,
+        limit: int = 10,
+        offset: int = 0,
+        *,
+        sort: Sort = "relevance",
+    ) -> Results:
+        """The `limit` hits after the first `offset`, and the counts of them all."""
         if limit < 0 or offset < 0:
             raise BadInput("The limit and the offset of a search cannot be negative.")
-        tree = parse_query(query, any_word)
-        for _ in range(_RETRIES):
-            with suppress(Superseded), self._snapshots.latest() as snapshot:
-                return _search(snapshot, tree, limit, offset)
-        with self._snapshots.latest() as snapshot:
-            return _search(snapshot, tree, limit, offset)
+        _check_choice("sort", sort, get_args(Sort))
+        parsed = parse_query(query, any_word)
+
+        def answer(snapshot: Snapshot) -> Results:
+            results = page_of_results(snapshot, find_matching(snapshot.commit, parsed), sort, limit, offset)
+            if results.total:
+                return results
+            return replace(results, correction=_correction(snapshot.commit, query, any_word))
+
+        return self._read(answer)
+
+    def trend(self, *queries: str, any_word: bool = False, by: Period = "month") -> list[Trend]:
+        """For each query, the share of the URLs captured in each month or year that matched it then."""
+        _check_choice("by", by, get_args(Period))
+        if not 0 < len(queries) <= MOST_TRENDS:
+            raise BadInput(f"A trend takes from 1 to {MOST_TRENDS} queries.")
+        parsed = [(query, parse_query(query, any_word)) for query in queries]
+        return self._read(
+            lambda snapshot: [Trend(query, shares_of(snapshot.commit, tree, by)) for query, tree in parsed]
+        )
+
+    def history(self, url: str, query: str | None = None, any_word: bool = False) -> list[Sighting]:
+        """The captures of exactly this URL that have text, earliest first. Without a query, none matches."""
+        parsed = None if query is None else parse_query(query, any_word)
+
+        def answer(snapshot: Snapshot) -> list[Sighting]:
+            return sightings_of(
+                snapshot, url, None if parsed is None else find_matching(snapshot.commit, parsed)
+            )
+
+        return self._read(answer)
+
+    def version(self, url: str, timestamp: str | None = None) -> Version | None:
+        """The stored text of the URL's last capture up to a time, or of all; None if there is none."""
+        latest = pad_timestamp(timestamp, end=True) if timestamp else ALWAYS.last
+        return self._read(lambda snapshot: version_at(snapshot, url, latest))
+
+    def terms(self, query: str) -> list[tuple[str, ...]]:
+        """What to highlight in a page: each word, inflection or phrase wanted, as a run of folded terms."""
+        parsed = parse_query(query, False)
+        tree = self._read(lambda snapshot: expanded(snapshot.commit, parsed))
+        return list(dict.fromkeys(run for wish in wishes_of(tree, (Field.ANY, Field.TITLE)) for run in wish))
 
     @contextmanager
-    def all_matches(
-        self, query: str | None, any_word: bool = False
-    ) -> Iterator[tuple[Snapshot, Iterable[int]]]:
-        """For exports: one commit, and the ID of every version in it that matches, unranked.
+    def all_matches(self, query: str | None, any_word: bool = False) -> Iterator[tuple[Snapshot, Matching]]:
+        """For exports: one commit, and every version in it that matches, unranked and with all copies.
 
         Without a query, every version. Matches cost four bytes each, and no text is read.
         """
-        tree = None if query is None else parse_query(query, any_word)
+        parsed: Query = And(()) if query is None else parse_query(query, any_word)
         with self._snapshots.latest() as snapshot:
-            if tree is None:
-                yield snapshot, snapshot.catalog.version_ids()
-            else:
-                commit = snapshot.commit
-                matches = commit.matcher.search(tree, 1, exhaustive=True, allowed=commit.urls.captured)
-                yield snapshot, matches.versions or ()
+            yield snapshot, find_matching(snapshot.commit, parsed)
 
     def close(self) -> None:
         """Let go of the index's files."""
@@ -64,40 +109,25 @@ class Searcher:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-
-def _search(snapshot: Snapshot, query: Query, limit: int, offset: int) -> Results:
-    commit = snapshot.commit
-    wanted = max(1, min(offset + limit, commit.manifest.next_version))
-    matches = commit.matcher.search(query, wanted, exhaustive=True, allowed=commit.urls.captured)
-    snippets = Snippets(query, commit.segments)
-    hits = [
-        _hit(snapshot, version, score, matches.versions or (), snippets)
-        for version, score in matches.hits[offset : offset + limit]
-    ]
-    return Results(matches.total or 0, tuple(hits))
+    def _read(self, answer: Callable[[Snapshot], Answer]) -> Answer:
+        for _ in range(_RETRIES):
+            with suppress(Superseded), self._snapshots.latest() as snapshot:
+                return answer(snapshot)
+        with self._snapshots.latest() as snapshot:
+            return answer(snapshot)
 
 
-def _hit(snapshot: Snapshot, version: int, score: float, matching: Sequence[int], snippets: Snippets) -> Hit:
-    entry = snapshot.catalog.version(version)
-    if entry is None:
-        raise IndexDamaged(f"version {version} is not in its catalog")
-    text = snapshot.packs.open(entry.text)
-    snippet = snippets.of(version, text)
-    versions = snapshot.catalog.versions_of(entry.url_number)
-    return Hit(
-        url=entry.url,
-        timestamp=entry.latest,
-        title=text.title,
-        snippet=snippet.text,
-        highlights=snippet.highlights,
-        score=score,
-        media_type=text.media_type,
-        matching_versions=sum(_holds(matching, other) for other in versions),
-        versions=len(versions),
-    )
+def _correction(commit: Commit, query: str, any_word: bool) -> str | None:
+    from indexer.query.spelling import suggest
+
+    # Another spelling can pass a limit that the query kept, and is then no use.
+    with suppress(BadInput):
+        spelt = suggest(query, commit.segments)
+        if spelt and find_matching(commit, parse_query(spelt, any_word)).versions:
+            return spelt
+    return None
 
 
-def _holds(ascending: Sequence[int], version: int) -> bool:
-    # The manifest keeps its segments in order of version ID, so the matches of all of them ascend.
-    at = bisect_left(ascending, version)
-    return at < len(ascending) and ascending[at] == version
+def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise BadInput(f'"{name}" must be {", ".join(choices[:-1])} or {choices[-1]}.')

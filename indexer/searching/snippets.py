@@ -2,14 +2,14 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from heritrix_py.text.tokens import find_terms
-from indexer.matching.positional import PositionalIndex
-from indexer.query.leaves import wanted_phrases
 from indexer.query.tree import Query
+from indexer.searching.blocks import BlockRanker
+from indexer.searching.passages import PassageFinder
+from indexer.searching.wanted import Wish, slots_of, wishes_of
 from indexer.segments.reader import Segment
 from indexer.store.packs import StoredText
 
@@ -17,7 +17,6 @@ LENGTH = 240
 """About how many characters a snippet has."""
 
 _LEAD = 70
-_PERIPHERAL_WEIGHT = 0.2
 _BLOCKS_TO_COMPARE = 3
 _MOST_BLOCKS = 1024
 # Sums of the same weights in another order differ in their last digits.
@@ -27,98 +26,71 @@ _NEARLY = 0.999
 class Snippet(NamedTuple):
     text: str
     highlights: tuple[tuple[int, int], ...]
-
-
-class _Occurrence(NamedTuple):
-    start: int
-    end: int
-    phrase: int
-    weight: float
+    offset: int
+    """Where in the text the passage that it shows begins."""
 
 
 class _Passage(NamedTuple):
     score: float
     start: int
     end: int
-    nearby: list[_Occurrence]
+    nearby: list[tuple[int, int]]
 
 
 class Snippets:
-    """Makes the snippets of one query. A single word counts as a phrase of one term."""
+    """Makes the snippets of one expanded query. For one thread."""
 
     def __init__(self, query: Query, segments: Sequence[Segment]) -> None:
-        self._index = PositionalIndex(segments)
-        self._phrases = list(dict.fromkeys(wanted_phrases(query)))
-        versions = sum(map(len, segments))
-        self._rarity = {
-            term: math.log(2 + versions / (1 + sum(segment.document_frequency(term) for segment in segments)))
-            for phrase in self._phrases
-            for term in phrase
-        }
-        self._weights = [sum(self._rarity[term] for term in phrase) for phrase in self._phrases]
-        self._starting_with: dict[str, list[int]] = {}
-        for number, phrase in enumerate(self._phrases):
-            self._starting_with.setdefault(phrase[0], []).append(number)
+        wishes = wishes_of(query)
+        self._weights = [_rarity(wish, segments) for wish in wishes]
+        self._blocks = BlockRanker(segments, wishes, self._weights)
+        self._finder = PassageFinder(wishes, self._weights, LENGTH - _LEAD // 2)
+        self._margin = 2 * LENGTH + 2 * max((len(" ".join(wish[0])) for wish in wishes), default=0)
 
     def of(self, version: int, text: StoredText) -> Snippet:
         """The best passage, or the start of the main content if only the title or the URL matches."""
-        opening = _start_of_main_content(text)
-        best = _Passage(0.0, opening, opening, [])
-        for visited, (ceiling, block) in enumerate(self._promising_blocks(version, text)[:_MOST_BLOCKS]):
-            # Go on past the first few blocks only while nothing good has been seen: words that are
-            # all there need not make the phrase.
-            if best.score >= ceiling * (0.5 if visited >= _BLOCKS_TO_COMPARE else _NEARLY):
-                break
-            passage = _best_passage(self._occurrences(text, block), ceiling)
-            if passage and passage.score > best.score:
-                best = passage
+        best = self._best_in(version, text) if self._weights else None
+        if best is None:
+            opening = _start_of_main_content(text)
+            return _cut(text, _Passage(0.0, opening, opening, []))
         return _cut(text, best)
 
-    def _promising_blocks(self, version: int, text: StoredText) -> list[tuple[float, int]]:
-        """(The best score that it could give, block number), best first, from the postings alone."""
-        starts = text.block_tokens
-        if len(starts) == 1:
-            return [(sum(self._weights), 0)]
-        holding = {term: set(self._blocks_holding(term, version, starts)) for term in self._rarity}
-        ceilings: dict[int, float] = {}
-        for phrase, weight in zip(self._phrases, self._weights, strict=True):
-            for block in holding[phrase[0]]:
-                if all(block in holding[term] or block + 1 in holding[term] for term in phrase[1:]):
-                    ceilings[block] = ceilings.get(block, 0.0) + weight
-        return sorted(
-            ((ceilings[block], block) for block in sorted(ceilings)), key=itemgetter(0), reverse=True
-        )
+    def _best_in(self, version: int, text: StoredText) -> _Passage | None:
+        blocks = [(sum(self._weights), 0)]
+        if len(text.block_tokens) > 1:
+            blocks = self._blocks.ranked(version, text.block_tokens)[:_MOST_BLOCKS]
+        best = None
+        for visited, (ceiling, block) in enumerate(blocks):
+            # Go on past the first few blocks only while nothing good has been seen: words that are
+            # all there need not make the phrase.
+            if best and best.score >= ceiling * (0.5 if visited >= _BLOCKS_TO_COMPARE else _NEARLY):
+                break
+            passage = self._best_of_block(text, block, ceiling)
+            if passage and (best is None or passage.score > best.score):
+                best = passage
+        return best
 
-    def _blocks_holding(self, term: str, version: int, starts: list[int]) -> Iterator[int]:
-        place = self._index.next(term, (version, -1))
-        while place and place.version == version:
-            following = bisect_right(starts, place.offset)
-            yield following - 1
-            if following == len(starts):
-                return
-            place = self._index.next(term, (version, starts[following] - 1))
-
-    def _occurrences(self, text: StoredText, block: int) -> Iterator[_Occurrence]:
-        """The phrases in a block and its margins, in order."""
-        offset = max(0, text.block_starts[block] - LENGTH)
-        limit = text.block_starts[block + 1] + LENGTH
-        tokens = find_terms(text.read(offset, limit), self._rarity)
-        for at, token in enumerate(tokens):
-            for phrase in self._starting_with.get(token[0], ()):
-                terms = self._phrases[phrase]
-                if len(terms) > 1 and not _spells(tokens, at, terms):
-                    continue
-                start, end = offset + token[1], offset + tokens[at + len(terms) - 1][2]
-                # What touches the edge of a margin may be part of a longer word.
-                if (start > offset or not offset) and (end < limit or limit == len(text)):
-                    zone = _PERIPHERAL_WEIGHT if _is_peripheral(text, start) else 1.0
-                    yield _Occurrence(start, end, phrase, self._weights[phrase] * zone)
+    def _best_of_block(self, text: StoredText, block: int, ceiling: float) -> _Passage | None:
+        """A passage may lie across the end of a block, so its margins are read too."""
+        start, end = text.block_starts[block : block + 2]
+        start, end = max(0, start - _LEAD), end + self._margin
+        words = text.read(start, end)
+        # What touches the edge of a margin may be part of a longer word.
+        if end < len(text) and (gap := words.rfind(" ", -_LEAD)) >= 0:
+            words = words[:gap]
+        cut = words.find(" ", 0, _LEAD) + 1 if start else 0
+        found = self._finder.best(words[cut:], start + cut, text.peripheral, ceiling)
+        return _Passage(*found) if found else None
 
 
-def _spells(tokens: list[tuple[str, int, int, int]], at: int, terms: tuple[str, ...]) -> bool:
-    last = at + len(terms) - 1
-    side_by_side = last < len(tokens) and tokens[last][3] - tokens[at][3] == last - at
-    return side_by_side and all(tokens[at + step][0] == term for step, term in enumerate(terms))
+def _rarity(wish: Wish, segments: Sequence[Segment]) -> float:
+    """A phrase counts for all its words, and a word with inflections as the commonest of them."""
+    versions = sum(map(len, segments))
+    holding = (
+        max(sum(segment.document_frequency(term) for segment in segments) for term in terms)
+        for terms in slots_of(wish)
+    )
+    return sum(math.log(2 + versions / (1 + count)) for count in holding)
 
 
 def _is_peripheral(text: StoredText, offset: int) -> bool:
@@ -133,29 +105,6 @@ def _start_of_main_content(text: StoredText) -> int:
             break
         start = span_end
     return start if start < len(text) - 1 else 0
-
-
-def _best_passage(occurrences: Iterator[_Occurrence], ceiling: float) -> _Passage | None:
-    """The earliest of the windows that show the most of the query. Each phrase counts once."""
-    best = None
-    seen: list[_Occurrence] = []
-    for last in occurrences:
-        seen.append(last)
-        if best and best.score >= ceiling * _NEARLY:
-            # Nothing can be better, but the rest of the snippet is still to be highlighted.
-            if last.start > best.end + LENGTH:
-                break
-            continue
-        weights, start = {last.phrase: last.weight}, last.start
-        for other in reversed(seen):
-            if last.end - other.start > LENGTH - _LEAD // 2:
-                break
-            if other.weight > weights.get(other.phrase, 0.0):
-                weights[other.phrase], start = other.weight, other.start
-        score = sum(weights.values())
-        if best is None or score * _NEARLY > best.score:
-            best = _Passage(score, start, last.end, seen)
-    return best
 
 
 def _cut(text: StoredText, passage: _Passage) -> Snippet:
@@ -187,17 +136,16 @@ def _cut(text: StoredText, passage: _Passage) -> Snippet:
     return Snippet(
         prefix + body + (" …" if ends_midway else ""),
         tuple((left - start + len(prefix), right - start + len(prefix)) for left, right in spans),
+        passage.start,
     )
 
 
-def _joined_spans(occurrences: list[_Occurrence], start: int, end: int) -> list[tuple[int, int]]:
+def _joined_spans(found: list[tuple[int, int]], start: int, end: int) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
-    for occurrence in occurrences:
-        if occurrence.start >= end:
-            break
-        if occurrence.end <= start:
+    for low, high in found:
+        left, right = max(low, start), min(high, end)
+        if left >= right:
             continue
-        left, right = max(occurrence.start, start), min(occurrence.end, end)
         if spans and left <= spans[-1][1]:
             spans[-1] = spans[-1][0], max(right, spans[-1][1])
         else:

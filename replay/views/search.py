@@ -1,6 +1,7 @@
 """Search results, as a page and as JSON. The search box also takes a URL."""
 
 import re
+from typing import cast
 
 from starlette.responses import Response
 
@@ -8,6 +9,7 @@ from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import from_user
 from indexer import NotIndexed, QueryError
+from indexer.results import Period, Sort
 from replay.views.context import Context
 
 HITS_PER_PAGE = 10
@@ -55,8 +57,19 @@ def search_api(context: Context) -> Response:
         context.flag("any"),
         context.number("limit", HITS_PER_PAGE, 0, MOST_HITS),
         context.number("offset", 0, 0, DEEPEST_OFFSET),
+        sort=cast(Sort, context.parameters.get("sort") or "relevance"),
     )
     return context.json(results.as_json())
+
+
+def trend_api(context: Context) -> Response:
+    """The same JSON as `heritrix-py trend --json`, for each `q` given."""
+    trends = context.library.searcher.trend(
+        *context.parameters.getlist("q"),
+        any_word=context.flag("any"),
+        by=cast(Period, context.parameters.get("by") or "month"),
+    )
+    return context.json({"trends": [trend.as_json() for trend in trends]})
 
 
 def _as_url(query: str) -> str | None:

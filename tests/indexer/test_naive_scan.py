@@ -15,7 +15,7 @@ def random_query(rng, sample, depth=0):
     kind = rng.choice(["word", "phrase"] + ["and", "or", "not"] * (depth < 3))
     if kind in ("word", "phrase"):
         words = " ".join(sample(1 if kind == "word" else rng.randint(2, 4)))
-        return f'"{words}"' if " " in words else words, lambda page: f" {words} " in page
+        return f'"{words}"', lambda page: f" {words} " in page
     left_text, left = random_query(rng, sample, depth + 1)
     if kind == "not":
         return rng.choice(["NOT ", "-"]) + f"({left_text})", lambda page: not left(page)

@@ -160,3 +160,30 @@ def test_each_mistake_gets_one_line_that_says_what_to_do(cli, collection, tmp_pa
         done = cli("search", query, "-c", path)
         assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (status, "", 1)
         assert advice in done.stderr
+
+
+def test_words_that_are_everywhere_are_shown_where_they_meet(tmp_path):
+    apart = f"<p>herring</p>{FILLER * 20}<p>gull</p>{FILLER * 20}" * 80
+    build_collection(tmp_path, [Page(URL, f"{apart}<p>A gull stole the herring.</p>{apart}")])
+    build_index(tmp_path)
+    with Searcher(tmp_path) as searcher:
+        assert lit(searcher.search("herring gulls").hits[0])[:2] == ["gull", "herring"]
+
+
+@pytest.mark.parametrize("sidebar", ["<aside>{}</aside>", '<div class="sidebar">{}</div>', "<div>{}</div>"])
+def test_a_headline_in_every_sidebar_ranks_its_own_article_first(tmp_path, sidebar):
+    headlines = ["Council closes pier", "Puffins return early", "School wins regatta", "Council buys boats"]
+    links = "".join(f'<li><a href="/{n}">{headline}</a>' for n, headline in enumerate(headlines))
+    side = sidebar.format(f"<ul>{links}</ul>")
+    pages = [
+        Page(f"{URL}{n}", f"<title>News</title>{side}<div><h1>{headline}</h1>{FILLER * 40}</div>")
+        for n, headline in enumerate(headlines)
+    ]
+    pages += [Page(f"{URL}{n}", f"<title>News</title>{side}<p>Brief note {n}.") for n in range(10, 40)]
+    build_collection(tmp_path, pages)
+    build_index(tmp_path)
+    with Searcher(tmp_path) as searcher:
+        for n, headline in enumerate(headlines):
+            for query in (headline, f'"{headline}"'):
+                results = searcher.search(query)
+                assert (results.total, results.hits[0].url) == (34, f"{URL}{n}"), query

@@ -1,0 +1,68 @@
+"""Change over time: a query's trend, and the texts that one URL has had."""
+
+from indexer.query.tree import And, Filter, Not, Or, Query, Window
+from indexer.results import Period, Share, Sighting, Version, period_label
+from indexer.searching.hits import entry_of
+from indexer.searching.matching import Matching, conditions_of, find_matching
+from indexer.searching.snapshots import Commit, Snapshot
+
+
+def shares_of(commit: Commit, parsed: Query, by: Period) -> tuple[Share, ...]:
+    """A query's share of each period. Its filters narrow the whole that the share is of."""
+    matching = find_matching(commit, parsed)
+    conditions = list(conditions_of(parsed))
+    filters = tuple(filter(_only_filters, conditions))
+    among = None
+    # Filters alone would always be all of themselves: `type:pdf` asks for the share of PDFs.
+    if 0 < len(filters) < sum(1 for condition in conditions if not isinstance(condition, Window)):
+        among = commit.attributes.version_mask(find_matching(commit, And(filters)).versions)
+    points = matching.attributes.trend(matching.versions, by, matching.span, among)
+    counts = {point.period: point.matching for point in points}
+    if matching.attributes is not commit.attributes:
+        points = commit.attributes.trend((), by, matching.span, among)
+    return tuple(
+        Share(period_label(period), counts.get(period, 0), captured) for period, _, captured in points
+    )
+
+
+def sightings_of(snapshot: Snapshot, url: str, matching: Matching | None) -> list[Sighting]:
+    """A URL's captures that have text, earliest first."""
+    captures = _captures_of(snapshot, url)
+    versions = dict.fromkeys(version for _, version in captures)
+    numbers = {version: number for number, version in enumerate(versions, 1)}
+    matched = (
+        {(time, version) for version in versions for time in matching.timestamps_of(version)}
+        if matching
+        else ()
+    )
+    return [Sighting(time, numbers[version], (time, version) in matched) for time, version in captures]
+
+
+def version_at(snapshot: Snapshot, url: str, latest: str) -> Version | None:
+    """The text of a URL's last capture up to a time."""
+    earlier = [version for timestamp, version in _captures_of(snapshot, url) if timestamp <= latest]
+    return stored_version(snapshot, earlier[-1]) if earlier else None
+
+
+def stored_version(snapshot: Snapshot, version: int) -> Version:
+    """A version that has a capture, with its whole text."""
+    entry = entry_of(snapshot, version)
+    text = snapshot.packs.open(entry.text)
+    timestamps = snapshot.commit.attributes.timestamps_of(version)
+    return Version(entry.url, tuple(timestamps), text.title, text.read(0, len(text)))
+
+
+def _captures_of(snapshot: Snapshot, url: str) -> list[tuple[str, int]]:
+    number = snapshot.catalog.url_number(url)
+    versions = [] if number is None else snapshot.catalog.versions_of(number)
+    attributes = snapshot.commit.attributes
+    return sorted((time, version) for version in versions for time in attributes.timestamps_of(version))
+
+
+def _only_filters(query: Query) -> bool:
+    match query:
+        case And(children) | Or(children):
+            return all(map(_only_filters, children))
+        case Not(child):
+            return _only_filters(child)
+    return isinstance(query, Filter)
