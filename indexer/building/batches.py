@@ -43,7 +43,7 @@ def run_batch(
     while pending:
         items, earlier = pending.pop()
         if earlier and earlier.timed_out:
-            done.append((items, Lost("reading it took too long")))
+            done.append((items, Lost(earlier.reason)))
             continue
         try:
             done.append((items, workers.run(make_task(items))))
@@ -52,7 +52,7 @@ def run_batch(
             if step is None or step >= len(items):
                 raise
             if earlier:
-                done.append((items, Lost("it crashed the process that read it")))
+                done.append((items, Lost(lost.reason)))
             else:
                 parts = [(items[step + 1 :], None), ([items[step]], lost), (items[:step], None)]
                 pending += [part for part in parts if part[0]]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
@@ -26,8 +27,10 @@ from indexer.building.target import open_target
 from indexer.building.tasks import Merge
 from indexer.building.tiers import due_merges
 from indexer.building.workers import Workers, core_count
+from indexer.links.inverting import invert_links
+from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.catalog_writer import CatalogWriter
-from indexer.store.editions import text_folder
+from indexer.store.editions import TEXT_CHOICES, text_folder
 
 _SMALL_JOB_BYTES = 1 << 20
 _NO_ORIGINAL = "it is a revisit whose original is not in the collection"
@@ -38,15 +41,19 @@ def build_index(
     *,
     workers: int | None = None,
     rebuild: bool = False,
+    text: str | None = None,
     seconds_per_document: float = 120.0,
     progress: Callable[[Progress], None] | None = None,
 ) -> IndexReport:
     """Index what is new in a collection's WARCs, or with `rebuild` all of their text.
 
     `workers` is the number of processes, by default one for each core. This waits for any other build.
+    `text` is "full", or "main" for only the main text of pages. It is remembered, and a change rebuilds.
     """
     if (workers is not None and workers < 1) or seconds_per_document <= 0:
         raise BadInput("The number of workers and the seconds for a document must be above zero.")
+    if text not in (None, *TEXT_CHOICES):
+        raise BadInput(f'The text to index must be "full" or "main", not {text!r}.')
     started = time.monotonic()
     tell = progress or (lambda _: None)
     collection = Collection.open(collection_path)
@@ -60,11 +67,11 @@ def build_index(
             other_files=update.other_files,
         )
         captures = held.enter_context(closing(CaptureIndex(collection)))
-        catalog = held.enter_context(
-            open_target(text_folder(collection.index_dir), captures.identity, rebuild)
+        catalog, text = held.enter_context(
+            open_target(text_folder(collection.index_dir), captures.identity, rebuild, text)
         )
         pool = held.enter_context(Workers(workers or core_count()))
-        _Build(collection, captures, catalog, pool, report, seconds_per_document, tell).run()
+        _Build(collection, captures, catalog, pool, report, seconds_per_document, text == "main", tell).run()
     report.seconds = round(time.monotonic() - started, 3)
     return report
 
@@ -78,21 +85,28 @@ class _Build:
         pool: Workers,
         report: IndexReport,
         seconds_per_document: float,
+        main_only: bool,
         tell: Callable[[Progress], None],
     ) -> None:
+        self._collection = collection
         self._captures = captures
         self._catalog = catalog
         self._pool = pool
         self._report = report
         self._tell = tell
-        self._new_round = partial(Round, collection.root, catalog, report, seconds_per_document)
+        self._new_round = partial(
+            Round, collection.root, captures, catalog, report, seconds_per_document, main_only
+        )
         self._marker = catalog.folder.parent / "reading-in-process"
         self._done = self._total = 0
 
     def run(self) -> None:
         self._follow_removals()
         self._follow_additions()
+        self._catalog.publish()
+        self._catalog.commit()
         self._drop_orphans()
+        self._invert_links()
         self._report.urls, self._report.versions = self._catalog.counts()
         self._report.segments = len(self._catalog.manifest.segments)
 
@@ -179,6 +193,17 @@ class _Build:
                 merges.append(Merge(self._catalog.folder, (segment,), frozenset(held)))
         self._merge(merges)
         self._catalog.remove_orphans()
+        self._catalog.commit()
+
+    def _invert_links(self) -> None:
+        manifest = self._catalog.manifest
+        if manifest.linked_at == manifest.state:
+            return
+        self._tell(Progress("links", 0, 0))
+        sources = starmap(LinkSource, self._catalog.located_versions())
+        previous = LinkFiles(*manifest.links) if manifest.links else None
+        files = invert_links(self._collection, self._catalog.folder, sources, manifest.next_version, previous)
+        self._catalog.manifest = replace(manifest, links=files, linked_at=manifest.state)
         self._catalog.commit()
 
     def _merge(self, merges: list[Merge]) -> None:

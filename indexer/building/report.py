@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 
 class Progress(NamedTuple):
-    """How far a stage has come. The stages are "waiting", "archives" (bytes) and "text" (captures)."""
+    """How far a stage has come: "waiting", "archives" (bytes), "text" (captures) or "links"."""
 
     stage: str
     done: int

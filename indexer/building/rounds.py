@@ -11,12 +11,22 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from heritrix_py.extract.document import NoText
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
 from indexer.building.batches import Lost, in_batches, run_batch
+from indexer.building.fingerprints import Fingerprints
 from indexer.building.report import IndexReport, WithoutText
 from indexer.building.selection import Sighting
-from indexer.building.tasks import Extract, Extracted, Extraction, Invert, NewVersion, Payload, Unreadable
+from indexer.building.tasks import (
+    Extract,
+    Extracted,
+    Extraction,
+    Invert,
+    NewVersion,
+    Payload,
+    Textless,
+    Unreadable,
+)
 from indexer.building.workers import Workers
 from indexer.store.catalog_writer import CatalogWriter
 
@@ -34,11 +44,21 @@ PayloadKey = tuple[str, str]
 class Round:
     """Collects sightings until it `is_full`; then `index` puts them into the catalog's open transaction."""
 
-    def __init__(self, collection: Path, catalog: CatalogWriter, report: IndexReport, seconds: float) -> None:
+    def __init__(
+        self,
+        collection: Path,
+        captures: CaptureIndex,
+        catalog: CatalogWriter,
+        report: IndexReport,
+        seconds: float,
+        main_only: bool,
+    ) -> None:
         self._collection = collection
         self._catalog = catalog
         self._report = report
         self._seconds = seconds
+        self._main_only = main_only
+        self._fingerprints = Fingerprints(captures)
         self._sightings: list[Sighting] = []
         self._unread: dict[PayloadKey, Payload] = {}
         self._texts: dict[str, dict[bytes, int]] = {}
@@ -46,6 +66,8 @@ class Round:
         """The cost of the payloads to read, in stored bytes."""
 
     def add(self, sighting: Sighting) -> None:
+        if self._has_wrong_digest(sighting):
+            sighting = sighting._replace(digest_is_wrong=True)
         self._sightings.append(sighting)
         url, digest = key = sighting.payload_key
         if key in self._unread:
@@ -79,6 +101,19 @@ class Round:
         self._record_captures(extractions)
         advance(1.0)
 
+    def _has_wrong_digest(self, sighting: Sighting) -> bool:
+        """Whether an earlier capture of the URL declared the same digest for other bytes."""
+        holder = sighting.holder
+        if pending := self._unread.get(sighting.payload_key):
+            if holder.id == pending.holders[0].id:
+                return False
+            first = next(filter(None, map(self._fingerprints.of, pending.holders)), None)
+            return self._fingerprints.differs(holder, first)
+        known = self._catalog.payload(*sighting.payload_key)
+        if known is None or known.holder == holder.id:
+            return False
+        return self._fingerprints.differs(holder, known.fingerprint)
+
     def _extract(self, workers: Workers) -> Iterator[tuple[Payload, Extraction]]:
         # The payloads of one URL go to one batch where they can, so that a text they share is stored once.
         by_url: dict[str, list[Payload]] = {}
@@ -89,11 +124,11 @@ class Round:
         batches = [
             list(chain(*run)) for run in in_batches(groups, lambda group: sum(map(_cost, group)), share)
         ]
-        task = partial(Extract, self._collection, self._catalog.folder, self._seconds)
+        task = partial(Extract, self._collection, self._catalog.folder, self._seconds, self._main_only)
         for parts in workers.map(lambda batch: run_batch(workers, task, batch), batches):
             for part, result in parts:
                 yield from zip(
-                    part, [NoText(result.reason)] if isinstance(result, Lost) else result, strict=True
+                    part, [Textless(result.reason)] if isinstance(result, Lost) else result, strict=True
                 )
 
     def _new_versions(self, extractions: dict[PayloadKey, Extraction]) -> list[NewVersion]:
@@ -103,7 +138,17 @@ class Round:
             found = extractions[url, digest]
             if isinstance(found, Extracted) and found.location and found.text_digest not in self._texts[url]:
                 number = self._texts[url][found.text_digest] = first + len(versions)
-                versions.append(NewVersion(number, url, found.text_digest, found.location, found.characters))
+                versions.append(
+                    NewVersion(
+                        number,
+                        url,
+                        found.text_digest,
+                        found.location,
+                        found.characters,
+                        found.media_type,
+                        found.language,
+                    )
+                )
         self._catalog.manifest = replace(self._catalog.manifest, next_version=first + len(versions))
         return versions
 
@@ -121,7 +166,14 @@ class Round:
                     segments.append(result)
         kept = [version for version in versions if version.id not in lost]
         for version in kept:
-            self._catalog.add_version(version.id, version.url, version.text_digest, version.location)
+            self._catalog.add_version(
+                version.id,
+                version.url,
+                version.text_digest,
+                version.location,
+                version.media_type,
+                version.language,
+            )
         self._catalog.add_packs({version.location.pack for version in kept})
         self._catalog.manifest = replace(self._catalog.manifest, segments=tuple(segments))
         self._report.new_versions += len(kept)
@@ -129,19 +181,24 @@ class Round:
 
     def _record_payloads(self, extractions: dict[PayloadKey, Extraction], lost: dict[int, str]) -> None:
         for (url, digest), found in extractions.items():
-            if isinstance(found, NoText):
-                self._catalog.add_payload(url, digest, None, found.reason)
+            holder = self._unread[url, digest].holders[0].id
+            if isinstance(found, Textless):
+                self._catalog.add_payload((url, digest), holder, found.fingerprint, None, found.reason)
             elif isinstance(found, Extracted):
                 version = self._texts[url][found.text_digest]
                 self._catalog.add_payload(
-                    url, digest, None if version in lost else version, lost.get(version)
+                    (url, digest),
+                    holder,
+                    found.fingerprint,
+                    None if version in lost else version,
+                    lost.get(version),
                 )
                 if found.problem:
                     self._report.damage.append(f"{url}: only a part of its text is indexed: {found.problem}")
 
     def _record_captures(self, extractions: dict[PayloadKey, Extraction]) -> None:
         for sighting in self._sightings:
-            capture, holder = sighting
+            capture, holder = sighting.capture, sighting.holder
             payload = self._catalog.payload(*sighting.payload_key)
             if payload:
                 original = holder.id if holder.id != capture.id else None

@@ -16,13 +16,14 @@ class Sighting(NamedTuple):
 
     capture: Capture
     holder: Capture
+    digest_is_wrong: bool = False
 
     @property
     def payload_key(self) -> tuple[str, str]:
         """The URL and what identifies the payload. A cut payload may carry the digest of the whole."""
         holder = self.holder
-        digest = holder.digest if holder.digest and not holder.truncated else f"capture:{holder.id}"
-        return self.capture.url, digest
+        is_known = holder.digest and not holder.truncated and not self.digest_is_wrong
+        return self.capture.url, holder.digest if is_known else f"capture:{holder.id}"
 
 
 def may_be_document(capture: Capture) -> bool:

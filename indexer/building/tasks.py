@@ -3,16 +3,18 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.archive.content import Content, UnreadableCapture, load_content
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
+from heritrix_py.text.languages import detect_language
+from heritrix_py.web.media import is_html
 from indexer.building.workers import OUT_OF_MEMORY, BeginStep
 from indexer.query.leaves import url_words
 from indexer.segments.builder import SegmentBuilder
@@ -46,6 +48,16 @@ class Extracted(NamedTuple):
     characters: int
     problem: str | None
     """Why the text may be only a part."""
+    media_type: str
+    language: str
+    fingerprint: bytes
+
+
+class Textless(NamedTuple):
+    """The payload has no text, or none that can be had."""
+
+    reason: str
+    fingerprint: bytes | None = None
 
 
 class Unreadable(NamedTuple):
@@ -54,7 +66,14 @@ class Unreadable(NamedTuple):
     reason: str
 
 
-Extraction = Extracted | NoText | Unreadable
+Extraction = Extracted | Textless | Unreadable
+
+
+class _Read(NamedTuple):
+    document: Document
+    media_type: str
+    problem: str | None
+    fingerprint: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +83,7 @@ class Extract:
     collection: Path
     folder: Path
     seconds: float
+    main_only: bool
     payloads: list[Payload]
 
     def run(self, begin_step: BeginStep) -> list[Extraction]:
@@ -81,38 +101,76 @@ class Extract:
         stored: dict[tuple[str, bytes], TextLocation] = {}
         for step, payload in enumerate(self.payloads):
             begin_step(step, self.seconds)
-            read = _read_document(captures, payload)
-            if isinstance(read, NoText | Unreadable):
+            read = _read_document(captures, payload, self.main_only)
+            if not isinstance(read, _Read):
                 yield read
                 continue
-            document, media_type, problem = read
+            document = read.document
             digest = _text_digest(document)
             if digest not in payload.known_texts and (payload.url, digest) not in stored:
-                stored[payload.url, digest] = pack.add(document, media_type)
-            yield Extracted(digest, stored.get((payload.url, digest)), len(document.text), problem)
+                stored[payload.url, digest] = pack.add(document, read.media_type)
+            yield Extracted(
+                text_digest=digest,
+                location=stored.get((payload.url, digest)),
+                characters=len(document.text),
+                problem=read.problem,
+                media_type=read.media_type,
+                language=_language_of(document),
+                fingerprint=read.fingerprint,
+            )
+
+
+def body_of(content: Content) -> bytes:
+    """As much of a payload as its text is taken from."""
+    return content.read(MAX_PAYLOAD) if has_text(content.media_type) else b""
+
+
+def fingerprint_of(body: bytes) -> bytes:
+    """What tells payloads apart when their files declare one digest for them."""
+    return hashlib.sha256(body).digest()[:12]
 
 
 def _read_document(
-    captures: CaptureIndex, payload: Payload
-) -> tuple[Document, str, str | None] | NoText | Unreadable:
-    reason = ""
+    captures: CaptureIndex, payload: Payload, main_only: bool
+) -> _Read | Textless | Unreadable:
+    reason, fingerprint = "", None
     for capture in payload.holders:
         try:
             content = load_content(captures, capture)
-            body = content.read(MAX_PAYLOAD) if has_text(content.media_type) else b""
+            body = body_of(content)
+            fingerprint = fingerprint_of(body)
             document = extract_document(body, content.media_type, content.charset, payload.url)
+            if main_only and isinstance(document, Document) and is_html(content.media_type):
+                document = _main_part(document, body, content.charset, payload.url)
         except (UnreadableCapture, OSError) as error:
             reason = str(error)
             continue
         except MemoryError:
-            return NoText(OUT_OF_MEMORY)
+            return Textless(OUT_OF_MEMORY, fingerprint)
         except Exception as error:
             # Parsers meet anything on the web, and no fault of theirs may cost more than the document.
-            return NoText(f"its parser failed ({type(error).__name__}: {str(error)[:200]})")
+            return Textless(f"its parser failed ({type(error).__name__}: {str(error)[:200]})", fingerprint)
         if isinstance(document, NoText):
-            return NoText(content.problem) if content.problem else document
-        return document, content.media_type, content.problem or document.omitted
+            return Textless(content.problem or document.reason, fingerprint)
+        return _Read(document, content.media_type, content.problem or document.omitted, fingerprint)
     return Unreadable(reason)
+
+
+def _main_part(page: Document, body: bytes, charset: str | None, url: str) -> Document | NoText:
+    """The page with only its main text. Its links all stay, for the graph is the same either way."""
+    from heritrix_py.extract.documents.main_text import extract_main
+
+    main = extract_main(body, charset, url)
+    if main is None and not page.title:
+        return NoText("it has no main text")
+    return replace(page, text=main.text if main else "", headings=(), peripheral=())
+
+
+def _language_of(document: Document) -> str:
+    """Menus are often in the site's language and not the page's, so they count only if there is no more."""
+    edges = [0, *(edge for span in document.peripheral for edge in span), len(document.text)]
+    main = "\n".join(document.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return detect_language(main.strip() or document.text or document.title, document.language)
 
 
 def _text_digest(document: Document) -> bytes:
@@ -125,6 +183,8 @@ class NewVersion(NamedTuple):
     text_digest: bytes
     location: TextLocation
     characters: int
+    media_type: str
+    language: str
 
 
 @dataclass(frozen=True, slots=True)

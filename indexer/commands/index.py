@@ -13,6 +13,7 @@ _STAGES = {
     "waiting": ("Waiting for another command that is writing to this collection's index", ""),
     "archives": ("Reading archives", "bytes"),
     "text": ("Indexing text", "captures"),
+    "links": ("Ranking pages by their links", ""),
 }
 
 
@@ -22,6 +23,11 @@ _STAGES = {
     "--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use.  [default: one a core]"
 )
 @click.option("--rebuild", is_flag=True, help="Make the text index anew from the WARCs.")
+@click.option(
+    "--text",
+    type=click.Choice(["full", "main"]),
+    help="Index all visible text of pages, or their main text only. Remembered; a change rebuilds.",
+)
 @click.option("--forget", multiple=True, metavar="PATH", help="Take an outside PATH out of the collection.")
 @click.option(
     "--index-dir",
@@ -38,6 +44,7 @@ def index(
     paths: tuple[str, ...],
     workers: int | None,
     rebuild: bool,
+    text: str | None,
     forget: tuple[str, ...],
     index_dir: Path | None,
     without_text: bool,
@@ -64,7 +71,7 @@ def index(
     if index_dir:
         collection = collection.with_index_at(index_dir)
     remember_archives(collection, places)
-    run_index(collection_dir, workers, rebuild, as_json, list_all=without_text)
+    run_index(collection_dir, workers, rebuild, as_json, list_all=without_text, text=text)
 
 
 def run_index(
@@ -73,6 +80,7 @@ def run_index(
     rebuild: bool = False,
     as_json: bool = False,
     list_all: bool = False,
+    text: str | None = None,
 ) -> IndexReport:
     """Do the command's work, with progress and a summary."""
     from heritrix_py.commands.progress import ProgressLine
@@ -83,6 +91,7 @@ def run_index(
             collection_dir,
             workers=workers,
             rebuild=rebuild,
+            text=text,
             progress=lambda progress: line.update(*_STAGES[progress.stage], progress.done, progress.total),
         )
     if list_all:

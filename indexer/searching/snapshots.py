@@ -2,22 +2,26 @@
 
 import os
 import threading
+from array import array
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
+from indexer.attributes.table import Attributes
 from indexer.command_lines import command_line
 from indexer.errors import IndexDamaged, NotIndexed
+from indexer.links.reader import Links
+from indexer.links.values import LinkFiles
 from indexer.matching.matcher import Matcher
 from indexer.segments.errors import DamagedSegment
 from indexer.segments.reader import Segment
+from indexer.store.attribute_files import shared_attributes
 from indexer.store.catalog import Catalog, catalog_errors
 from indexer.store.editions import read_editions, text_folder
 from indexer.store.manifest import Manifest
 from indexer.store.packs import PackReader
-from indexer.store.url_table import UrlTable, open_url_table
 
 
 class Superseded(IndexDamaged):
@@ -31,7 +35,10 @@ class Commit:
     folder: Path
     manifest: Manifest
     segments: tuple[Segment, ...]
-    urls: UrlTable
+    attributes: Attributes
+    links: Links | None
+    """None until the first build ends."""
+    priors: "array[float] | None"
     matcher: Matcher
 
 
@@ -53,11 +60,15 @@ class Snapshots:
         self._text_folder = text_folder(self._collection.index_dir)
         self._lock = threading.Lock()
         self._commit: Commit | None = None
+        self._hiding: tuple[Commit, frozenset[int], Commit] | None = None
         self._idle: list[tuple[Path, Catalog]] = []
 
     @contextmanager
-    def latest(self) -> Iterator[Snapshot]:
-        """Raises NotIndexed if there is nothing to search."""
+    def latest(self, hidden: frozenset[int] = frozenset()) -> Iterator[Snapshot]:
+        """Raises NotIndexed if there is nothing to search.
+
+        The commit's attributes lack the captures whose IDs are `hidden`. Its catalog and links have them.
+        """
         folder = self._current_folder()
         manifest = None
         try:
@@ -65,7 +76,7 @@ class Snapshots:
                 if not manifest.segments:
                     raise self._not_indexed(has_run=True)
                 with closing(PackReader(folder)) as packs:
-                    yield Snapshot(self._open(folder, manifest), catalog, packs)
+                    yield Snapshot(self._hide(self._open(folder, manifest), hidden), catalog, packs)
         except (IndexDamaged, DamagedSegment):
             if self._current_folder() != folder or (manifest and self._manifest_in(folder) != manifest):
                 raise Superseded("it keeps changing while it is read") from None
@@ -74,6 +85,7 @@ class Snapshots:
     def close(self) -> None:
         with self._lock:
             idle, self._idle, self._commit = self._idle, [], None
+            self._hiding = None
         for _, catalog in idle:
             catalog.close()
 
@@ -108,9 +120,20 @@ class Snapshots:
             opened = {segment.path: segment for segment in last.segments} if last else {}
             paths = [folder / entry.name for entry in manifest.segments]
             segments = tuple(opened.get(path) or Segment(path) for path in paths)
-            urls = open_url_table(folder, manifest)
-            self._commit = Commit(folder, manifest, segments, urls, Matcher(segments, groups=urls.groups))
+            self._commit, self._hiding = _open_commit(folder, manifest, segments), None
             return self._commit
+
+    def _hide(self, commit: Commit, hidden: frozenset[int]) -> Commit:
+        if not hidden:
+            return commit
+        last = self._hiding
+        if not (last and last[0] is commit and (last[1] is hidden or last[1] == hidden)):
+            last = self._hiding = (
+                commit,
+                hidden,
+                replace(commit, attributes=commit.attributes.without(hidden)),
+            )
+        return last[2]
 
     def _not_indexed(self, has_run: bool) -> NotIndexed:
         root, warcs = self._name, self._collection.warcs_dir
@@ -126,3 +149,15 @@ class Snapshots:
         return NotIndexed(
             f"The collection at {root} has not been indexed yet. Run `{command_line('index', root)}`."
         )
+
+
+def _open_commit(folder: Path, manifest: Manifest, segments: tuple[Segment, ...]) -> Commit:
+    attributes = shared_attributes(folder, manifest)
+    links = Links(folder, LinkFiles(*manifest.links)) if manifest.links else None
+    priors = links.priors(manifest.next_version) if links else None
+    groups = attributes.groups
+    # During a build the segments may be ahead of the attributes. No mask allows the versions in between.
+    if missing := manifest.next_version - len(groups):
+        groups = memoryview(groups.tobytes() + bytes(4 * missing)).cast("I")
+    matcher = Matcher(segments, groups=groups, priors=priors, anchors=links.anchors if links else None)
+    return Commit(folder, manifest, segments, attributes, links, priors, matcher)

@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from heritrix_py.errors import HeritrixError
+from indexer.attributes.table import Attributes
+from indexer.attributes.values import from_moment
 from indexer.errors import IndexDamaged
+from indexer.store.attribute_files import shared_attributes
 from indexer.store.manifest import Manifest
 from indexer.store.packs import TextLocation
 
@@ -20,19 +23,24 @@ SCHEMA = """
 CREATE TABLE manifest (json TEXT NOT NULL);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE);
 CREATE TABLE packs (name TEXT PRIMARY KEY, size INTEGER NOT NULL) WITHOUT ROWID;
+-- `same_url` and `same_text` are the first versions that had this URL and this text.
 CREATE TABLE versions (
     id INTEGER PRIMARY KEY, url INTEGER NOT NULL, text_digest BLOB NOT NULL,
-    pack TEXT NOT NULL, offset INTEGER NOT NULL, UNIQUE (url, text_digest));
--- Each payload that was read gave a version, or a reason why not.
+    pack TEXT NOT NULL, offset INTEGER NOT NULL, same_url INTEGER NOT NULL, same_text INTEGER NOT NULL,
+    media_type TEXT NOT NULL, language TEXT NOT NULL);
+CREATE INDEX versions_by_url ON versions (url);
+CREATE INDEX versions_by_text ON versions (text_digest);
+-- Each payload that was read gave a version, or a reason why not. `digest` is what its file declares, and
+-- `fingerprint` is from the bytes that were read in the capture `holder`.
 CREATE TABLE payloads (
-    id INTEGER PRIMARY KEY, url INTEGER NOT NULL, digest TEXT NOT NULL,
-    version INTEGER, reason TEXT, UNIQUE (url, digest));
+    id INTEGER PRIMARY KEY, url INTEGER NOT NULL, digest TEXT NOT NULL, holder INTEGER NOT NULL,
+    fingerprint BLOB, version INTEGER, reason TEXT, UNIQUE (url, digest));
+-- Captures without text. One with a version stays only until it moves to the attributes, which are far smaller.
 -- `id` is the capture index's. `original` is set for a revisit.
 CREATE TABLE captures (
     id INTEGER PRIMARY KEY, original INTEGER, payload INTEGER NOT NULL,
     version INTEGER, timestamp TEXT NOT NULL);
-CREATE INDEX captures_by_version ON captures (version, timestamp);
-CREATE INDEX captures_by_original ON captures (original) WHERE original IS NOT NULL;
+CREATE INDEX captures_by_original ON captures (original) WHERE original IS NOT NULL AND version IS NULL;
 -- Captures to try again: revisits without their original, and records that could not be read.
 CREATE TABLE waiting (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, timestamp TEXT NOT NULL, reason TEXT NOT NULL);
@@ -83,7 +91,9 @@ class Catalog:
     """One connection, for one thread at a time."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._stored, self._manifest = "", Manifest("")
+        self._opened: Attributes | None = None
         self._database = connect(folder, "mode=ro")
         try:
             read_manifest(self._database)
@@ -106,30 +116,37 @@ class Catalog:
                 self._stored, self._manifest = stored, Manifest.from_json(stored)
             yield self._manifest
         finally:
+            self._opened = None
             self._database.rollback()
 
     def version(self, version: int) -> VersionEntry | None:
         """None if the version has no capture."""
         row = self._database.execute(
-            "SELECT urls.url, urls.id, (SELECT max(timestamp) FROM captures WHERE version = ?1), pack, offset"
-            " FROM versions JOIN urls ON urls.id = versions.url WHERE versions.id = ?1",
+            "SELECT urls.url, urls.id, pack, offset"
+            " FROM versions JOIN urls ON urls.id = versions.url WHERE versions.id = ?",
             (version,),
         ).fetchone()
-        return VersionEntry(row[0], row[1], row[2], TextLocation(*row[3:])) if row and row[2] else None
+        captures = self._attributes().log.of(version)
+        if not (row and captures):
+            return None
+        return VersionEntry(row[0], row[1], from_moment(captures[-1][0]), TextLocation(*row[2:]))
+
+    def url_number(self, url: str) -> int | None:
+        """The number that `versions_of` takes, if the URL is known."""
+        row = self._database.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
+        return int(row[0]) if row else None
 
     def versions_of(self, url_number: int) -> list[int]:
         """The IDs of a URL's versions."""
+        attributes = self._attributes()
         rows = self._database.execute(
-            "SELECT id FROM versions WHERE url = ? AND id NOT IN orphans", (url_number,)
+            "SELECT id FROM versions WHERE url = ? AND id < ?", (url_number, len(attributes))
         )
-        return [version for (version,) in rows]
+        return [version for (version,) in rows if attributes.captured[version]]
 
     def timestamps_of(self, version: int) -> list[str]:
         """When a version was captured, earliest first."""
-        rows = self._database.execute(
-            "SELECT timestamp FROM captures WHERE version = ? ORDER BY timestamp", (version,)
-        )
-        return [timestamp for (timestamp,) in rows]
+        return self._attributes().timestamps_of(version)
 
     def without_text(self) -> list[tuple[str, str, str]]:
         """Each capture that is not searchable though it might have been, as (URL, timestamp, reason)."""
@@ -139,15 +156,22 @@ class Catalog:
             " UNION ALL SELECT url, timestamp, reason FROM waiting ORDER BY 1, 2"
         ).fetchall()
 
+    def reasons_without_text(self) -> dict[str, int]:
+        """How many of the captures of `without_text` have each reason, the commonest first."""
+        rows = self._database.execute(
+            "SELECT reason, count(*) FROM (SELECT reason FROM captures JOIN payloads ON payloads.id = payload"
+            " WHERE captures.version IS NULL UNION ALL SELECT reason FROM waiting) GROUP BY 1 ORDER BY 2 DESC, 1"
+        )
+        return dict(rows)
+
     def version_ids(self) -> Iterator[int]:
         """Every version that has a capture, ascending."""
-        rows = self._database.execute("SELECT DISTINCT version FROM captures WHERE version >= 0 ORDER BY 1")
-        return (version for (version,) in rows)
+        attributes = self._attributes()
+        return iter(attributes.versions_in(attributes.captured))
 
     def captures_of(self, version: int) -> list[int]:
         """The capture index's IDs of a version's captures."""
-        rows = self._database.execute("SELECT id FROM captures WHERE version = ?", (version,))
-        return [capture for (capture,) in rows]
+        return self._attributes().captures_of(version)
 
     def textless_captures(self) -> Iterator[tuple[int, str, bool]]:
         """The captures of `without_text`, as (ID, reason, whether its record could not be read)."""
@@ -159,3 +183,8 @@ class Catalog:
 
     def close(self) -> None:
         self._database.close()
+
+    def _attributes(self) -> Attributes:
+        if self._opened is None:
+            self._opened = shared_attributes(self._folder, self._manifest)
+        return self._opened

@@ -2,17 +2,28 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
+from indexer.attributes.columns import no_columns
+from indexer.attributes.extending import Described, extended
+from indexer.attributes.table import Attributes
+from indexer.attributes.values import from_moment
 from indexer.errors import IndexDamaged
+from indexer.store.attribute_files import open_attributes, write_attributes
 from indexer.store.catalog import FILE, SCHEMA, connect, read_manifest
 from indexer.store.files import sync_folder
 from indexer.store.manifest import Manifest
 from indexer.store.packs import TextLocation
-from indexer.store.url_table import update_url_table
+
+# Rewriting the attributes costs a pass over all of them. In a build it is put off until the captures to add
+# are this share of those there, so all the passes together cost a few times the last one.
+_GROWTH = 1 / 8
+_ORIGINAL_GONE = "its original went away"
 
 
 class KnownPayload(NamedTuple):
@@ -21,12 +32,14 @@ class KnownPayload(NamedTuple):
     id: int
     version: int | None
     reason: str | None
+    holder: int
+    fingerprint: bytes | None
 
 
 def create_catalog(folder: Path, capture_index: str) -> None:
     """Start an empty catalog that follows the capture index with this identity."""
     with contextlib.closing(connect(folder, "mode=rwc")) as database:
-        database.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {SCHEMA}")
+        database.executescript(f"PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN; {SCHEMA}")
         database.execute("INSERT INTO manifest VALUES (?)", (Manifest(capture_index).to_json(),))
         database.commit()
     sync_folder(folder)
@@ -42,14 +55,19 @@ class CatalogWriter:
             # Replaced files are deleted straight after a commit, so it must be on disk by then.
             self._database.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = -32000; BEGIN")
             self.manifest = self._committed = Manifest.from_json(read_manifest(self._database))
+            self._attributes = open_attributes(folder, self.manifest)
+            (self._staged,) = self._database.execute(
+                "SELECT count(*) FROM captures WHERE version IS NOT NULL"
+            ).fetchone()
         except (sqlite3.DatabaseError, IndexDamaged):
             self._database.close()
             raise
-        self._touched: set[int] = set()
+        self._published = self._attributes.log.size()
 
     def payload(self, url: str, digest: str) -> KnownPayload | None:
         row = self._database.execute(
-            "SELECT payloads.id, version, reason FROM payloads JOIN urls ON urls.id = payloads.url"
+            "SELECT payloads.id, version, reason, holder, fingerprint"
+            " FROM payloads JOIN urls ON urls.id = payloads.url"
             " WHERE urls.url = ? AND digest = ?",
             (url, digest),
         ).fetchone()
@@ -65,44 +83,68 @@ class CatalogWriter:
             )
         )
 
-    def add_version(self, version: int, url: str, text_digest: bytes, text: TextLocation) -> None:
+    def add_version(
+        self, version: int, url: str, text_digest: bytes, text: TextLocation, media_type: str, language: str
+    ) -> None:
         self._database.execute(
-            "INSERT INTO versions VALUES (?, ?, ?, ?, ?)",
-            (version, self._url_number(url), text_digest, *text),
+            "INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5,"
+            " coalesce((SELECT same_url FROM versions WHERE url = ?2), ?1),"
+            " coalesce((SELECT same_text FROM versions WHERE text_digest = ?3), ?1), ?6, ?7)",
+            (version, self._url_number(url), text_digest, *text, media_type, language),
         )
 
     def add_packs(self, names: Iterable[str]) -> None:
         sizes = [(name, (self.folder / name).stat().st_size) for name in names]
         self._database.executemany("INSERT INTO packs VALUES (?, ?)", sizes)
 
-    def add_payload(self, url: str, digest: str, version: int | None, reason: str | None) -> KnownPayload:
-        cursor = self._database.execute(
-            "INSERT INTO payloads VALUES (NULL, ?, ?, ?, ?)", (self._url_number(url), digest, version, reason)
+    def add_payload(
+        self,
+        key: tuple[str, str],
+        holder: int,
+        fingerprint: bytes | None,
+        version: int | None,
+        reason: str | None,
+    ) -> None:
+        """Note what came of reading a payload, whose `key` is its URL and its digest."""
+        url, digest = key
+        self._database.execute(
+            "INSERT INTO payloads VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (self._url_number(url), digest, holder, fingerprint, version, reason),
         )
-        return KnownPayload(cursor.lastrowid or 0, version, reason)
 
     def add_capture(self, capture: int, original: int | None, payload: KnownPayload, timestamp: str) -> None:
         self._database.execute(
             "INSERT OR REPLACE INTO captures VALUES (?, ?, ?, ?, ?)",
             (capture, original, payload.id, payload.version, timestamp),
         )
-        if payload.version is not None:
-            self._touched.add(payload.version)
+        self._staged += payload.version is not None
 
     def remove_captures(self, captures: list[int]) -> int:
         """Forget captures, and count those that were searchable. Their revisits wait for another original."""
-        searchable = sum(self._delete_captures("id", capture) for capture in captures)
+        gone = set(captures)
+        self.publish()
+        affected = self._attributes.log.depending_on(array("Q", sorted(gone)))
+        for capture in captures:
+            self._database.execute("DELETE FROM captures WHERE id = ?", (capture,))
         self.stop_waiting(captures)
         for capture in captures:
             self._database.execute(
-                "INSERT OR REPLACE INTO waiting"
-                " SELECT captures.id, urls.url, timestamp, 'its original went away'"
+                "INSERT OR REPLACE INTO waiting SELECT captures.id, urls.url, timestamp, ?"
                 " FROM captures JOIN payloads ON payloads.id = payload JOIN urls ON urls.id = payloads.url"
-                " WHERE original = ?",
-                (capture,),
+                " WHERE original = ? AND captures.version IS NULL",
+                (_ORIGINAL_GONE, capture),
             )
-            self._delete_captures("original", capture)
-        return searchable
+            self._database.execute("DELETE FROM captures WHERE original = ? AND version IS NULL", (capture,))
+        for version, moment, capture in affected:
+            self._database.execute("REPLACE INTO orphans VALUES (?)", (version,))
+            if capture not in gone:
+                self._database.execute(
+                    "INSERT OR REPLACE INTO waiting SELECT ?, urls.url, ?, ?"
+                    " FROM versions JOIN urls ON urls.id = versions.url WHERE versions.id = ?",
+                    (capture, from_moment(moment), _ORIGINAL_GONE, version),
+                )
+        self.publish([capture for _, _, capture in affected])
+        return sum(capture in gone for _, _, capture in affected)
 
     def wait(self, capture: int, url: str, timestamp: str, reason: str) -> None:
         """Remember to try a capture again in the next build."""
@@ -117,7 +159,7 @@ class CatalogWriter:
         return [capture for (capture,) in self._database.execute("SELECT id FROM waiting ORDER BY id")]
 
     def orphans(self) -> list[int]:
-        """The versions that had no capture at the last commit, ascending."""
+        """The versions that had no capture at the last `publish`, ascending."""
         return [version for (version,) in self._database.execute("SELECT version FROM orphans ORDER BY 1")]
 
     def remove_orphans(self) -> None:
@@ -141,11 +183,40 @@ class CatalogWriter:
         ).fetchone()
         return urls, versions
 
+    def located_versions(self) -> Iterator[tuple[int, str, TextLocation]]:
+        """Each version's ID, URL and text."""
+        rows = self._database.execute(
+            "SELECT versions.id, urls.url, pack, offset FROM versions JOIN urls ON urls.id = versions.url"
+        )
+        return ((version, url, TextLocation(*text)) for version, url, *text in rows)
+
+    def publish(self, dropped: Sequence[int] = ()) -> None:
+        """Move the added captures into new attributes, for the next commit, and leave the `dropped` out."""
+        if not (self._staged or dropped):
+            return
+        versions = self._database.execute(
+            "SELECT versions.id, same_url, same_text, urls.url, media_type, language"
+            " FROM versions JOIN urls ON urls.id = versions.url WHERE versions.id >= ?",
+            (len(self._attributes),),
+        )
+        captures = self._database.execute(
+            "SELECT version, timestamp, id, coalesce(original, id) FROM captures"
+            " WHERE version IS NOT NULL ORDER BY 1, 2, 3"
+        )
+        columns = extended(
+            self._attributes, self.manifest.next_version, starmap(Described, versions), captures, dropped
+        )
+        self.manifest = write_attributes(self.folder, self.manifest, columns)
+        self._attributes = Attributes(columns)
+        self._staged, self._published = 0, self._attributes.log.size()
+        self._database.execute("DELETE FROM captures WHERE version IS NOT NULL")
+        adopted = [(version,) for version in self.orphans() if self._attributes.captured[version]]
+        self._database.executemany("DELETE FROM orphans WHERE version = ?", adopted)
+
     def commit(self) -> None:
         """Make everything since the last commit visible and durable, at one stroke."""
-        changes = [(version, *self._standing(version)) for version in self._touched]
-        self._touched.clear()
-        self.manifest = update_url_table(self.folder, self.manifest, changes)
+        if self._staged >= self._published * _GROWTH:
+            self.publish()
         if self.manifest != self._committed:
             self.manifest = replace(self.manifest, generation=self._committed.generation + 1)
             self._database.execute("UPDATE manifest SET json = ?", (self.manifest.to_json(),))
@@ -165,23 +236,8 @@ class CatalogWriter:
         )
 
     def close(self) -> None:
+        self._attributes = Attributes(no_columns())
         self._database.close()
-
-    def _delete_captures(self, column: str, capture: int) -> int:
-        rows = self._database.execute(f"SELECT version FROM captures WHERE {column} = ?", (capture,))
-        versions = [version for (version,) in rows if version is not None]
-        self._database.execute(f"DELETE FROM captures WHERE {column} = ?", (capture,))
-        self._touched.update(versions)
-        return len(versions)
-
-    def _standing(self, version: int) -> tuple[int, bool]:
-        url_number, has_capture = self._database.execute(
-            "SELECT url, EXISTS (SELECT 1 FROM captures WHERE version = ?1) FROM versions WHERE id = ?1",
-            (version,),
-        ).fetchone()
-        change = "DELETE FROM orphans WHERE version = ?" if has_capture else "REPLACE INTO orphans VALUES (?)"
-        self._database.execute(change, (version,))
-        return url_number, bool(has_capture)
 
     def _url_number(self, url: str) -> int:
         row = self._database.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()

@@ -18,7 +18,9 @@ from indexer.errors import IndexDamaged
 from indexer.store.files import sync_folder, write_file
 
 FORMAT = 1
-"""Covers this file, the catalog, the URL table and the text packs. Segments carry their own."""
+"""Covers this file, the catalog, the attributes and the text packs. Segments carry their own."""
+
+TEXT_CHOICES = "full", "main"
 
 _FILE = "editions.json"
 _EDITION = re.compile(r"[0-9a-f]{16}")
@@ -30,6 +32,8 @@ class Editions:
 
     current: str | None = None
     building: str | None = None
+    text: str = "full"
+    """Which text of a page the newer of them takes: one of TEXT_CHOICES."""
 
 
 def text_folder(index_dir: Path) -> Path:
@@ -48,13 +52,15 @@ def read_editions(folder: Path) -> Editions:
                 f"this one reads {FORMAT}). Upgrade heritrix-py to use it."
             )
         names = stored["current"], stored["building"]
-        if not all(name is None or _EDITION.fullmatch(name) for name in names):
+        if stored["text"] not in TEXT_CHOICES or not all(
+            name is None or _EDITION.fullmatch(name) for name in names
+        ):
             raise ValueError(names)
     except FileNotFoundError:
         return Editions()
     except (ValueError, KeyError, TypeError):
         raise IndexDamaged(f"{path} cannot be read") from None
-    return Editions(*names)
+    return Editions(*names, stored["text"])
 
 
 def new_edition(folder: Path) -> str:

@@ -1,6 +1,7 @@
 """The list of files that make up one commit of the index."""
 
 import json
+import zlib
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
@@ -30,20 +31,35 @@ class Manifest:
     """Version IDs are never used twice."""
     segments: tuple[SegmentEntry, ...] = ()
     """In order of version ID."""
-    url_table: str | None = None
-    url_table_checksum: int = 0
+    attributes: str | None = None
+    attributes_checksum: int = 0
+    """In the middle of a large build, the attributes may lack the latest versions, which are then not found."""
+    links: tuple[str, str | None] | None = None
+    """The files of the link graph and of the incoming anchors."""
+    linked_at: str = ""
+    """The `state` in which the links were inverted."""
+
+    @property
+    def state(self) -> str:
+        """Changes with whatever a build takes in or out."""
+        return f"{self.last_capture} {self.last_removal} {self.next_version}"
 
     def file_names(self) -> set[str]:
         """The files that this commit needs, text packs aside."""
-        return {segment.name for segment in self.segments} | ({self.url_table} if self.url_table else set())
+        others = self.attributes, *(self.links or ())
+        return {segment.name for segment in self.segments} | {name for name in others if name}
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        fields = asdict(self)
+        return json.dumps(fields | {"checksum": zlib.crc32(json.dumps(fields).encode())})
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         try:
             stored = json.loads(text)
-            return cls(**stored | {"segments": tuple(SegmentEntry(*entry) for entry in stored["segments"])})
-        except (ValueError, KeyError, TypeError):
+            if stored.pop("checksum") != zlib.crc32(json.dumps(stored).encode()):
+                raise ValueError(text)
+            segments = tuple(SegmentEntry(*entry) for entry in stored["segments"])
+            return cls(**stored | {"segments": segments, "links": stored["links"] and tuple(stored["links"])})
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise IndexDamaged("its manifest cannot be read") from None

@@ -146,6 +146,7 @@ class StoredText:
         self.media_type: str = self._header["media_type"]
         self.language: str | None = self._header["language"]
         self.peripheral: list[list[int]] = self._header["peripheral"]
+        self.pages: list[int] = self._header["pages"]
         self.block_starts: list[int] = self._header["characters"]
         """The offset of each block's first character, and then the length of the text."""
         self.block_tokens: list[int] = self._header["tokens"]
@@ -166,9 +167,14 @@ class StoredText:
         text = "".join(self._blocks[number] for number in range(first, last + 1))
         return text[start - self.block_starts[first] : end - self.block_starts[first]]
 
+    def anchors(self) -> list[list[str]]:
+        """The outgoing links, each as its URL and its words."""
+        anchors: list[list[str]] = json.loads(self._frame(len(self.block_tokens)))
+        return anchors
+
     def document(self, with_anchors: bool = True) -> Document:
         """The document as it was extracted."""
-        anchors = json.loads(self._frame(len(self.block_tokens))) if with_anchors else ()
+        anchors = self.anchors() if with_anchors else ()
         return Document(
             title=self.title,
             text=self.read(0, len(self)),

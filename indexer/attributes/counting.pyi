@@ -1,0 +1,31 @@
+from array import array
+
+from indexer.attributes.capture_log import CaptureLog
+from indexer.attributes.columns import Columns
+
+class Tally:
+    """The hits made by those of some distinct versions that have a capture from moment `first` to `last`."""
+
+    def __init__(
+        self, columns: Columns, log: CaptureLog, versions: array[int], first: int, last: int, fold: bool
+    ) -> None: ...
+    @property
+    def total(self) -> int: ...
+    @property
+    def url_total(self) -> int: ...
+    def choose(self, priors: array[float] | memoryview | None) -> bytes:
+        """The mask of the versions that may show a hit."""
+
+    def copies_of(self, version: int) -> list[int]:
+        """A version of each other URL in this version's hit."""
+
+    def by_date(self, limit: int, newest: bool) -> list[tuple[int, int]]:
+        """(version, moment) of the first hits."""
+
+    def by_value(
+        self, column: memoryview, starts: array[int] | None = None, covers: array[int] | None = None
+    ) -> list[tuple[int, int]]:
+        """(value, hits). With `covers`, a version counts for the values listed there from its value's start."""
+
+    def by_period(self, span: int) -> list[tuple[int, int]]:
+        """(moment divided by `span`, hits), ascending."""

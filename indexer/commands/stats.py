@@ -1,0 +1,90 @@
+"""The `stats` command."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import counted, print_json, printable, say
+
+if TYPE_CHECKING:
+    from indexer.store.statistics import Statistics
+
+_LISTED = 8
+
+
+@click.command(short_help="Describe what a collection holds.")
+@collection_option
+@json_option
+def stats(collection_dir: Path, as_json: bool) -> None:
+    """Describe a collection: its captures, sites, dates, types, languages, versions and sizes on disk.
+
+    It reads only the indexes. --json gives the lists in full.
+
+    \b
+    Example:
+      heritrix-py stats -c harbour
+    """
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.command_lines import command_line
+    from indexer.store.statistics import describe
+
+    found = describe(Collection.open(collection_dir))
+    if as_json:
+        print_json(asdict(found))
+        return
+    for label, values in _rows(found):
+        for place, value in enumerate(values):
+            click.echo(f"{'' if place else label:<14}{' '.join(printable(value).split())}")
+    if found.files and (found.unread_files or not found.text_index or found.text_index.captures_to_index):
+        say(f"Not everything is indexed yet. Run `{command_line('index', collection_dir)}`.")
+
+
+def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:
+    yield "Captures", [f"{found.captures:,} in {counted(found.files - found.unread_files, 'file')}"]
+    if found.first and found.last:
+        yield "Time span", [f"{_day(found.first)} to {_day(found.last)}"]
+    yield "Sites", _ranked({site.site: site.captures for site in found.sites}, "capture")
+    if text := found.text_index:
+        yield (
+            "Searchable",
+            [
+                f"{counted(text.versions, 'version')} of {counted(text.urls, 'URL')},"
+                f" from {counted(text.captures, 'capture')}",
+                f"{counted(text.distinct_texts, 'different text')} ({text.text} text)",
+            ],
+        )
+        yield "Types", _ranked(text.types, "version")
+        yield "Languages", _ranked(text.languages, "version")
+        yield "Without text", _ranked(text.without_text, "capture") or ["none"]
+    else:
+        yield "Searchable", ["nothing: there is no text index"]
+    size = {name: _in_units(count) for name, count in found.sizes.items()}
+    yield (
+        "On disk",
+        [
+            f"archives: {size['archives']}",
+            f"capture index: {size['capture_index']}",
+            f"text index: {size['text_index']} (postings {size['postings']}, stored text {size['stored_text']})",
+        ],
+    )
+
+
+def _ranked(counts: Mapping[str, int], noun: str) -> list[str]:
+    ordered = sorted(counts.items(), key=lambda pair: -pair[1])
+    lines = [f"{name}: {counted(count, noun)}" for name, count in ordered[:_LISTED]]
+    return lines + ([f"and {len(ordered) - _LISTED:,} more"] if ordered[_LISTED:] else [])
+
+
+def _day(timestamp: str) -> str:
+    return f"{timestamp[:4]}-{timestamp[4:6]}-{timestamp[6:8]}"
+
+
+def _in_units(size: int) -> str:
+    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return counted(size, "byte")

@@ -1,0 +1,115 @@
+"""Describe a collection from its indexes, as far as it has them. Nothing is written."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from heritrix_py.archive.capture import SiteSummary
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.database import database_path
+from indexer.errors import IndexDamaged
+from indexer.store.attribute_files import shared_attributes
+from indexer.store.catalog import Catalog, catalog_errors
+from indexer.store.editions import read_editions, text_folder
+
+_ATTEMPTS = 5
+_PARTS = {".segment": "postings", ".text": "stored_text"}
+
+
+@dataclass(frozen=True, slots=True)
+class TextStatistics:
+    """The text index. `types` and `languages` count versions, and `without_text` counts captures by reason."""
+
+    text: str
+    urls: int
+    versions: int
+    distinct_texts: int
+    captures: int
+    captures_to_index: int
+    segments: int
+    types: dict[str, int]
+    languages: dict[str, int]
+    without_text: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    """A collection. `unread_files` are WARCs that the capture index has yet to read; `sizes` are in bytes."""
+
+    captures: int
+    first: str | None
+    last: str | None
+    files: int
+    unread_files: int
+    sites: list[SiteSummary]
+    sizes: dict[str, int]
+    text_index: TextStatistics | None
+
+
+def describe(collection: Collection) -> Statistics:
+    """Raises IndexDamaged if the text index cannot be read."""
+    with closing(CaptureIndex(collection)) as captures:
+        sites = captures.sites()
+        known = {source for source, _ in captures.files()}
+        unread = set(collection.warcs_dir.rglob("*.warc*")) - known
+        return Statistics(
+            captures=captures.count(),
+            first=min((site.first for site in sites), default=None),
+            last=max((site.last for site in sites), default=None),
+            files=len(known | unread),
+            unread_files=len(unread),
+            sites=sites,
+            sizes=_sizes(collection, known | unread),
+            text_index=_text_statistics(text_folder(collection.index_dir), captures),
+        )
+
+
+def _text_statistics(folder: Path, captures: CaptureIndex) -> TextStatistics | None:
+    # A build may replace a file between the reading of its name and its opening.
+    for _ in range(_ATTEMPTS):
+        with suppress(IndexDamaged):
+            return _read_text_statistics(folder, captures)
+    return _read_text_statistics(folder, captures)
+
+
+def _read_text_statistics(folder: Path, captures: CaptureIndex) -> TextStatistics | None:
+    editions = read_editions(folder)
+    if editions.current is None:
+        return None
+    edition = folder / editions.current
+    with catalog_errors(edition), closing(Catalog(edition)) as catalog, catalog.reading() as manifest:
+        attributes = shared_attributes(edition, manifest)
+        is_followed = manifest.capture_index == captures.identity
+        return TextStatistics(
+            text=editions.text,
+            urls=attributes.distinct(attributes.columns.urls),
+            versions=attributes.captured.count(1),
+            distinct_texts=attributes.distinct(attributes.columns.texts),
+            captures=attributes.log.size(),
+            captures_to_index=captures.count_after(manifest.last_capture if is_followed else 0),
+            segments=len(manifest.segments),
+            types=attributes.media_types,
+            languages=attributes.languages,
+            without_text=catalog.reasons_without_text(),
+        )
+
+
+def _sizes(collection: Collection, archives: Iterable[Path]) -> dict[str, int]:
+    parts: Counter[str] = Counter()
+    for path in text_folder(collection.index_dir).glob("*/*"):
+        parts[_PARTS.get(path.suffix, "other")] += _size(path)
+    return {
+        "archives": sum(map(_size, archives)),
+        "capture_index": _size(database_path(collection)),
+        "text_index": parts.total(),
+    } | {part: parts[part] for part in _PARTS.values()}
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # Replaced a moment ago, or on a disk that is not attached.
+        return 0
