@@ -8,7 +8,7 @@ from tests.support.archives import Page, build_collection
 URL = "http://h.test/"
 PNG = b"\x89PNG\r\n\x1a\n"
 HOME = """<link rel=stylesheet href=a.css><script type=module src=a.js></script><img src=moved.png>
-<img src=never.png><iframe src=frame></iframe><a href=other>Lighthouse</a>"""
+<img src=never.png><iframe src=frame></iframe>Lighthouse <a href=other>more</a>"""
 PAGES = [
     Page(URL + "robots.txt", "User-agent: *", content_type="text/plain"),
     Page(URL, HOME),
