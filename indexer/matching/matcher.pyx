@@ -23,6 +23,9 @@ from indexer.matching.values import Matches, Weights
 # Bounds and scores are rounded differently; this share of a score is far more than the difference.
 cdef double MARGIN = 1e-6
 
+cdef enum:
+    FEW_CANDIDATES = 256
+
 # A single bit times this de Bruijn sequence has its own pattern in the top six bits, which gives its place.
 cdef uint64_t DE_BRUIJN = 0x03F79D71B4CB0A89ULL
 cdef uint8_t bit_places[64]
@@ -68,8 +71,9 @@ cdef class Matcher:
             if root is None:
                 continue
             if exhaustive:
-                # Listing and then pruning is quicker than one pass, unless both would read positions.
-                if planner.reads_positions:
+                # Listing and then pruning is quicker than one pass, unless there is little to prune
+                # or both would read positions.
+                if planner.reads_positions or root.cost <= FEW_CANDIDATES:
                     search.visit_all(root, sources[source])
                     continue
                 search.list_matches(root, sources[source])
