@@ -88,4 +88,4 @@ class _Page:
         )
 
     def _timestamp(self, version: int) -> str:
-        return self._matching.timestamps_of(version)[0 if self._sort == "oldest" else -1]
+        return self._matching.timestamp_of(version, latest=self._sort != "oldest")

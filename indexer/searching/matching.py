@@ -7,10 +7,12 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from heritrix_py.errors import BadInput
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import Window as Span
+from indexer.attributes.values import from_moment
 from indexer.query.expansion import expand
 from indexer.query.filters import type_matches
 from indexer.query.tree import And, Filter, FilterKind, Not, Or, Query, Window
@@ -20,7 +22,7 @@ from indexer.searching.snapshots import Commit
 MOST_STRETCHES = 32
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Matching:
     """What matches one query in one commit. Iterating gives the version IDs."""
 
@@ -43,9 +45,19 @@ class Matching:
         """The times of a version's matching captures, earliest first."""
         return self.attributes.timestamps_of(version, self.span) if version in self else []
 
+    def timestamp_of(self, version: int, latest: bool) -> str:
+        """The time of a matching version's latest or earliest matching capture."""
+        first, last = self._moments
+        moments = [moment for moment, _ in self.attributes.log.of(version) if first <= moment <= last]
+        return from_moment(moments[-1 if latest else 0])
+
     def captures_of(self, version: int) -> list[int]:
         """The capture index's IDs of a version's matching captures."""
         return _captures_in(self.attributes, version, self.span) if version in self else []
+
+    @cached_property
+    def _moments(self) -> tuple[int, int]:
+        return self.span.moments()
 
 
 def find_matching(commit: Commit, parsed: Query) -> Matching:

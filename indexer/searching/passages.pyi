@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from indexer.searching.wanted import Wish
 
 class PassageFinder:
-    """Finds passages of at most `width` characters, which score the weight of each wish met. For one thread."""
+    """Finds passages of at most `width` characters, scored by the wishes met. For one thread."""
 
     def __init__(self, wishes: Sequence[Wish], weights: Sequence[float], width: int) -> None: ...
     def best(

@@ -105,19 +105,15 @@ def count_hits(captures):
 
 
 def facets_of(captures):
-    facets = {}
+    on_site = {host: count_hits([c for c in captures if c.is_on(host)]) for host in HOSTS}
+    facets = {"site": {host: count for host, count in on_site.items() if count}}
     for name, value_of in [
-        ("site", lambda c: c.host),
         ("year", lambda c: c.timestamp[:4]),
         ("month", lambda c: f"{c.timestamp[:4]}-{c.timestamp[4:6]}"),
         ("type", lambda c: c.media_type),
     ]:
-        facets[name] = {
-            value: count_hits(
-                [c for c in captures if (c.is_on(value) if name == "site" else value_of(c) == value)]
-            )
-            for value in map(value_of, captures)
-        }
+        values = set(map(value_of, captures))
+        facets[name] = {value: count_hits([c for c in captures if value_of(c) == value]) for value in values}
     return facets
 
 
