@@ -25,7 +25,7 @@ class Tally:
     def by_value(
         self, column: memoryview, starts: array[int] | None = None, covers: array[int] | None = None
     ) -> list[tuple[int, int]]:
-        """(value, hits). With `covers`, a version counts for the values listed there from its value's start."""
+        """(value, hits). With `covers`, a version counts for each value in its own value's list."""
 
     def by_period(self, span: int) -> list[tuple[int, int]]:
         """(moment divided by `span`, hits), ascending."""

@@ -31,7 +31,7 @@ class Attributes:
         return len(self.captured)
 
     def without(self, captures: Iterable[int]) -> "Attributes":
-        """These attributes as if the captures with these IDs had never been made. Keep it: it costs a pass."""
+        """These attributes as if the captures with these IDs had never been made. It costs a pass."""
         starts, log = self.log.rewritten(len(self), array("Q"), array("Q", sorted(captures)))
         return Attributes(replace(self.columns, starts=memoryview(starts).cast("Q"), log=memoryview(log)))
 

@@ -68,7 +68,8 @@ def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:
         [
             f"archives: {size['archives']}",
             f"capture index: {size['capture_index']}",
-            f"text index: {size['text_index']} (postings {size['postings']}, stored text {size['stored_text']})",
+            f"text index: {size['text_index']}"
+            f" (postings {size['postings']}, stored text {size['stored_text']})",
         ],
     )
 

@@ -4,6 +4,7 @@ It is one SQLite database, so a reader's transaction sees a manifest together wi
 """
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +28,7 @@ CREATE TABLE packs (name TEXT PRIMARY KEY, size INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE versions (
     id INTEGER PRIMARY KEY, url INTEGER NOT NULL, text_digest BLOB NOT NULL,
     pack TEXT NOT NULL, offset INTEGER NOT NULL, same_url INTEGER NOT NULL, same_text INTEGER NOT NULL,
-    media_type TEXT NOT NULL, language TEXT NOT NULL);
+    media_type TEXT NOT NULL, language TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE INDEX versions_by_url ON versions (url);
 CREATE INDEX versions_by_text ON versions (text_digest);
 -- Each payload that was read gave a version, or a reason why not. `digest` is what its file declares, and
@@ -35,7 +36,7 @@ CREATE INDEX versions_by_text ON versions (text_digest);
 CREATE TABLE payloads (
     id INTEGER PRIMARY KEY, url INTEGER NOT NULL, digest TEXT NOT NULL, holder INTEGER NOT NULL,
     fingerprint BLOB, version INTEGER, reason TEXT, UNIQUE (url, digest));
--- Captures without text. One with a version stays only until it moves to the attributes, which are far smaller.
+-- Captures without text. One with a version stays only until it moves to the smaller attributes.
 -- `id` is the capture index's. `original` is set for a revisit.
 CREATE TABLE captures (
     id INTEGER PRIMARY KEY, original INTEGER, payload INTEGER NOT NULL,
@@ -71,6 +72,11 @@ def catalog_errors(folder: Path) -> Iterator[None]:
         ):
             raise IndexDamaged(f"{path}: {error}") from None
         raise HeritrixError(f"{path} cannot be used: {error}.") from None
+
+
+def version_checksum(version: int, url: str, text: TextLocation) -> int:
+    """Guards what a hit shows, for SQLite does not notice a changed byte inside a row."""
+    return zlib.crc32(ascii((version, url, *text)).encode())
 
 
 def connect(folder: Path, parameters: str) -> sqlite3.Connection:
@@ -122,14 +128,17 @@ class Catalog:
     def version(self, version: int) -> VersionEntry | None:
         """None if the version has no capture."""
         row = self._database.execute(
-            "SELECT urls.url, urls.id, pack, offset"
+            "SELECT urls.url, urls.id, pack, offset, checksum"
             " FROM versions JOIN urls ON urls.id = versions.url WHERE versions.id = ?",
             (version,),
         ).fetchone()
         captures = self._attributes().log.of(version)
         if not (row and captures):
             return None
-        return VersionEntry(row[0], row[1], from_moment(captures[-1][0]), TextLocation(*row[2:]))
+        text = TextLocation(*row[2:4])
+        if row[4] != version_checksum(version, row[0], text):
+            raise IndexDamaged(f"version {version} is corrupt in {self._folder / FILE}")
+        return VersionEntry(row[0], row[1], from_moment(captures[-1][0]), text)
 
     def url_number(self, url: str) -> int | None:
         """The number that `versions_of` takes, if the URL is known."""
@@ -160,7 +169,8 @@ class Catalog:
         """How many of the captures of `without_text` have each reason, the commonest first."""
         rows = self._database.execute(
             "SELECT reason, count(*) FROM (SELECT reason FROM captures JOIN payloads ON payloads.id = payload"
-            " WHERE captures.version IS NULL UNION ALL SELECT reason FROM waiting) GROUP BY 1 ORDER BY 2 DESC, 1"
+            " WHERE captures.version IS NULL UNION ALL SELECT reason FROM waiting)"
+            " GROUP BY 1 ORDER BY 2 DESC, 1"
         )
         return dict(rows)
 

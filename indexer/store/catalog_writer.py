@@ -15,7 +15,7 @@ from indexer.attributes.table import Attributes
 from indexer.attributes.values import from_moment
 from indexer.errors import IndexDamaged
 from indexer.store.attribute_files import open_attributes, write_attributes
-from indexer.store.catalog import FILE, SCHEMA, connect, read_manifest
+from indexer.store.catalog import FILE, SCHEMA, connect, read_manifest, version_checksum
 from indexer.store.files import sync_folder
 from indexer.store.manifest import Manifest
 from indexer.store.packs import TextLocation
@@ -86,11 +86,12 @@ class CatalogWriter:
     def add_version(
         self, version: int, url: str, text_digest: bytes, text: TextLocation, media_type: str, language: str
     ) -> None:
+        checksum = version_checksum(version, url, text)
         self._database.execute(
             "INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5,"
             " coalesce((SELECT same_url FROM versions WHERE url = ?2), ?1),"
-            " coalesce((SELECT same_text FROM versions WHERE text_digest = ?3), ?1), ?6, ?7)",
-            (version, self._url_number(url), text_digest, *text, media_type, language),
+            " coalesce((SELECT same_text FROM versions WHERE text_digest = ?3), ?1), ?6, ?7, ?8)",
+            (version, self._url_number(url), text_digest, *text, media_type, language, checksum),
         )
 
     def add_packs(self, names: Iterable[str]) -> None:

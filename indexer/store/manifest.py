@@ -33,7 +33,7 @@ class Manifest:
     """In order of version ID."""
     attributes: str | None = None
     attributes_checksum: int = 0
-    """In the middle of a large build, the attributes may lack the latest versions, which are then not found."""
+    """During a large build, the attributes may lack the latest versions, which are then not found."""
     links: tuple[str, str | None] | None = None
     """The files of the link graph and of the incoming anchors."""
     linked_at: str = ""

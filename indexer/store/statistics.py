@@ -21,7 +21,7 @@ _PARTS = {".segment": "postings", ".text": "stored_text"}
 
 @dataclass(frozen=True, slots=True)
 class TextStatistics:
-    """The text index. `types` and `languages` count versions, and `without_text` counts captures by reason."""
+    """The text index. `types` and `languages` count versions, and `without_text` captures by reason."""
 
     text: str
     urls: int

@@ -41,8 +41,8 @@ def many_pages(count, words=300):
 def test_only_successful_documents_are_searchable(tmp_path):
     pages = [
         Page(URL, "<p>tide"),
-        Page(URL + "notes.txt", "tide", content_type="text/plain"),
-        Page(URL + "untyped", "<html>tide", content_type=None),
+        Page(URL + "notes.txt", "tide notes", content_type="text/plain"),
+        Page(URL + "untyped", "<html>tide untyped", content_type=None),
         Page(URL + "robots.txt", "# tide", content_type="text/plain"),
         Page(URL + "gone", "<p>tide", status=404),
         Page(URL + "moved", "<p>tide", status=301, headers={"Location": URL}),
@@ -63,14 +63,14 @@ def test_only_successful_documents_are_searchable(tmp_path):
 def test_a_recrawl_of_the_same_text_adds_a_capture_and_no_postings(tmp_path):
     collection = build_collection(tmp_path, [Page(URL, "<p>tide")])
     build_index(tmp_path)
-    before = index_files(tmp_path)
+    before = [file for file in index_files(tmp_path) if file.suffix != ".attributes"]
     add_pages(collection, [Page(URL, "<p>tide", FEBRUARY)])
     report = build_index(tmp_path)
     assert (report.new_captures, report.extracted, report.new_versions) == (1, 0, 0)
     add_pages(collection, [Page(URL, "<p class=other>tide", MARCH)])
     report = build_index(tmp_path)
     assert (report.new_captures, report.extracted, report.new_versions) == (1, 1, 0)
-    assert index_files(tmp_path) == before
+    assert [file for file in index_files(tmp_path) if file.suffix != ".attributes"] == before
     with InvertedIndex(tmp_path) as index:
         assert index.version_at(index.first("tide")).timestamps == (JANUARY, FEBRUARY, MARCH)
 
@@ -128,7 +128,7 @@ def test_a_new_capture_index_is_followed_from_its_start(tmp_path):
     build_index(tmp_path)
     for file in collection.index_dir.glob("captures.sqlite*"):
         file.unlink()
-    add_pages(collection, [Page(URL + "b", "<p>tide")])
+    add_pages(collection, [Page(URL + "b", "<p>high tide")])
     build_index(tmp_path)
     assert search(tmp_path, "tide").total == 2
 
@@ -160,7 +160,7 @@ def test_a_killed_build_leaves_the_last_index_whole_and_the_next_one_finishes(tm
 
 
 def test_searches_on_many_threads_see_whole_commits_while_builds_merge_and_rebuild(tmp_path):
-    collection = build_collection(tmp_path, [Page(f"{URL}0/{n}", "<p>tide") for n in range(3)])
+    collection = build_collection(tmp_path, [Page(f"{URL}0/{n}", f"<p>tide 0/{n}") for n in range(3)])
     build_index(tmp_path)
     stop, seen, errors = threading.Event(), [[], [], []], []
 
@@ -177,7 +177,7 @@ def test_searches_on_many_threads_see_whole_commits_while_builds_merge_and_rebui
             thread.start()
         try:
             for batch in range(1, 12):
-                add_pages(collection, [Page(f"{URL}{batch}/{n}", "<p>tide") for n in range(3)])
+                add_pages(collection, [Page(f"{URL}{batch}/{n}", f"<p>tide {batch}/{n}") for n in range(3)])
                 build_index(tmp_path, rebuild=batch > 8)
                 assert searcher.search("tide").total == 3 * (batch + 1)
         finally:
@@ -197,7 +197,7 @@ def test_two_builds_at_once_add_nothing_twice(tmp_path):
 
 @pytest.mark.parametrize("harm", ["cut", "overwrite", "delete"])
 @pytest.mark.parametrize(
-    "pattern", ["*/*.segment", "*/*.text", "*/*.urls", "*/catalog.sqlite", "editions.json"]
+    "pattern", ["*/*.segment", "*/*.text", "*/*.attributes", "*/catalog.sqlite", "editions.json"]
 )
 def test_damage_names_the_rebuild_that_cures_it(tmp_path, pattern, harm):
     build_collection(tmp_path, [Page(URL, "<p>tide")])

@@ -2,13 +2,16 @@
 
 import json
 import random
+from contextlib import closing
 
 import pytest
 
+from heritrix_py.warc.digests import digest_of
 from indexer import Searcher, build_index
 from indexer.building.report import Progress
 from indexer.errors import IndexDamaged
 from indexer.searching.snapshots import Snapshots
+from indexer.store.catalog_writer import CatalogWriter
 from tests.support.archives import Page, add_pages, build_collection, record, write_warc
 
 ARTICLE = (
@@ -143,3 +146,25 @@ def test_stats_describes_a_collection_with_and_without_a_text_index(tmp_path, cl
     assert (text["types"], text["languages"]) == ({"text/html": 2}, {"en": 2})
     assert sum(text["without_text"].values()) == 1
     assert all(found["sizes"].values())
+
+
+def test_a_changed_byte_in_the_catalog_gives_no_wrong_url(tmp_path):
+    collection = build_collection(tmp_path, [Page("http://a.test/quay", "tide")])
+    build_index(tmp_path)
+    (path,) = tmp_path.rglob("catalog.sqlite")
+    path.write_bytes(path.read_bytes().replace(b"/quay", b"/quax"))
+    with pytest.raises(IndexDamaged, match="--rebuild"):
+        total(collection, "tide")
+
+
+def test_attributes_are_rewritten_only_as_they_grow_and_searches_work_in_between(tmp_path):
+    collection = build_collection(tmp_path, [Page(f"http://a.test/{n}", f"tide {n}") for n in range(40)])
+    build_index(tmp_path)
+    (before,) = tmp_path.rglob("*.attributes")
+    with closing(CatalogWriter(before.parent)) as catalog:
+        payload = catalog.payload("http://a.test/0", digest_of(b"tide 0"))
+        for added in range(1, 6):
+            catalog.add_capture(100 + added, None, payload, "20270101000000")
+            catalog.commit()
+            assert before.exists() == (added < 5)
+            assert total(collection, "tide after:2026-06") == (added == 5)
