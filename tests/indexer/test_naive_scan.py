@@ -9,6 +9,9 @@ from heritrix_py.text.tokens import terms_of
 from indexer import InvertedIndex, Searcher, build_index
 from tests.support.archives import Page, add_pages, build_collection
 
+ANCHORS = "@"
+"""What follows this in a page are the words of links to it. They count singly, and never under NOT."""
+
 
 def random_query(rng, sample, depth=0):
     """A query as it is typed, and a function that tells whether a page's spaced-out words match it."""
@@ -18,17 +21,18 @@ def random_query(rng, sample, depth=0):
         return f'"{words}"', lambda page: f" {words} " in page
     left_text, left = random_query(rng, sample, depth + 1)
     if kind == "not":
-        return rng.choice(["NOT ", "-"]) + f"({left_text})", lambda page: not left(page)
+        return rng.choice(["NOT ", "-"]) + f"({left_text})", lambda page: not left(page.partition(ANCHORS)[0])
     right_text, right = random_query(rng, sample, depth + 1)
     if kind == "or":
         return f"({left_text} OR {right_text})", lambda page: left(page) or right(page)
     return f"({left_text}{rng.choice([' ', ' AND '])}{right_text})", lambda page: left(page) and right(page)
 
 
-def check_random_queries(path, versions, count, shown):
+def check_random_queries(path, versions, count, shown, anchors):
     """`versions` are (URL, timestamp, the terms of the text, of the title and of the URL)."""
     rng = random.Random(7)
     pages = [(url, time, " | ".join(f" {' '.join(f)} " for f in fields)) for url, time, *fields in versions]
+    pages = [(url, time, f"{page}{ANCHORS} {' | '.join(anchors.get(url, ()))} ") for url, time, page in pages]
     texts = [text for _, _, text, _, _ in versions if len(text) >= 4]
 
     def sample(length):
@@ -74,7 +78,7 @@ def test_generated_pages_in_many_builds(tmp_path):
         add_pages(collection, pages)
         report = build_index(tmp_path)
     assert 1 < report.segments < 9
-    check_random_queries(tmp_path, versions, count=200, shown=60)
+    check_random_queries(tmp_path, versions, count=200, shown=60, anchors={})
 
 
 def test_the_postgresql_manual(tmp_path, postgres_docs):
@@ -82,12 +86,14 @@ def test_the_postgresql_manual(tmp_path, postgres_docs):
     pages.sort(key=lambda page: page.url)
     build_collection(tmp_path, pages)
     assert build_index(tmp_path, workers=2).versions == len(pages)
-    versions = []
+    versions, anchors = [], {}
     for page in pages:
         document = extract_document(page.body, "text/html", "utf-8", page.url)
         fields = document.text, document.title, unquote(page.url.removeprefix("http://"))
         versions.append((page.url, page.timestamp, *map(terms_of, fields)))
-    check_random_queries(tmp_path, versions, count=60, shown=30)
+        for target, text in document.anchors:
+            anchors.setdefault(target, set()).update(terms_of(text) if target != page.url else ())
+    check_random_queries(tmp_path, versions, count=60, shown=30, anchors=anchors)
 
     # The same without our tokenizer: every occurrence that a regular expression finds, and no other.
     pattern = re.compile(r"(?<![^\W_])write[\W_]+ahead[\W_]+log(?![^\W_])", re.IGNORECASE)
