@@ -1,7 +1,6 @@
 """Looking captures up. Everything that reads the capture index goes through here."""
 
 import os
-import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -9,15 +8,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from heritrix_py.archive.blocks import BlockList
 from heritrix_py.archive.capture import Capture, MonthSummary, SiteSummary, Timeline
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.database import database_path, open_empty, open_for_reading, variant_of
+from heritrix_py.archive.connections import Connection
+from heritrix_py.archive.database import variant_of
 from heritrix_py.web.surt import surt_key, surt_prefix
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
 
 _SELECT = """SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
     record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified, source
     FROM captures CROSS JOIN files ON files.id = file WHERE """
+_SELECT_PAST_BLOCKS = _SELECT.replace("FROM captures", "FROM main.captures AS captures")
 _PATH_COLUMN = 8
 _PAGE = 2000
 _NEIGHBOURS = 6
@@ -30,10 +32,14 @@ _FLAW_SECONDS = 600
 
 
 class CaptureIndex:
-    """A collection's captures. Any thread may use it, and it sees what is indexed after it was opened."""
+    """A collection's captures. Any thread may use it, and it sees what is indexed after it was opened.
 
-    def __init__(self, collection: Collection) -> None:
-        self._database = database_path(collection)
+    Blocked captures are not there. Only work that shows nothing to anyone may ask for them `with_blocked`.
+    """
+
+    def __init__(self, collection: Collection, with_blocked: bool = False) -> None:
+        self._collection = collection
+        self._enforces_blocks = not with_blocked
         self._local = threading.local()
         self._locate = lru_cache(maxsize=4096)(lambda name: collection.root / os.fsdecode(name))
 
@@ -41,6 +47,19 @@ class CaptureIndex:
     def identity(self) -> str:
         """Changes when the index is made anew, which gives its captures other IDs."""
         return str(self._rows("SELECT value FROM identity")[0][0])
+
+    @property
+    def blocks(self) -> BlockList:
+        """The blocks in force now."""
+        return self._connection().blocks
+
+    def blocked_ids(self) -> frozenset[int]:
+        """The captures that blocks hide now, for what is derived from them, such as the text index."""
+        return (
+            frozenset(id for (id,) in self._totals("SELECT id FROM hidden"))
+            if self.blocks.blocks
+            else frozenset()
+        )
 
     def get(self, capture_id: int) -> Capture | None:
         return self._one("captures.id = ?", [capture_id])
@@ -60,11 +79,16 @@ class CaptureIndex:
         return [(self._locate(source), self._locate(path)) for source, path in rows]
 
     def original_of(self, capture: Capture) -> Capture | None:
-        """The capture whose record holds the payload: itself, unless it is a revisit."""
+        """The capture whose record holds the payload: itself, unless it is a revisit.
+
+        It may be a blocked one: blocking one date or URL doesn't take the same payload from the others.
+        """
         if capture.kind != "revisit":
             return capture
         current = capture if capture.original_id else self.get(capture.id)
-        return self.get(current.original_id) if current and current.original_id else None
+        if current is None or current.original_id is None:
+            return None
+        return next(iter(self._select("captures.id = ?", [current.original_id], _SELECT_PAST_BLOCKS)), None)
 
     def continuations(self, record_id: str) -> tuple[list[tuple[Path, int]], bool]:
         """Where a segmented record goes on, in order and up to any gap, and whether that is all of it."""
@@ -165,11 +189,11 @@ class CaptureIndex:
 
     def count(self) -> int:
         """The number of captures of web URLs."""
-        return int(self._rows("SELECT total(captures) FROM months")[0][0])
+        return int(self._totals("SELECT total(captures) FROM months")[0][0])
 
     def sites(self, limit: int = -1) -> list[SiteSummary]:
         """The sites, those with the most pages first."""
-        rows = self._rows(
+        rows = self._totals(
             "SELECT sites.site, sites.captures, pages, first, last, url FROM sites"
             " LEFT JOIN captures ON id = entry ORDER BY pages DESC, sites.captures DESC LIMIT ?",
             [limit],
@@ -178,7 +202,7 @@ class CaptureIndex:
 
     def months(self) -> list[MonthSummary]:
         return [
-            MonthSummary(*row) for row in self._rows("SELECT month, captures, pages FROM months ORDER BY 1")
+            MonthSummary(*row) for row in self._totals("SELECT month, captures, pages FROM months ORDER BY 1")
         ]
 
     def close(self) -> None:
@@ -194,9 +218,9 @@ class CaptureIndex:
         found = self._select(f"{condition} LIMIT 1", values)
         return found[0] if found else None
 
-    def _select(self, condition: str, values: Sequence[Any]) -> list[Capture]:
+    def _select(self, condition: str, values: Sequence[Any], select: str = _SELECT) -> list[Capture]:
         captures = []
-        for row in self._rows(_SELECT + condition, values):
+        for row in self._rows(select + condition, values):
             fields = list(row)
             fields[_PATH_COLUMN] = self._locate(fields[_PATH_COLUMN])
             fields[-1] = self._locate(fields[-1])
@@ -204,30 +228,19 @@ class CaptureIndex:
         return captures
 
     def _rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        reader: _Reader | None = getattr(self._local, "reader", None)
-        if reader is None or reader.file != _file_identity(self._database):
-            reader = self._local.reader = _Reader(self._database)
-        return reader.connection.execute(query, values).fetchall()
+        return self._connection().sql.execute(query, values).fetchall()
 
+    def _totals(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        """Rows from the running totals, less what is blocked."""
+        connection = self._connection()
+        connection.count_hidden()
+        return connection.sql.execute(query, values).fetchall()
 
-class _Reader:
-    """One thread's connection, to the file that had the database's name when it was made."""
-
-    def __init__(self, path: Path) -> None:
-        self.file = _file_identity(path)
-        self.connection: sqlite3.Connection = open_empty() if self.file is None else open_for_reading(path)
-        self.connection.create_function("variant_of", 1, variant_of, deterministic=True)
-
-    def __del__(self) -> None:
-        if hasattr(self, "connection"):
-            self.connection.close()
-
-
-def _file_identity(path: Path) -> int | None:
-    try:
-        return path.stat().st_ino
-    except FileNotFoundError:
-        return None
+    def _connection(self) -> Connection:
+        connection: Connection | None = getattr(self._local, "connection", None)
+        if connection is None or not connection.is_current():
+            connection = self._local.connection = Connection(self._collection, self._enforces_blocks)
+        return connection
 
 
 def _rank(capture: Capture, url: str, moment: datetime) -> tuple[bool, float, bool, bool, int]:

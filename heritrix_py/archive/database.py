@@ -37,6 +37,7 @@ CREATE INDEX captures_by_key ON captures (key, timestamp);
 CREATE INDEX captures_by_record ON captures (record_id);
 CREATE INDEX captures_by_file ON captures (file);
 CREATE INDEX originals_by_digest ON captures (digest, key, timestamp) WHERE kind != 'revisit';
+CREATE INDEX revisits_by_digest ON captures (digest) WHERE kind = 'revisit';
 CREATE INDEX waiting_revisits ON captures (id) WHERE kind = 'revisit' AND original_id IS NULL;
 
 -- What a revisit says about its original.

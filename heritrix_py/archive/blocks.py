@@ -1,0 +1,150 @@
+"""Blocks: what the collection's keeper has taken out of sight. They live in `state/blocks.json`.
+
+`CaptureIndex` enforces them, and everything that shows a capture asks it.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.drafts import new_file
+from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.warc.digests import normalise_digest
+from heritrix_py.web.surt import surt_host, surt_key, surt_prefix
+from heritrix_py.web.timestamps import now, pad_timestamp, to_timestamp
+from heritrix_py.web.urls import from_user, host_of
+
+FORMAT_VERSION = 1
+
+_LAST_CHARACTER = "\U0010ffff"
+
+
+class BlockKind(StrEnum):
+    URL = "url"
+    """One URL, in any spelling that has its key."""
+    PREFIX = "prefix"
+    SITE = "site"
+    """A host on any port, with its subdomains."""
+    DIGEST = "digest"
+    """A payload, at whatever URL."""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Hides captures made from `first` to `last`. Once `lifted`, it is only a record of what was done."""
+
+    number: int
+    kind: BlockKind
+    value: str
+    first: str | None
+    last: str | None
+    reason: str
+    added: str
+    lifted: str | None = None
+    lifted_reason: str = ""
+
+    def key_ranges(self) -> Iterator[tuple[str, str]]:
+        """The first and last SURT keys of each stretch that it covers."""
+        if self.kind is BlockKind.SITE:
+            starts = [surt_host(self.value) + mark for mark in "),:"]
+        else:
+            starts = [surt_prefix(self.value)] if self.kind is BlockKind.PREFIX else []
+        if self.kind in (BlockKind.URL, BlockKind.PREFIX):
+            yield surt_key(self.value), surt_key(self.value)
+        yield from ((start, start + _LAST_CHARACTER) for start in starts)
+
+    def applies_at(self, timestamp: str) -> bool:
+        return (self.first or "") <= timestamp <= (self.last or _LAST_CHARACTER)
+
+
+class BlockList:
+    """The blocks in force, arranged so that a thousand cost hardly more than one."""
+
+    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+        self.blocks = tuple(block for block in blocks if not block.lifted)
+        self._exact: defaultdict[str, list[Block]] = defaultdict(list)
+        self._starts: defaultdict[str, list[Block]] = defaultdict(list)
+        for block in self.blocks:
+            if block.kind is BlockKind.DIGEST:
+                self._exact[block.value].append(block)
+            for first, last in block.key_ranges():
+                (self._exact if first == last else self._starts)[first].append(block)
+        self._lengths = sorted({len(start) for start in self._starts})
+
+    def covering(self, key: str, timestamp: str, digest: str = "") -> Block | None:
+        """The block that hides a capture with this SURT key, time and payload digest."""
+        groups = [self._exact.get(key, ()), self._exact.get(digest, ())]
+        groups += [self._starts.get(key[:length], ()) for length in self._lengths]
+        return next((block for group in groups for block in group if block.applies_at(timestamp)), None)
+
+    def covering_url(self, url: str, timestamp: str | None = None, digest: str = "") -> Block | None:
+        """The same for a URL, by default as if it were captured now."""
+        return self.covering(surt_key(url), timestamp or to_timestamp(now()), digest) if self.blocks else None
+
+
+def blocks_path(collection: Collection) -> Path:
+    return collection.state_dir / "blocks.json"
+
+
+def read_blocks(collection: Collection) -> list[Block]:
+    """Every block ever made. A file that can't be read stops everything, rather than unblock it all."""
+    path = blocks_path(collection)
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT_VERSION:
+            raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
+        return [Block(**entry | {"kind": BlockKind(entry["kind"])}) for entry in stored["blocks"]]
+    except FileNotFoundError:
+        return []
+    except (ValueError, KeyError, TypeError) as error:
+        raise HeritrixError(f"{path} is damaged ({error}). Nothing is shown until it is mended.") from None
+
+
+def add_block(
+    collection: Collection,
+    kind: BlockKind,
+    value: str,
+    reason: str,
+    first: str | None = None,
+    last: str | None = None,
+) -> Block:
+    """`value` is as a person typed it. `first` and `last` are timestamps of any length, and both count."""
+    value = _checked_value(kind, value)
+    first, last = first and pad_timestamp(first), last and pad_timestamp(last, end=True)
+    if first and last and first > last:
+        raise BadInput("The block's period ends before it begins.")
+    with collection.lock("blocks"):
+        blocks = read_blocks(collection)
+        block = Block(len(blocks) + 1, kind, value, first or None, last or None, reason, to_timestamp(now()))
+        _write(collection, [*blocks, block])
+    return block
+
+
+def lift_block(collection: Collection, number: int, reason: str = "") -> Block:
+    with collection.lock("blocks"):
+        blocks = read_blocks(collection)
+        found = next((block for block in blocks if block.number == number and not block.lifted), None)
+        if found is None:
+            raise BadInput(f'No block number {number} is in force. "heritrix-py block" lists them.')
+        lifted = replace(found, lifted=to_timestamp(now()), lifted_reason=reason)
+        _write(collection, [lifted if block is found else block for block in blocks])
+    return lifted
+
+
+def _checked_value(kind: BlockKind, value: str) -> str:
+    if kind is BlockKind.DIGEST:
+        if digest := normalise_digest(value):
+            return digest
+        raise BadInput(f'"{value}" is not a payload digest. One looks like sha1: and 32 letters and digits.')
+    url = from_user(value.removesuffix("*") if kind is BlockKind.PREFIX else value)
+    return host_of(url) if kind is BlockKind.SITE else url
+
+
+def _write(collection: Collection, blocks: list[Block]) -> None:
+    stored = {"format": FORMAT_VERSION, "blocks": [asdict(block) for block in blocks]}
+    with new_file(blocks_path(collection), replace=True) as file:
+        file.write(json.dumps(stored, indent=2).encode())

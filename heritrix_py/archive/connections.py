@@ -1,0 +1,92 @@
+"""A reader's connection to the capture index. This is the one place where blocks are enforced.
+
+While any block is in force, temporary views named `captures`, `sites` and `months` stand in front of the
+tables, so no query can forget to ask. Only a query that says `main.captures` sees past them.
+"""
+
+import sqlite3
+from pathlib import Path
+
+from heritrix_py.archive.blocks import BlockKind, BlockList, blocks_path, read_blocks
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.database import IS_PAGE, database_path, open_empty, open_for_reading, variant_of
+
+Stamp = tuple[int, int] | None
+
+_VIEWS = f"""
+PRAGMA query_only = OFF;
+CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(key, timestamp, digest);
+CREATE TEMP TABLE hidden (id INTEGER PRIMARY KEY);
+CREATE TEMP VIEW hidden_captures AS
+    SELECT site, substr(timestamp, 1, 6) AS month, {IS_PAGE} AS is_page
+    FROM hidden CROSS JOIN main.captures USING (id) WHERE site != '';
+CREATE TEMP TABLE hidden_sites (site TEXT PRIMARY KEY, captures, pages);
+CREATE TEMP TABLE hidden_months (month TEXT PRIMARY KEY, captures, pages);
+CREATE TEMP VIEW sites AS
+    SELECT site, s.captures - ifnull(h.captures, 0) AS captures, s.pages - ifnull(h.pages, 0) AS pages,
+        first, last, entry
+    FROM main.sites s LEFT JOIN hidden_sites h USING (site) WHERE s.captures > ifnull(h.captures, 0);
+CREATE TEMP VIEW months AS
+    SELECT month, m.captures - ifnull(h.captures, 0) AS captures, m.pages - ifnull(h.pages, 0) AS pages
+    FROM main.months m LEFT JOIN hidden_months h USING (month) WHERE m.captures > ifnull(h.captures, 0);
+"""
+
+
+class Connection:
+    """For one thread. It is good for as long as `is_current` says."""
+
+    def __init__(self, collection: Collection, enforces_blocks: bool) -> None:
+        self._database_path = database_path(collection)
+        self._blocks_path = blocks_path(collection) if enforces_blocks else None
+        self._stamps = self._current_stamps()
+        self.blocks = BlockList(read_blocks(collection) if enforces_blocks else ())
+        self._counted_at: int | None = None
+        self.sql: sqlite3.Connection = (
+            open_for_reading(self._database_path) if self._stamps[0] else open_empty()
+        )
+        self.sql.create_function("variant_of", 1, variant_of, deterministic=True)
+        if self.blocks.blocks:
+            covering = self.blocks.covering
+            self.sql.create_function("is_blocked", 3, lambda *capture: covering(*capture) is not None)
+            self.sql.executescript(_VIEWS)
+
+    def is_current(self) -> bool:
+        """False once the database has been made anew, or the blocks have changed."""
+        return self._stamps == self._current_stamps()
+
+    def count_hidden(self) -> None:
+        """Bring the table `hidden`, and with it the views of totals, up to date with the captures."""
+        version = self.sql.execute("PRAGMA main.data_version").fetchone()[0] if self.blocks.blocks else None
+        if version == self._counted_at:
+            return
+        insert = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE is_blocked(key, timestamp, digest)"
+        with self.sql as sql:
+            sql.execute("DELETE FROM hidden")
+            for block in self.blocks.blocks:
+                sql.executemany(f"{insert} AND key BETWEEN ? AND ?", block.key_ranges())
+                if block.kind is BlockKind.DIGEST:
+                    # Originals and revisits each have an index of their own.
+                    for kind in ("kind != 'revisit'", "kind = 'revisit'"):
+                        sql.execute(f"{insert} AND digest = ? AND {kind}", [block.value])
+            for column in ("site", "month"):
+                sql.execute(f"DELETE FROM hidden_{column}s")
+                totals = f"SELECT {column}, count(*), sum(is_page) FROM hidden_captures GROUP BY 1"
+                sql.execute(f"INSERT INTO hidden_{column}s {totals}")
+        self._counted_at = version
+
+    def _current_stamps(self) -> tuple[int | None, Stamp]:
+        database = _stamp(self._database_path)
+        return database and database[0], _stamp(self._blocks_path) if self._blocks_path else None
+
+    def __del__(self) -> None:
+        if hasattr(self, "sql"):
+            self.sql.close()
+
+
+def _stamp(path: Path) -> Stamp:
+    """The blocks' file only ever grows, so its size tells even where the time of change is coarse."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino or -1, status.st_size ^ status.st_mtime_ns

@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from heritrix_py.archive.blocks import BlockKind, add_block, blocks_path, lift_block
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.content import load_content
+from heritrix_py.errors import HeritrixError
+from heritrix_py.warc.digests import digest_of
+from tests.support.archives import Page, add_pages, build_collection
+
+PAGES = {
+    "old": Page("http://h.test/d/a", "same", "2019"),
+    "revisit": Page("https://www.h.test/d/a", "same", "2021", revisit=True),
+    "folder": Page("http://h.test/d/", "folder"),
+    "neighbour": Page("http://h.test/d2", "neighbour"),
+    "subdomain": Page("http://s.h.test:81/", "subdomain"),
+    "other": Page("http://hh.test/", "same"),
+}
+
+
+@pytest.fixture
+def collection(tmp_path):
+    return build_collection(tmp_path, PAGES.values())
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "period", "hidden"),
+    [
+        (BlockKind.URL, "h.test/D/a/", (), {"old", "revisit"}),
+        (BlockKind.URL, "h.test/d/a", ("2018", "2019"), {"old"}),
+        (BlockKind.PREFIX, "h.test/d/", (), {"old", "revisit", "folder"}),
+        (BlockKind.SITE, "www.h.test", (), set(PAGES) - {"other"}),
+        (BlockKind.DIGEST, digest_of(b"same"), (), {"old", "revisit", "other"}),
+    ],
+)
+def test_a_block_holds_at_once_for_an_open_index_and_can_be_undone(collection, kind, value, period, hidden):
+    captures = CaptureIndex(collection)
+    names = dict(zip((capture.id for capture in captures.after(0)), PAGES, strict=True))
+    block = add_block(collection, kind, value, "asked", *period)
+    assert {names[capture.id] for capture in captures.after(0)} == set(PAGES) - hidden
+    assert {names[number] for number in captures.blocked_ids()} == hidden
+    assert captures.count() == sum(site.captures for site in captures.sites()) == len(PAGES) - len(hidden)
+    assert len(list(CaptureIndex(collection, with_blocked=True).after(0))) == len(PAGES)
+    lift_block(collection, block.number)
+    assert captures.count() == len(PAGES)
+
+
+def test_a_revisit_outside_the_blocked_period_still_has_its_payload(collection):
+    add_block(collection, BlockKind.URL, "h.test/d/a", "", None, "2020")
+    captures = CaptureIndex(collection)
+    capture = captures.nearest("http://h.test/d/a", "2019")
+    assert (captures.timeline(capture).count, load_content(captures, capture).read()) == (1, b"same")
+
+
+def test_a_block_covers_what_is_indexed_later(collection):
+    add_block(collection, BlockKind.SITE, "new.test", "")
+    captures = CaptureIndex(collection)
+    sites = captures.sites()
+    add_pages(collection, [Page("http://new.test/", "new")])
+    assert (captures.sites(), captures.nearest("http://new.test/")) == (sites, None)
+
+
+def test_a_damaged_list_hides_everything(collection):
+    add_block(collection, BlockKind.SITE, "h.test", "")
+    blocks_path(collection).write_text("{")
+    with pytest.raises(HeritrixError, match="damaged"):
+        CaptureIndex(collection).nearest("http://h.test/d/")
+
+
+def test_the_command_records_when_and_why_and_leaves_the_warcs_alone(cli, collection):
+    def run(*arguments):
+        return cli(*arguments, "-c", collection.root)
+
+    before = [path.read_bytes() for path in collection.warcs_dir.iterdir()]
+    assert "hide 3 captures" in run("block", "h.test/d/*", "--reason", "a request").stderr
+    assert run("get", "http://h.test/d/").returncode == 1
+    run("block", "--undo", "1", "--reason", "withdrawn")
+    assert run("get", "http://h.test/d/").stdout == "folder"
+    (block,) = json.loads(run("block", "--json").stdout)["blocks"]
+    assert (block["reason"], block["lifted_reason"], block["added"] <= block["lifted"]) == (
+        "a request",
+        "withdrawn",
+        True,
+    )
+    assert run("block", "--undo", "1").returncode == run("block", "--digest", "x").returncode == 2
+    assert before == [path.read_bytes() for path in collection.warcs_dir.iterdir()]
