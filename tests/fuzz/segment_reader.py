@@ -2,6 +2,7 @@
 
 An input is a list of edits to a sound segment. With the checksums left alone, the file must be refused or
 give the sound file's answers. With them forged to agree, it may give any answer, but must not crash or hang.
+Only Python code guides the fuzzer, so inside the kernels its search is blind.
 """
 
 import random
@@ -65,5 +66,5 @@ if __name__ == "__main__":
     for number, seed in enumerate(SEEDS):
         Path(corpus, str(number)).write_bytes(seed)
     flags = [f"-max_total_time={sys.argv[1]}", f"-artifact_prefix={FINDINGS}/segment_reader-", "-timeout=10"]
-    atheris.Setup([sys.argv[0], corpus, "-max_len=31", *flags], segment_reader)
+    atheris.Setup([sys.argv[0], corpus, "-max_len=31", "-len_control=0", *flags], segment_reader)
     atheris.Fuzz()
