@@ -13,6 +13,7 @@ from heritrix_py.archive.database import IS_PAGE, database_path, open_empty, ope
 
 Stamp = tuple[int, int] | None
 
+_HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE is_blocked(key, timestamp, digest)"
 _VIEWS = f"""
 PRAGMA query_only = OFF;
 CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(key, timestamp, digest);
@@ -59,15 +60,14 @@ class Connection:
         version = self.sql.execute("PRAGMA main.data_version").fetchone()[0] if self.blocks.blocks else None
         if version == self._counted_at:
             return
-        insert = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE is_blocked(key, timestamp, digest)"
         with self.sql as sql:
             sql.execute("DELETE FROM hidden")
             for block in self.blocks.blocks:
-                sql.executemany(f"{insert} AND key BETWEEN ? AND ?", block.key_ranges())
+                sql.executemany(f"{_HIDE} AND key BETWEEN ? AND ?", block.key_ranges())
                 if block.kind is BlockKind.DIGEST:
                     # Originals and revisits each have an index of their own.
                     for kind in ("kind != 'revisit'", "kind = 'revisit'"):
-                        sql.execute(f"{insert} AND digest = ? AND {kind}", [block.value])
+                        sql.execute(f"{_HIDE} AND digest = ? AND {kind}", [block.value])
             for column in ("site", "month"):
                 sql.execute(f"DELETE FROM hidden_{column}s")
                 totals = f"SELECT {column}, count(*), sum(is_page) FROM hidden_captures GROUP BY 1"
