@@ -85,7 +85,7 @@ def links(
 def _open_graph(collection_dir: Path) -> Graph:
     from contextlib import closing, suppress
 
-    from indexer.command_lines import command_line
+    from heritrix_py.command_lines import command_line
     from indexer.errors import NotIndexed
     from indexer.links.graph import Graph
     from indexer.searching.snapshots import Snapshots, Superseded

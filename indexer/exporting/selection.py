@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self, TypeVar
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
-from indexer.command_lines import command_line
+from heritrix_py.command_lines import command_line
 from indexer.errors import IndexDamaged, NotIndexed
 from indexer.exporting.chosen import Chosen, Group
 from indexer.exporting.note import Note, Request

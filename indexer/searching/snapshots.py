@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.command_lines import command_line
 from indexer.attributes.table import Attributes
-from indexer.command_lines import command_line
 from indexer.errors import IndexDamaged, NotIndexed
 from indexer.links.reader import Links
 from indexer.links.values import LinkFiles

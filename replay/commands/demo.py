@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.crawl import run_crawl
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, printable, say
 from heritrix_py.errors import BadInput
-from indexer.command_lines import command_line
 from indexer.commands.index import run_index
 from replay.commands.archive import no_serve_option, prose_aside, reserve_port
 from replay.commands.serve import run_server, serve_options
