@@ -9,8 +9,11 @@ from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 from heritrix_py.web.urls import split
 from replay.addresses import as_requested
+from replay.noise import equivalent_urls
+from replay.posts import answer_to
 
 MOST_REDIRECTS = 20
+_REPEAT_THE_REQUEST = (307, 308)
 _NEARBY = 8
 _NEARBY_CANDIDATES = 200
 
@@ -26,11 +29,22 @@ class Resolution:
     looping: bool = False
 
 
-def resolve_capture(captures: CaptureIndex, url: str, timestamp: str | None) -> Resolution:
-    """Follow redirects here, where a loop can be seen, so that the client is sent on only once."""
+def resolve_capture(
+    captures: CaptureIndex,
+    url: str,
+    timestamp: str | None,
+    method: str = "GET",
+    body: bytes = b"",
+    content_type: str = "",
+) -> Resolution:
+    """Follow redirects here, where a loop can be seen, so that the client is sent on only once.
+
+    A method other than GET or HEAD is answered only by a capture of that method, chosen by `body`.
+    """
+    method = "GET" if method == "HEAD" else method
     followed: list[Capture] = []
     current = url
-    capture = captures.nearest(url, timestamp)
+    capture = _find(captures, url, timestamp, method, body, content_type)
     while capture and (location := capture.redirect):
         if any(capture.id == earlier.id for earlier in followed) or len(followed) == MOST_REDIRECTS:
             capture = _way_out(captures, followed)
@@ -40,8 +54,12 @@ def resolve_capture(captures: CaptureIndex, url: str, timestamp: str | None) -> 
             break
         followed.append(capture)
         current = as_requested(location)
-        capture = captures.nearest(current, capture.timestamp)
-    return Resolution(current, capture, followed[0] if current != url else None)
+        if capture.status not in _REPEAT_THE_REQUEST:
+            method = "GET"
+        capture = _find(captures, current, capture.timestamp, method, body, content_type)
+    # A form may be answered by a redirect to its own address.
+    led_away = followed and (current != url or (followed[0].method != method))
+    return Resolution(current, capture, followed[0] if led_away else None)
 
 
 def nearby(captures: CaptureIndex, url: str) -> list[Capture]:
@@ -61,6 +79,19 @@ def nearby(captures: CaptureIndex, url: str) -> list[Capture]:
 def is_page(capture: Capture) -> bool:
     """Whether a capture is something to read, and not an error, a redirect or a page's part."""
     return capture.status == 200 and is_html(capture.media_type)
+
+
+def _find(
+    captures: CaptureIndex, url: str, timestamp: str | None, method: str, body: bytes, content_type: str
+) -> Capture | None:
+    """The capture of the URL itself or, only if there is none, of one that differs by noise in its query."""
+
+    def of(spelling: str) -> Capture | None:
+        if method == "GET":
+            return captures.nearest(spelling, timestamp)
+        return answer_to(captures, method, spelling, timestamp, body, content_type)
+
+    return of(url) or next(filter(None, map(of, equivalent_urls(captures, url, timestamp, method))), None)
 
 
 def _way_out(captures: CaptureIndex, followed: list[Capture]) -> Capture | None:

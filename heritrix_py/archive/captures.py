@@ -25,8 +25,12 @@ _PAGE = 2000
 _NEIGHBOURS = 6
 _END_OF_TIME = "99991231235959"
 _LAST_CHARACTER = "\U0010ffff"
+_LAST_ID = 2**63 - 1
+_MOST_QUERIES_SEEN = 20_000
+_MOST_QUERIES_GIVEN = 200
+_HAS_PAYLOAD = "status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
 # What a reader can be shown in answer to a GET.
-_SHOWABLE = "method = 'GET' AND status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
+_SHOWABLE = f"method = 'GET' AND {_HAS_PAYLOAD}"
 # A flawed capture loses to a sound one that is at most this much farther away.
 _FLAW_SECONDS = 600
 
@@ -145,6 +149,46 @@ class CaptureIndex:
         moment = parse_timestamp(timestamp)
         return min(nearby, key=lambda capture: _rank(capture, url, moment))
 
+    def answers_to(self, method: str, url: str, timestamp: str | None, limit: int) -> list[Capture]:
+        """The answers to requests of one method for a URL: up to `limit` on either side of a moment."""
+        timestamp = pad_timestamp(timestamp) if timestamp else _END_OF_TIME
+        condition = f"key = ? AND method = ? AND {_HAS_PAYLOAD}"
+        return self._around(condition, [surt_key(url), method], timestamp, limit)
+
+    def with_other_query(self, url: str, method: str, parts: Sequence[str]) -> list[tuple[str, str]]:
+        """The URLs and timestamps of captures with the path of `url`, whose keys' queries hold all `parts`.
+
+        Only so many are looked at, since one script may have millions of queries.
+        """
+        start = surt_key(url.partition("?")[0]) + "?"
+        keys = "SELECT id, key FROM main.captures WHERE key > ? AND key < ? LIMIT ?"
+        fitting = f"SELECT id FROM ({keys}) WHERE 1{' AND instr(key, ?)' * len(parts)}"
+        return self._rows(
+            f"SELECT url, timestamp FROM captures WHERE id IN ({fitting}) AND method = ? LIMIT ?",
+            [start, start + _LAST_CHARACTER, _MOST_QUERIES_SEEN, *parts, method, _MOST_QUERIES_GIVEN],
+        )
+
+    def in_key_range(
+        self, first: str, last: str, period: tuple[str, str] = ("", _END_OF_TIME), reverse: bool = False
+    ) -> Iterator[Capture]:
+        """The captures from one key to another, by key and time. Both ends of both ranges count.
+
+        They are read a page at a time, so any thread may ask for the next, and no transaction stays open.
+        """
+        beyond, direction = ("<", "DESC") if reverse else (">", "ASC")
+        order = f"ORDER BY key {direction}, timestamp {direction}, captures.id {direction} LIMIT {_PAGE}"
+        condition = (
+            f"(key, timestamp) {beyond}= (?, ?) AND (key, timestamp, captures.id) {beyond} (?, ?, ?)"
+            f" AND key {'>=' if reverse else '<='} ? AND timestamp BETWEEN ? AND ? {order}"
+        )
+        place = (last, period[1], _LAST_ID) if reverse else (first, period[0], 0)
+        while True:
+            page = self._select(condition, [*place[:2], *place, first if reverse else last, *period])
+            yield from page
+            if len(page) < _PAGE:
+                return
+            place = (page[-1].key, page[-1].timestamp, page[-1].id)
+
     def timeline(self, capture: Capture) -> Timeline:
         """The first, previous, next and last captures of the same page."""
         page, values = f"key = ? AND variant = ? AND {_SHOWABLE}", [capture.key, variant_of(capture.url)]
@@ -209,8 +253,10 @@ class CaptureIndex:
         """Let go of the file now, and not when the object is collected. Using it again reopens it."""
         self._local = threading.local()
 
-    def _around(self, condition: str, values: list[Any], timestamp: str) -> list[Capture]:
-        values = [*values, timestamp, _NEIGHBOURS]
+    def _around(
+        self, condition: str, values: list[Any], timestamp: str, limit: int = _NEIGHBOURS
+    ) -> list[Capture]:
+        values = [*values, timestamp, limit]
         before = self._select(f"{condition} AND timestamp <= ? ORDER BY timestamp DESC LIMIT ?", values)
         return before + self._select(f"{condition} AND timestamp > ? ORDER BY timestamp LIMIT ?", values)
 

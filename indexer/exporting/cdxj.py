@@ -7,12 +7,12 @@ from contextlib import closing
 from pathlib import Path
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.request_keys import request_query
 from heritrix_py.warc.records import BrokenRecord
 from heritrix_py.warc.writer import Location
 from heritrix_py.web.surt import surt_key
 from indexer.exporting.formats import Output
 from indexer.exporting.note import Note
-from indexer.exporting.request_keys import request_query
 from indexer.exporting.selection import Selection
 from indexer.exporting.subsets import NO_ORIGINAL
 

@@ -18,20 +18,27 @@ _LONGEST_REQUEST = 16 * 1024 * 1024
 
 def request_query(capture: Capture) -> str:
     """Empty for a request without a body. Raises `BrokenRecord` or `OSError` if it can't be read."""
-    if capture.method not in ("POST", "PUT") or capture.request_offset is None:
-        return ""
+    content_type, body = request_body(capture) if capture.method in ("POST", "PUT") else ("", b"")
+    return body_query(content_type, body)[:_LONGEST_QUERY] if body else ""
+
+
+def request_body(capture: Capture, limit: int = _LONGEST_REQUEST) -> tuple[str, bytes]:
+    """The type and body of a request other than a GET. Raises `BrokenRecord` or `OSError`."""
+    if capture.request_offset is None:
+        return "", b""
     block = bytearray()
     for piece in read_block(capture.path, capture.request_offset):
         block += piece
-        if len(block) > _LONGEST_REQUEST:
+        if len(block) > limit:
             break
     end = find_head_end(block)
     try:
         headers = parse_request_head(block[: max(end, 0)]).headers
     except MalformedMessage:
-        return ""
-    body = bytes(block[end : end + (declared_length(headers) or 0)])
-    return body_query(headers.get("content-type", ""), body)[:_LONGEST_QUERY] if body else ""
+        return "", b""
+    # A request recorded from HTTP/2 may state no length.
+    length = declared_length(headers)
+    return headers.get("content-type", ""), bytes(block[end : None if length is None else end + length])
 
 
 def body_query(content_type: str, body: bytes) -> str:
