@@ -22,9 +22,12 @@ KERNEL_TESTS = (
     "tests/indexer/segments",
     "tests/indexer/matching",
     "tests/indexer/links",
-    "tests/replay/rewriting",
+    "tests/indexer/attributes",
+    "tests/replay/rewriting/test_rewriting.py",
     "tests/fuzz",
 )
+# Other programs inherit the preloaded sanitizer, and wget and browsers do not run under it.
+SELECTION = ("-k", "not wget")
 FLAGS = "-fsanitize=address -fno-omit-frame-pointer -O0 -g1"
 
 
@@ -87,7 +90,7 @@ def main():
     copy_sources()
     environment = sanitized_environment()
     check_instrumented(compile_kernels(), environment)
-    tests = sys.argv[1:] or [path for path in KERNEL_TESTS if (COPY / path).exists()]
+    tests = sys.argv[1:] or [*SELECTION, *(path for path in KERNEL_TESTS if (COPY / path).exists())]
     # The sanitizer reports on the real stderr and ends the process, so pytest must not capture that.
     pytest = [sys.executable, "-m", "pytest", "-c", ROOT / "pyproject.toml", "--rootdir=.", "--confcutdir=."]
     return subprocess.run([*pytest, "-q", "--capture=sys", *tests], cwd=COPY, env=environment).returncode
