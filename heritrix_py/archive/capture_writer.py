@@ -10,7 +10,7 @@ from heritrix_py.archive.database import IS_PAGE, SIDE_TABLES
 from heritrix_py.archive.entries import Entry, Haul
 from heritrix_py.archive.revisits import resolve_revisits
 
-_COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method")]
+_COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method", "has_login")]
 _VALUES_OF = attrgetter(*_COLUMNS)
 _INSERT = (
     f"INSERT INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUES (?, ?, ?{', ?' * len(_COLUMNS)})"
@@ -90,6 +90,10 @@ class CaptureWriter:
                     file.checksum,
                     file.id,
                 ),
+            )
+            connection.executemany(
+                "INSERT INTO logins VALUES (?, ?)",
+                [(id, file.id) for id, entry in numbered if entry.has_login],
             )
             self._add_side_rows(file, haul)
             resolve_revisits(connection, last, guess=False)

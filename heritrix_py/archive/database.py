@@ -55,7 +55,7 @@ CREATE TABLE months (month TEXT PRIMARY KEY, captures INTEGER, pages INTEGER) WI
 """
 
 # What the files hold beside captures. Every table has a column `file`.
-SIDE_TABLES = ("damage", "segments", "attendants")
+SIDE_TABLES = ("damage", "segments", "attendants", "logins")
 _SIDE_SCHEMA = """
 CREATE TABLE IF NOT EXISTS damage (
     file INTEGER, offset INTEGER, length INTEGER, reason TEXT, PRIMARY KEY (file, offset)
@@ -68,6 +68,8 @@ CREATE INDEX IF NOT EXISTS segments_by_origin ON segments (origin, number);
 CREATE INDEX IF NOT EXISTS segments_by_file ON segments (file);
 -- How many requests, metadata records and the like each file has.
 CREATE TABLE IF NOT EXISTS attendants (file INTEGER PRIMARY KEY, records INTEGER);
+-- The captures whose requests carried credentials.
+CREATE TABLE IF NOT EXISTS logins (capture INTEGER PRIMARY KEY, file INTEGER);
 """
 
 
@@ -87,6 +89,14 @@ def variant_of(url: str) -> int:
     The scheme and `www.` don't count: a page keeps its history when its site changes either.
     """
     return crc32(without_www((resolve(url) or url).partition("://")[2]).encode())
+
+
+def count_logins(connection: sqlite3.Connection) -> dict[str, int]:
+    """For each site, how many of the captures that a connection sees were made with a login. Most first."""
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'logins'").fetchone():
+        return {}
+    query = "SELECT site, count(*) FROM logins CROSS JOIN captures ON id = capture GROUP BY 1 ORDER BY 2 DESC"
+    return dict(connection.execute(query))
 
 
 def open_for_writing(path: Path) -> sqlite3.Connection:

@@ -59,6 +59,7 @@ class Entry:
     referral: Referral | None
     method: str | None = None
     request_offset: int | None = None
+    has_login: bool = False
 
 
 class Segment(NamedTuple):
@@ -130,7 +131,7 @@ def entry_for(path: Path, record: Record) -> Entry:
 
 
 class RequestPairing:
-    """Gives entries the method of their request, which may come before the response or after it."""
+    """Gives entries the method and login of their request, which may come before or after them."""
 
     def __init__(self) -> None:
         self._entries: dict[str, Entry] = {}
@@ -138,8 +139,8 @@ class RequestPairing:
 
     @property
     def is_waiting(self) -> bool:
-        """Whether a request other than a GET still lacks its response."""
-        return any(request.method != "GET" for request in self._requests.values())
+        """Whether a request with a login, or other than a GET, still lacks its response."""
+        return any(request.method != "GET" or request.has_login for request in self._requests.values())
 
     def add_entry(self, entry: Entry, record: Record) -> None:
         names = _names(record)
@@ -153,7 +154,9 @@ class RequestPairing:
 
     def add_request(self, record: Record) -> None:
         method = record.head[:16].partition(b" ")[0].decode("latin-1").upper()
-        request = _Request(method if method.isalpha() else "GET", record.offset, _names(record))
+        request = _Request(
+            method if method.isalpha() else "GET", record.offset, _names(record), _has_login(record)
+        )
         entries = (self._entries.get(name) for name in request.names)
         if entry := next((entry for entry in entries if entry and entry.method is None), None):
             request.describe(entry)
@@ -166,10 +169,21 @@ class _Request:
     method: str
     offset: int
     names: list[str]
+    has_login: bool
 
     def describe(self, entry: Entry) -> None:
         entry.method = self.method
+        entry.has_login = self.has_login
         entry.request_offset = None if self.method == "GET" else self.offset
+
+
+def _has_login(request: Record) -> bool:
+    """Cookies alone say nothing, since most sites set them. Nor does the password of a proxy."""
+    head = request.head.partition(b"\r\n\r\n")[0].lower()
+    if b"\nauthorization:" in head:
+        return True
+    is_proxy_only = b"\nproxy-authorization:" in head and b"\ncookie:" not in head
+    return "warc-credentials-masked" in request.headers and not is_proxy_only
 
 
 def _names(record: Record) -> list[str]:

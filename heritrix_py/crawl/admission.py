@@ -120,7 +120,7 @@ class Admission:
                 candidate.is_requisite and not candidate.is_guess and not entry.candidate.is_requisite
             )
             if entry.state is State.REJECTED and entry.attempts:
-                best = -_NEVER  # its media type is the same by every path
+                best = -_NEVER  # its response is the same by every path
             elif entry.state is State.REJECTED or (is_refused and became_requisite):
                 ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), rule)
                 ledger.count(entry.state, State.QUEUED)

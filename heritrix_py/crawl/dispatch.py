@@ -2,6 +2,7 @@
 
 import time
 
+from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.hosts import Host, Queue
@@ -22,7 +23,8 @@ _LONGEST_TURN = 0.01
 class Dispatcher:
     """Nothing is requested but what passes through `lease`."""
 
-    def __init__(self, ledger: Ledger, robots: RobotsKeeper) -> None:
+    def __init__(self, ledger: Ledger, robots: RobotsKeeper, blocks: BlockWatch) -> None:
+        self._blocks = blocks
         self._ledger = ledger
         self._robots = robots
         self._servers = Servers(ledger.profile, ledger.hosts)
@@ -130,8 +132,10 @@ class Dispatcher:
         return tasks
 
     def _close_hopeless(self, queue: Queue, candidate: Candidate) -> bool:
-        """End a URL if its host has been given up or a budget is spent, and say whether it was."""
-        if queue.given_up:
+        """End a URL if it is blocked, its host has been given up or a budget is spent, and say if it was."""
+        if self._blocks.in_force and (rule := self._blocks.rule_against(candidate.url)):
+            self._ledger.refuse(candidate, State.REJECTED, Status.BLOCKED, rule)
+        elif queue.given_up:
             self._ledger.refuse(candidate, State.FAILED, queue.given_up.status, queue.given_up.reason)
         elif setting := self._ledger.budgets.refusal(queue.host.name, candidate):
             self._ledger.refuse(candidate, State.OVER_BUDGET, Status.OVER_BUDGET, setting)

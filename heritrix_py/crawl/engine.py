@@ -24,6 +24,7 @@ from heritrix_py.crawl.statuses import Status
 from heritrix_py.crawl.summary import Ending, Progress, Summary, progress_of, summarise
 from heritrix_py.crawl.watermark import Watermark
 from heritrix_py.crawl.work.worker import Worker
+from heritrix_py.errors import HeritrixError
 from heritrix_py.web.urls import host_of
 
 _COMMIT_EVERY = 1.0
@@ -45,7 +46,7 @@ class Engine:
         self._ledger = ledger = Ledger(run, profile)
         self._admission = Admission(ledger, scope, run.warcs_dir)
         self._robots = RobotsKeeper(ledger)
-        self._dispatcher = Dispatcher(ledger, self._robots)
+        self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks)
         self._steering = Steering(run, ledger, scope, self._admission, worker.fetcher.add_seed_hosts)
         self._cookies = CookieKeeper(run.cookies_path)
         self._paused_at: float | None = None
@@ -106,6 +107,10 @@ class Engine:
 
     def _obey(self) -> None:
         self._steering.obey(self._commit)
+        try:
+            self._worker.blocks.refresh()
+        except HeritrixError as error:
+            self._fault = str(error)
         if self._steering.is_paused:
             self._paused_at = self._paused_at or time.monotonic()
         elif self._paused_at:

@@ -110,7 +110,7 @@ class Outcome:
     revisit: str = ""
     """A `Revisit`, if the payload lies in an earlier record."""
     left_out: str = ""
-    """The media-type filter for which the response was not stored."""
+    """The media-type filter or the block for which the response was not stored."""
 
     @property
     def is_page(self) -> bool:

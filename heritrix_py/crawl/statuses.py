@@ -10,6 +10,7 @@ class Status(IntEnum):
     HOST_GIVEN_UP = -8
     ROBOTS_UNREACHABLE = -61
     OUT_OF_SCOPE = -5000
+    BLOCKED = -5001
     OVER_BUDGET = -5003
     ROBOTS_DISALLOWED = -9998
 

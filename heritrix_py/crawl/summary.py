@@ -1,9 +1,10 @@
 """What a run has done: the figures shown while it goes, and the account at its end."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from heritrix_py.crawl.blocking import RULE_PREFIX
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.jobs import Run
@@ -81,6 +82,8 @@ class Summary:
     """Captures that were cut short. Its `pages` count URLs of any type."""
     unchecked: int
     """Captures whose outlinks could not be read back, so that the counts of pages may be too low."""
+    blocked: int = 0
+    """URLs that a block left out. `totals` does not count them as out of scope."""
 
     @property
     def is_fruitless(self) -> bool:
@@ -115,18 +118,20 @@ def summarise(
     with Evidence(run) as evidence:
         gaps, unchanged = find_gaps(evidence), count_unchanged(evidence)
         failed_guesses = evidence.count(f"{IS_FAILED} AND NOT {IS_NAMED}")
+        blocked = evidence.count(f"state = {State.REJECTED:d} AND rule GLOB '{RULE_PREFIX}*'")
         problems = evidence.rows(
             f"SELECT coalesce(problem, rule), count(*) FROM urls WHERE {IS_FAILED} AND {IS_NAMED}"
             " GROUP BY 1 ORDER BY 2 DESC LIMIT ?",
             _MOST_PROBLEMS,
         )
     chains = ((seed, ledger.urls.follow_redirects(seed)) for seed in run.seeds())
+    totals = progress_of(ledger, seconds)
     return Summary(
         run.job,
         run.name,
         ending,
         fault,
-        progress_of(ledger, seconds),
+        replace(totals, out_of_scope=totals.out_of_scope - blocked),
         ledger.urls.count_by_status(),
         problems,
         [seed_report(seed, chain[-1], warnings.get(seed)) for seed, chain in chains],
@@ -138,6 +143,7 @@ def summarise(
         gaps.video if gaps else None,
         gaps.truncated if gaps else None,
         gaps.unreadable if gaps else 0,
+        blocked,
     )
 
 
@@ -165,6 +171,8 @@ def _problem(entry: Entry) -> str | None:
             return entry.problem
         case State.DISALLOWED:
             return f"it is disallowed by {entry.rule}"
+        case State.REJECTED if entry.rule.startswith(RULE_PREFIX):
+            return f'it is blocked ({entry.rule}); "heritrix-py block" lists the blocks'
         case State.REJECTED:
             return f"it is out of scope ({entry.rule})"
         case State.CAPTURED if entry.redirect:

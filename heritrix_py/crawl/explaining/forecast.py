@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.control.desk import exclusions_at
 from heritrix_py.crawl.control.steering import SteeredScope
@@ -35,7 +36,18 @@ def explain(
     """What became of `url`, with a forecast if no run came across it or other settings are given.
 
     A forecast loads the run's profile unless another is named, and so runs that profile's own rules.
+    A block on the URL has the last word in the forecast, whatever the settings.
     """
+    found = _explain_by_settings(collection, url, job, profile, overrides)
+    rule = BlockWatch(collection.root).rule_against(url) if collection else None
+    if rule and (found.forecast or found.recorded.rule != rule):
+        return replace(found, forecast=wording.rejected(rule))
+    return found
+
+
+def _explain_by_settings(
+    collection: Collection | None, url: str, job: str | None, profile: str | None, overrides: Sequence[str]
+) -> Explanation:
     runs = newest_runs(collection, job) if collection else []
     if collection is None or not runs:
         if job is not None:

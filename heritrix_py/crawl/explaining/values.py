@@ -52,4 +52,4 @@ class Explanation:
     path: tuple[Step, ...] = ()
     """From the seed to the URL. Empty if the run never came across it."""
     forecast: Finding | None = None
-    """Present if the run never came across the URL, or other settings were asked about."""
+    """Present if the run never came across the URL, it is blocked since, or other settings were given."""

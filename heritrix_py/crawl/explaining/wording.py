@@ -24,6 +24,10 @@ _SCOPE_RULES = {
         "Its media type matches the excluded {}",
         "Remove that from scope.exclude_media_types.",
     ),
+    "block": (
+        "It is blocked in this collection, by block number {}.",
+        'If you may, lift the block with "heritrix-py block --undo NUMBER", and crawl again.',
+    ),
     "custom": ("Your rule {} rejects it.", "Change that rule, or take it out of scope.rules."),
     "same-as": (
         "But for a session ID or tracking parameters, it is the same as {}",
@@ -42,7 +46,7 @@ _SCOPE_RULES = {
 
 
 def rejected(rule: str) -> Finding:
-    """The finding for a URL that a scope rule left out."""
+    """The finding for a URL that a scope rule or a block left out."""
     name, _, detail = rule.partition(":")
     reason, advice = _SCOPE_RULES.get(name, ("", "Change that setting or rule."))
     return Finding(Fate.OUT_OF_SCOPE, rule, reason.format(detail) or f"It is left out by {rule}.", advice)

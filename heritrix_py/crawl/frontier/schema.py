@@ -17,7 +17,9 @@ class State(IntEnum):
     WAITING = 2  # for its next attempt
     CAPTURED = 3  # a response is in a WARC, whatever its status
     FAILED = 4
-    REJECTED = 5  # by the scope; unless it was for its media type, another path may still be accepted
+    REJECTED = (
+        5  # by the scope or a block; unless it was for its response, another path may still be accepted
+    )
     DISALLOWED = 6  # by robots.txt
     OVER_BUDGET = 7
 

@@ -1,5 +1,6 @@
 """Why something that a page needs is missing, and what would mend it."""
 
+from heritrix_py.crawl.blocking import RULE_PREFIX
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.statuses import is_server_trouble
@@ -15,6 +16,10 @@ _CAUSES = {
     "offsite": ("on another host, under --no-offsite", f"Run {_PATCH} --set scope.offsite=true"),
     "scope": ("out of scope", f"Set scope.offsite_requisites=true or add to scope.include{_THEN_PATCH}"),
     "excluded": ("excluded by a pattern or rule", f"Narrow scope.exclude or scope.rules{_THEN_PATCH}"),
+    "blocked": (
+        "blocked in this collection",
+        f"If you may, lift it with heritrix-py block --undo{_THEN_PATCH}",
+    ),
     "media_type": (
         "of a media type that is filtered out",
         f"Change scope.media_types or scope.exclude_media_types{_THEN_PATCH}",
@@ -64,6 +69,8 @@ def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -
             return rule
         case State.REJECTED if rule.startswith(("scope.media_types", "scope.exclude_media_types")):
             return "media_type"
+        case State.REJECTED if rule.startswith(RULE_PREFIX):
+            return "blocked"
         case State.REJECTED:
             return "trap" if rule.startswith("trap-") else _BY_RULE.get(rule, "excluded")
         case State.CAPTURED if status in (404, 410):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.fetch.values import Exchange, Failure, FailureKind, Request, Truncation
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, RobotsOutcome, RobotsPointer, Task
@@ -19,6 +20,7 @@ from heritrix_py.crawl.work.metadata import write_metadata
 from heritrix_py.crawl.work.originals import Original, Originals
 from heritrix_py.crawl.work.reading import MAX_ROBOTS, read_content, read_signals
 from heritrix_py.crawl.work.recorder import Recorder, revisit_kind
+from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.writer import WarcWriter
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import parse_content_type
@@ -54,6 +56,7 @@ class Worker:
             for settings in (profile, *profile.hosts.values())
             for reference in settings.discovery.extractors
         }
+        self.blocks = BlockWatch(assignment.collection_root)
         self._originals = Originals(assignment.collection_root, assignment.warcs_dir)
         self.fetcher = Fetcher(self._settings_for(""))
         self._writer = WarcWriter(
@@ -79,10 +82,15 @@ class Worker:
             is_pushed_back = began < self._quiet_until.get(lease.origin, 0)
             if is_pushed_back or self._stopping.is_set() or time.time() > lease.deadline:
                 break
+            # A URL that was blocked while it was out goes back to the dispatcher, which refuses it.
+            if self.blocks.in_force and not task.robots_for and self.blocks.rule_against(task.candidate.url):
+                break
             try:
                 outcome = self._attempt(task, lease, host, delay)
             except OSError as error:
                 return LeaseResult(lease.id, number, tuple(outcomes), error.strerror or str(error))
+            except HeritrixError as error:
+                return LeaseResult(lease.id, number, tuple(outcomes), str(error))
             if outcome is None:
                 break
             outcomes.append(outcome)
@@ -128,6 +136,8 @@ class Worker:
             status = unchanged.head.status if unchanged else result.status
             if result.truncated is Truncation.UNWANTED:
                 content = Content(parse_content_type(result.head.headers.get("content-type"))[0])
+            if self.blocks.in_force and (blocked := self._blocked(task, result, content, unchanged)):
+                return blocked
             rule = media.rule_against(status, content.media_type)
             # A page that broke off is kept and tried again, or its later links would be lost.
             if rule and result.truncated is not Truncation.DISCONNECT:
@@ -135,6 +145,28 @@ class Worker:
             return self._capture(task, result, lease, profile, delay, content, unchanged)
         finally:
             result.close()
+
+    def _blocked(
+        self, task: Task, exchange: Exchange, content: Content, unchanged: Original | None
+    ) -> Outcome | None:
+        """The outcome of a response that a block keeps out of the WARC. What it leads to is not blocked."""
+        digest = unchanged.digest if unchanged else exchange.payload_digest
+        # Every other record cites its robots.txt, so that is stored whatever the blocks say.
+        rule = None if task.robots_for else self.blocks.rule_against(task.candidate.url, digest)
+        if rule is None:
+            return None
+        signals = read_signals(exchange.url, exchange.head, exchange.truncated or "")
+        return Outcome(
+            task,
+            exchange.status,
+            exchange.started.timestamp(),
+            exchange.duration,
+            digest=digest,
+            left_out=rule,
+            send_again=exchange.send_again,
+            **signals._replace(retryable=False)._asdict(),
+            **content._asdict(),
+        )
 
     def _read(self, task: Task, exchange: Exchange, unchanged: Original | None, profile: Profile) -> Content:
         """Behind a 304 the original is read again, since today's settings may find more in it."""

@@ -1,0 +1,30 @@
+"""What to tell whoever is about to show a collection to other people."""
+
+from pathlib import Path
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.connections import Connection
+from heritrix_py.archive.database import count_logins
+from heritrix_py.commands.output import counted, warn
+from heritrix_py.errors import HeritrixError
+
+_MOST_NAMED = 5
+
+
+def warn_about_logins(collection_dir: str | Path) -> None:
+    """Print a warning if readers could see captures that were made with a login. Blocked ones don't count."""
+    try:
+        connection = Connection(Collection.open(Path(collection_dir)), enforces_blocks=True)
+        sites = count_logins(connection.sql)
+    except HeritrixError as error:
+        warn(f"Could not check for pages that were captured with a login. {error}")
+        return
+    if not sites:
+        return
+    names = ", ".join(list(sites)[:_MOST_NAMED])
+    if len(sites) > _MOST_NAMED:
+        names += f" and {counted(len(sites) - _MOST_NAMED, 'more site')}"
+    warn(
+        f"This collection holds {counted(sum(sites.values()), 'capture')} made with a login, from {names}."
+        ' Readers will see what that login saw. Hide what is private with "heritrix-py block".'
+    )
