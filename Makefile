@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find heritrix_py indexer replay -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test bench lint setup peers clean
+.PHONY: demo test bench sanitize lint setup peers clean
 
 demo: setup
 	$(BIN)/heritrix-py demo -c build/demo
@@ -45,3 +45,7 @@ clean:
 # Options go in ARGS. Example: make bench ARGS='crawl --quick'
 bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The kernels' tests, with every Cython module built under AddressSanitizer in a scratch copy.
+sanitize: setup
+	$(BIN)/python -m tests.sanitize
