@@ -16,6 +16,7 @@ class Library:
         folder = collection.root.resolve().name
         self.name = "Web archive" if folder in ("collection", "") else folder
         self.path = path
+        self.collection = collection
         self.description = collection.description
         self.captures = CaptureIndex(collection)
         self.captures.count()  # an index that cannot be read is refused now, not at the first request

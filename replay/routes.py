@@ -2,7 +2,7 @@
 
 from starlette.routing import Route
 
-from replay.views import assets, home, listings, search, web
+from replay.views import assets, downloads, home, listings, search, trends, web
 from replay.views.context import view
 
 ROUTES = [
@@ -11,6 +11,10 @@ ROUTES = [
     Route("/api/search", view(search.search_api)),
     Route("/captures", view(listings.further_page)),
     Route("/bar", view(web.bar)),
+    Route("/api/trend", view(search.trend_api)),
+    Route("/help", view(search.syntax_page)),
+    Route("/trend", view(trends.trend_page)),
+    Route("/export", view(downloads.export_results)),
     Route("/web/{address:path}", view(web.by_address)),
     Route("/static/{name}", assets.static_file),
 ]

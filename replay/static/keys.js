@@ -1,4 +1,5 @@
-// Keyboard shortcuts for every view: "/" goes to the search box, "[" and "]" to the previous and next.
+// Keyboard shortcuts for every view: "/" goes to the search box, "[" and "]" to the previous and next,
+// "j" and "k" down and up a list of results.
 "use strict";
 
 addEventListener("keydown", (event) => {
@@ -11,5 +12,9 @@ addEventListener("keydown", (event) => {
     box?.select();
   } else if (event.key === "[" || event.key === "]") {
     document.querySelector(`a[href][rel="${event.key === "[" ? "prev" : "next"}"]`)?.click();
+  } else if (event.key === "j" || event.key === "k") {
+    const hits = [...document.querySelectorAll(".hit")];
+    const current = hits.indexOf(event.target.closest(".hit"));
+    hits[current + (event.key === "j" ? 1 : -1)]?.querySelector("a").focus();
   }
 });

@@ -4,33 +4,42 @@ from starlette.responses import Response
 
 from heritrix_py.errors import HeritrixError
 from indexer import NotIndexed
+from replay import periods
 from replay.entrances import entrances
+from replay.histograms import captures_over_time
 from replay.views.context import Context
 
-SITES_PER_PAGE = 24
+SITES_PER_PAGE = 12
+MOST_SITES = 600
+"""Only the largest are listed, so the page costs the same however many sites there are."""
 
 
 def home(context: Context) -> Response:
-    """The search box, and a card for each site."""
+    """The search box, a card for each site, and the captures over time."""
     captures = context.library.captures
-    sites = captures.sites()
+    sites, months = captures.sites(MOST_SITES + 1), captures.months()
+    has_more, sites = len(sites) > MOST_SITES, sites[:MOST_SITES]
     pages = max(1, -(-len(sites) // SITES_PER_PAGE))
     page = context.number("page", 1, 1, pages)
     shown = sites[(page - 1) * SITES_PER_PAGE :][:SITES_PER_PAGE]
     return context.html(
         "home.html",
         sites=sites,
+        has_more=has_more,
+        captures=sum(month.captures for month in months),
+        months=[periods.name_of(month.month) for month in months[:1] + months[1:][-1:]],
+        histogram=captures_over_time(months),
         cards=[(site, entrances(captures, site)) for site in shown],
         searchable=_is_indexed(context),
         page=page,
         pages=pages,
-        address=lambda number: context.links.page("", page=number),
+        address=lambda number: context.links.page("", page=number) + "#sites",
     )
 
 
 def _is_indexed(context: Context) -> bool:
     try:
-        context.library.searcher.search("archive", limit=0)
+        context.library.searcher.terms('"archive"')
     except NotIndexed:
         return False
     except HeritrixError:

@@ -8,8 +8,11 @@ from starlette.responses import Response
 from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import from_user
-from indexer import NotIndexed, QueryError
+from indexer import NotIndexed, Results
 from indexer.results import Period, Sort
+from replay.facets import facets_of, label_of
+from replay.histograms import hits_over_time
+from replay.inquiry import SORTS, Inquiry
 from replay.views.context import Context
 
 HITS_PER_PAGE = 10
@@ -23,31 +26,47 @@ _NO_DOUBT = re.compile(r"www\.|.*/")
 
 def search_page(context: Context) -> Response:
     """Results for words; for a URL, a redirect to its capture."""
-    query = context.parameters.get("q", "").strip()
-    if not query:
+    inquiry = Inquiry.read(context.links, context.parameters, context.flag("any"))
+    words = inquiry.words
+    if not words and not inquiry.filters:
         return context.redirect(context.links.home())
-    url = _as_url(query)
-    if url and (address := _address_for(context, query, url)):
+    url = None if inquiry.filters else _as_url(words)
+    if url and (address := _address_for(context, words, url)):
         return context.redirect(address)
 
-    any_word = context.flag("any")
+    searcher = context.library.searcher
     page = context.number("page", 1, 1, DEEPEST_OFFSET // HITS_PER_PAGE)
     try:
-        results = context.library.searcher.search(query, any_word, HITS_PER_PAGE, (page - 1) * HITS_PER_PAGE)
-    except QueryError as error:
-        return context.html("search.html", 400, query=query, problem=str(error))
+        query = inquiry.query()
+        offset = (page - 1) * HITS_PER_PAGE
+        results = searcher.search(
+            query, inquiry.any_word, HITS_PER_PAGE, offset, sort=cast(Sort, inquiry.sort)
+        )
+    except BadInput as error:
+        return context.html("search.html", 400, query=words, problem=str(error))
     except NotIndexed:
-        return context.html("search.html", query=query)
+        return context.html("search.html", query=words)
     return context.html(
         "search.html",
-        query=query,
-        any_word=any_word,
+        query=words,
+        whole_query=query,
+        inquiry=inquiry,
         results=results,
-        uncaptured=url if _NO_DOUBT.match(query) or not results.total else None,
+        correction=_correction(context, inquiry, results),
+        facets=facets_of(results),
+        label_of=label_of,
+        sorts=SORTS,
+        histogram=hits_over_time(searcher, query, inquiry.any_word, results),
+        uncaptured=url if _NO_DOUBT.match(words) or not results.total else None,
         page=page,
         pages=-(-results.total // HITS_PER_PAGE),
-        address=lambda number: context.links.page("search", q=query, any=int(any_word), page=number),
+        address=lambda number: inquiry.address(page=number),
     )
+
+
+def syntax_page(context: Context) -> Response:
+    """What can be typed into the search box."""
+    return context.html("help.html")
 
 
 def search_api(context: Context) -> Response:
@@ -70,6 +89,13 @@ def trend_api(context: Context) -> Response:
         by=cast(Period, context.parameters.get("by") or "month"),
     )
     return context.json({"trends": [trend.as_json() for trend in trends]})
+
+
+def _correction(context: Context, inquiry: Inquiry, results: Results) -> str | None:
+    """Another spelling of the words alone, since the facets are not the reader's to retype."""
+    if results.correction and inquiry.filters and inquiry.words:
+        return context.library.searcher.search(inquiry.words, inquiry.any_word, limit=0).correction
+    return results.correction
 
 
 def _as_url(query: str) -> str | None:
