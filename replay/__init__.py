@@ -13,14 +13,24 @@ __all__ = ["create_app"]
 
 
 def create_app(
-    collection_path: str | Path, *, allowed_hosts: Sequence[str] = (), public_url: str | None = None
+    collection_path: str | Path,
+    *,
+    allowed_hosts: Sequence[str] = (),
+    public_url: str | None = None,
+    wildcard_domain: str | None = None,
+    paths_only: bool = False,
 ) -> ASGIApp:
     """Return the ASGI application that serves a collection.
 
     It answers to IP addresses, `localhost` and `allowed_hosts`. Behind a reverse proxy,
     `public_url` is the address that readers use, such as `https://example.org/archive/`.
+    Archived sites get origins of their own under `wildcard_domain`, or else under `archive.localhost`;
+    `paths_only` turns that off.
     """
     # Imported here so that the commands in this package start without loading the web framework.
     from replay.app import build_app
+    from replay.deployment import Deployment
 
-    return build_app(Path(collection_path), allowed_hosts, public_url)
+    return build_app(
+        Path(collection_path), Deployment(allowed_hosts, public_url, wildcard_domain, paths_only)
+    )

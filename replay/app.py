@@ -1,6 +1,6 @@
 """The ASGI application: checks the host, then hands a request to the content service or to a view."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,20 +13,22 @@ from replay.content import content_response
 from replay.deployment import Deployment
 from replay.library import Library
 from replay.mapping import TOKEN_FOLDER
+from replay.origins import KnownOrigins
 from replay.routes import ROUTES
 from replay.views import problems
-from replay.visit import read_visit
+from replay.visit import read_body, read_visit
 
 _UNKNOWN_HOST = (
     "This archive does not answer to that host name.\n"
     "If it is yours, start the server with --allow-host NAME or --public-url URL.\n"
 )
+_TOO_LARGE = "The body of a request to the archive may be 1 MB at most.\n"
 
 
-def build_app(collection_path: Path, allowed_hosts: Sequence[str], public_url: str | None) -> ASGIApp:
+def build_app(collection_path: Path, deployment: Deployment) -> ASGIApp:
     """See `replay.create_app`."""
-    deployment = Deployment(allowed_hosts, public_url)
     library = Library(collection_path)
+    known = KnownOrigins(library.captures)
     views = Starlette(routes=ROUTES, exception_handlers=problems.HANDLERS)
     views.router.redirect_slashes = False  # it would build its redirects from the proxy's Host header
 
@@ -37,12 +39,25 @@ def build_app(collection_path: Path, allowed_hosts: Sequence[str], public_url: s
         responder: ASGIApp = views
         if not deployment.answers_to(visit.host):
             responder = PlainTextResponse(_UNKNOWN_HOST, 400)
-        elif visit.target.startswith(TOKEN_FOLDER) or is_content(visit.target):
+        elif visit.label or visit.target.startswith(TOKEN_FOLDER) or is_content(visit.target):
             # Most requests are for content, so it skips the framework's routing and middleware.
-            responder = await content_response(library, visit)
+            body = b"" if visit.method in ("GET", "HEAD") else await read_body(receive)
+            if body is None:
+                responder = PlainTextResponse(_TOO_LARGE, 413, {"connection": "close"})
+            else:
+                responder = await content_response(
+                    library, known, replace(visit, body=body) if body else visit
+                )
         else:
             path = unquote(visit.target.partition("?")[0]).replace("\n", "%0A")
-            scope = {**scope, "path": path, "root_path": "", "library": library, "visit": visit}
+            scope = {
+                **scope,
+                "path": path,
+                "root_path": "",
+                "library": library,
+                "visit": visit,
+                "known": known,
+            }
         return await responder(scope, receive, send)
 
     return app

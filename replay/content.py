@@ -1,6 +1,7 @@
 """Requests for archived content: who may have it, and which capture answers."""
 
 import sqlite3
+from datetime import timedelta
 
 from starlette.responses import Response
 
@@ -8,39 +9,47 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.content import UnreadableCapture
 from heritrix_py.commands.output import warn
 from heritrix_py.errors import BadInput, HeritrixError
-from replay.addresses import Address, Mode, is_content, parse_address
+from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
+from heritrix_py.web.urls import resolve, split
+from replay.addresses import Address, Mode, as_requested, is_content, parse_address
+from replay.injected import file_response
 from replay.library import Library
-from replay.mapping import TokenPaths, split_token
+from replay.mapping import GATEWAY, OneOrigin, Origins, TokenPaths, is_reserved, split_token
+from replay.origins import KnownOrigins
 from replay.payloads import is_download, payload_response
 from replay.reply import Reply
 from replay.resolution import Resolution, nearby, resolve_capture
-from replay.static_files import static_response
 from replay.visit import Destination, Visit
 
-_METHODS = "GET, HEAD, OPTIONS"
+_ONE_MOMENT = timedelta(hours=1)
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
-async def content_response(library: Library, visit: Visit) -> Response:
-    """Answer a request under a token, or for /web/<timestamp>mp_/ or id_/.
+async def content_response(library: Library, known: KnownOrigins, visit: Visit) -> Response:
+    """Answer a request to an isolated origin, under a token, or for /web/<timestamp>mp_/ or id_/.
 
     This runs on the event loop: a look-up and a small read cost less than a hop to a thread.
     """
-    token, target = split_token(visit.target)
-    admitted = token is not None and library.tokens.is_valid(token)
-    # A token never buys a newer one, or it would never expire.
-    mapping = TokenPaths(visit.links, token if admitted else library.tokens.current())
-    reply = Reply(visit, mapping, admitted)
-    if token is not None and not admitted:
-        return _without_valid_token(reply, target)
-    if visit.method not in ("GET", "HEAD"):
-        return _other_method(reply)
-    if target.startswith("/static/"):
-        return static_response(target.removeprefix("/static/").partition("?")[0])
-    if not is_content(target):
-        return reply.problem(404, "There is nothing here", "This address leads outside the archived site.")
+    reply = Reply(visit, TokenPaths(visit.links, None), False)
     try:
-        return await _by_address(library, reply, parse_address(target))
+        if visit.isolation and visit.label:
+            moment, digest = visit.label
+            site = known.find(digest)
+            if site is None:
+                return reply.text(404, "This archive holds nothing of the site that this address stands for.")
+            origins = Origins(visit.isolation, known)
+            mapping = OneOrigin(origins, visit.links, site, moment)
+            reply = Reply(visit, mapping, True)
+            return await _on_origin(library, reply, mapping)
+        token, target = split_token(visit.target)
+        admitted = token is not None and library.tokens.is_valid(token)
+        # A token never buys a newer one, or it would never expire.
+        reply = Reply(
+            visit, TokenPaths(visit.links, token if admitted else library.tokens.current()), admitted
+        )
+        if token is not None and not admitted:
+            return _without_valid_token(reply, target)
+        return await _by_path(library, reply, target)
     except BadInput as error:
         return reply.problem(400, "That address is not understood", str(error))
     except (HeritrixError, sqlite3.DatabaseError) as error:
@@ -48,27 +57,99 @@ async def content_response(library: Library, visit: Visit) -> Response:
         return reply.problem(502, "This capture cannot be read", "The server's terminal says why.")
 
 
+async def _on_origin(library: Library, reply: Reply, origin: OneOrigin) -> Response:
+    visit = reply.visit
+    if b"service-worker" in visit.headers:
+        return reply.text(403, "An archived page may not install a service worker.")
+    if is_reserved(visit.target):
+        return await _by_path(library, reply, visit.target.removeprefix(GATEWAY))
+    url = resolve(origin.site + visit.target) if visit.target.startswith("/") else None
+    if url is None:
+        raise BadInput("The address names no page.")
+    if elsewhere := _imported_by_another_site(visit, origin):
+        return reply.redirect(origin.content(elsewhere + visit.target, origin.moment))
+    return await _by_address(library, reply, Address(Mode.REWRITTEN, pad_timestamp(origin.moment), url))
+
+
+def _imported_by_another_site(visit: Visit, origin: OneOrigin) -> str | None:
+    """The origin of another site's module, if it is asking: by `import "/a.js"` it means its own site."""
+    importer = visit.header(b"referer").removeprefix(origin.home + GATEWAY)
+    if visit.header(b"sec-fetch-dest") != "script" or not is_content(importer):
+        return None
+    site = split(parse_address(importer).url).origin
+    return site if site != origin.site else None
+
+
+async def _by_path(library: Library, reply: Reply, target: str) -> Response:
+    if target.startswith("/static/"):
+        return file_response(target.removeprefix("/static/").partition("?")[0])
+    if not is_content(target):
+        return reply.problem(404, "There is nothing here", "This address leads outside the archived site.")
+    return await _by_address(library, reply, parse_address(target))
+
+
 async def _by_address(library: Library, reply: Reply, address: Address) -> Response:
-    found = resolve_capture(library.captures, address.url, address.timestamp)
-    capture, destination = found.capture, reply.visit.destination
-    if destination is Destination.WINDOW and not _is_download(address, found):
-        return reply.redirect(reply.visit.links.framed(address.url, address.timestamp))
+    visit = reply.visit
+    if visit.method == "OPTIONS":
+        return _preflight(reply)
+    found = _look_up(library, visit, address.url, address.timestamp)
+    capture = found.capture
+    if visit.destination is Destination.WINDOW and not _is_download(address, found):
+        return reply.redirect(visit.links.framed(address.url, address.timestamp))
     if found.redirect:
         status = found.redirect.status if found.redirect.status in _REDIRECTS else 302
         timestamp = (capture or found.redirect).timestamp
         return reply.redirect(reply.own_paths.content(found.url, timestamp, address.mode), status)
+    is_page = visit.destination is Destination.FRAME and address.mode is Mode.REWRITTEN
+    if is_page and (move := _move_frame(library, reply, address, capture)):
+        return move
     if capture is None:
         return _missing(library, reply, address, found)
-    if destination is Destination.FRAME and address.mode is Mode.REWRITTEN:
-        if not reply.under_token:
-            return reply.doorway(reply.mapping.content(capture.url, capture.timestamp))
-        if capture.timestamp != address.timestamp:
-            # A page's relative references take their moment from its address.
-            return reply.redirect(reply.mapping.content(capture.url, capture.timestamp))
     try:
         return await payload_response(library.captures, capture, address, reply)
     except UnreadableCapture as error:
         return reply.problem(502, "This capture cannot be read", _without_folders(error, library, capture))
+
+
+def _look_up(library: Library, visit: Visit, url: str, timestamp: str | None) -> Resolution:
+    return resolve_capture(library.captures, url, timestamp)
+
+
+def _move_frame(library: Library, reply: Reply, address: Address, capture: Capture | None) -> Response | None:
+    """Send a frame to the address where its page belongs, unless it is there.
+
+    A page's references take their moment from its address. A 307 keeps the body of a form.
+    """
+    mapping, visit = reply.mapping, reply.visit
+    url = _page_url(address, capture) if capture else address.url
+    if isinstance(mapping, TokenPaths):
+        if capture and not reply.under_token:
+            return reply.doorway(mapping.content(url, capture.timestamp))
+        if capture and capture.timestamp != address.timestamp:
+            return reply.redirect(mapping.content(url, capture.timestamp), 307)
+        return None
+    moment = mapping.moment
+    if capture and not _shares_moment(library, visit, address, capture, moment):
+        moment = capture.timestamp
+    place = mapping.origins.content(url, moment)
+    has_arrived = place.startswith(f"{mapping.home}/") and (
+        not is_reserved(visit.target) or is_reserved(place.removeprefix(mapping.home))
+    )
+    return None if has_arrived else reply.redirect(place, 307)
+
+
+def _shares_moment(library: Library, visit: Visit, address: Address, capture: Capture, moment: str) -> bool:
+    """Pages captured close together share an origin, and so cookies, storage and each other's frames."""
+    if abs(parse_timestamp(capture.timestamp) - parse_timestamp(pad_timestamp(moment))) > _ONE_MOMENT:
+        return False
+    return address.timestamp == moment or _look_up(library, visit, address.url, moment).capture == capture
+
+
+def _page_url(address: Address, capture: Capture) -> str:
+    """The capture's own URL, with the query that was asked for: the page's scripts may read it."""
+    query = address.url.partition("?")[2]
+    url = as_requested(capture.url)
+    return f"{url.partition('?')[0]}?{query}" if query else url
 
 
 def _without_folders(error: UnreadableCapture, library: Library, capture: Capture) -> str:
@@ -106,12 +187,6 @@ def _without_valid_token(reply: Reply, target: str) -> Response:
     return reply.text(403, "This address has expired. Reload the page.")
 
 
-def _other_method(reply: Reply) -> Response:
-    if reply.visit.method == "OPTIONS":
-        allowed = {"access-control-allow-headers": "*, authorization"} if reply.under_token else {}
-        return Response(status_code=204, headers={**reply.headers, **allowed, "allow": _METHODS})
-    response = reply.problem(
-        405, "Forms can't be sent to an archive", "It holds copies of pages, not the live site."
-    )
-    response.headers["allow"] = _METHODS
-    return response
+def _preflight(reply: Reply) -> Response:
+    allowed = {"access-control-allow-headers": "*, authorization", "access-control-allow-methods": "*"}
+    return Response(status_code=204, headers={**reply.headers, **(allowed if reply.under_token else {})})

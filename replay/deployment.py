@@ -7,8 +7,10 @@ from functools import lru_cache
 
 from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import resolve, split
+from replay.origins import LOCAL_DOMAIN, Isolation
 
-_HOST_HEADER = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(?::\d{1,5})?")
+_HOST_HEADER = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(:\d{1,5})?")
+_DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*")
 # The prefix goes into links, redirects and the security policy, so it may hold nothing that ends a path.
 _PREFIX = re.compile(r"(?:/[\w~%-][\w.~%-]*)*", re.ASCII)
 
@@ -16,7 +18,19 @@ _PREFIX = re.compile(r"(?:/[\w~%-][\w.~%-]*)*", re.ASCII)
 class Deployment:
     """Refusing unknown host names is what stops DNS rebinding from reading a private archive."""
 
-    def __init__(self, allowed_hosts: Sequence[str] = (), public_url: str | None = None) -> None:
+    def __init__(
+        self,
+        allowed_hosts: Sequence[str] = (),
+        public_url: str | None = None,
+        wildcard_domain: str | None = None,
+        paths_only: bool = False,
+    ) -> None:
+        if wildcard_domain is not None and paths_only:
+            raise BadInput("A wildcard domain is for isolated origins, so it can't go with paths only.")
+        self.domain = None if paths_only or public_url else LOCAL_DOMAIN
+        """The domain under which archived sites get origins of their own, if there is one."""
+        if wildcard_domain is not None:
+            self.domain = _read_domain(wildcard_domain)
         self._names = {"localhost", *(_name_in(host) for host in allowed_hosts)}
         self._prefix = ""
         self._public_origin = ""
@@ -34,8 +48,21 @@ class Deployment:
 
     def answers_to(self, host_header: str) -> bool:
         """Whether a request for this host is meant for us."""
-        name = _host_name(host_header)
-        return bool(name) and (name in self._names or _is_ip_address(name) or name.endswith(".localhost"))
+        name = host_name(host_header)
+        if name in self._names or name.endswith(".localhost"):
+            return True
+        return _is_ip_address(name) or bool(self.domain and name.endswith(f".{self.domain}"))
+
+    def isolation(self, host_header: str, scheme: str) -> Isolation | None:
+        """How a reader at this host reaches isolated origins. None means that the reader gets paths."""
+        name = host_name(host_header)
+        if self.domain is None or not (name == self._public_name or name.endswith(f".{self.domain}")):
+            return None
+        if self._public_origin:
+            scheme, _, authority = self._public_origin.partition("://")
+            return Isolation(scheme, self.domain, _port(authority), self._public_origin, self._prefix)
+        port = _port(host_header)
+        return Isolation(scheme, self.domain, port, f"{scheme}://app.{self.domain}{port}")
 
     def prefix(self, announced: str) -> str:
         """The prefix of our paths: the public address's, or else the one that the proxy announced."""
@@ -44,8 +71,20 @@ class Deployment:
 
     def origin(self, host_header: str) -> str:
         """The origin that the reader sees, or "" when we can't be sure of it."""
-        name = _host_name(host_header)
+        name = host_name(host_header)
         return self._public_origin if name == self._public_name and not _is_ip_address(name) else ""
+
+
+def _read_domain(written: str) -> str:
+    domain = _name_in(written.strip().replace("*.", "", 1))
+    if not _DOMAIN.fullmatch(domain):
+        raise BadInput(f'"{written}" cannot be the wildcard domain. One looks like archive.example.org.')
+    return domain
+
+
+def _port(host_header: str) -> str:
+    found = _HOST_HEADER.fullmatch(host_header.lower())
+    return found[2] or "" if found else ""
 
 
 def _name_in(host: str) -> str:
@@ -55,7 +94,8 @@ def _name_in(host: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _host_name(host_header: str) -> str:
+def host_name(host_header: str) -> str:
+    """The name in a Host header, or "" if it is malformed."""
     found = _HOST_HEADER.fullmatch(host_header.lower())
     return found[1].rstrip(".") if found else ""
 

@@ -13,6 +13,7 @@ from heritrix_py.errors import BadInput, HeritrixError
 
 _BACKLOG = 1024
 _SECONDS_TO_FINISH = 2
+_REACHED_AS_LOCALHOST = ("127.0.0.1", "0.0.0.0", "::1", "::")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -40,6 +41,14 @@ def address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def isolated_address_of(listener: socket.socket, domain: str | None) -> str | None:
+    """The app's URL under a wildcard domain, unless that name would lead past the listener."""
+    host, port = listener.getsockname()[:2]
+    if domain is None or (domain.endswith(".localhost") and host not in _REACHED_AS_LOCALHOST):
+        return None
+    return f"http://app.{domain}:{port}/"
 
 
 def is_loopback(listener: socket.socket) -> bool:

@@ -1,21 +1,29 @@
-"""The path mapping: archived content lives at /t/<token>/web/<timestamp>mp_/<url>.
+"""The two ways to give archived content an address.
 
-Such a page is sandboxed into an opaque origin, so its fonts, modules and `fetch` need CORS and carry no
-password. The token stands in for the password.
+Paths: /t/<token>/web/<timestamp>mp_/<url>. Such a page is sandboxed into an opaque origin, so its fonts,
+modules and `fetch` need CORS and carry no password. The token stands in for the password.
+
+Isolated origins: <timestamp>-<origin hash>.<domain>/original/path. What such a page takes from other
+sites comes through /_archive_/web/<timestamp>mp_/<url> on its own origin, and so needs no CORS.
 """
 
 from dataclasses import dataclass
 from typing import ClassVar
+from urllib.parse import urlsplit
 
 from markupsafe import Markup
 
+from heritrix_py.web.timestamps import pad_timestamp
+from heritrix_py.web.urls import resolve, split
 from replay import policy
 from replay.addresses import Links, Mode, as_requested
-from replay.rewriting import PathMapping, UrlMapping
+from replay.injected import script_element
+from replay.origins import Isolation, KnownOrigins, hash_of
+from replay.rewriting import OriginMapping, PathMapping, UrlMapping
 
 TOKEN_FOLDER = "/t/"
-
-_ANNOUNCEMENT = Markup('<script src="{}" data-url="{}" data-timestamp="{}" data-address="{}"></script>')
+GATEWAY = "/_archive_"
+_LATEST = "99991231235959"
 
 
 def split_token(target: str) -> tuple[str | None, str]:
@@ -41,7 +49,7 @@ class TokenPaths:
 
     def content(self, url: str, timestamp: str | None, mode: Mode = Mode.REWRITTEN) -> str:
         """The address of the content of `url` near `timestamp`."""
-        return f"{self.root}/web/{timestamp}{mode}/{as_requested(url)}"
+        return _under(self.root, url, timestamp, mode)
 
     def static(self, name: str) -> str:
         """One of our static files, reachable without the password."""
@@ -49,10 +57,8 @@ class TokenPaths:
 
     def announcement(self, url: str, timestamp: str | None) -> Markup:
         """The element that starts every page in the frame. It is ASCII, to suit any page's encoding."""
-        url = as_requested(url)
-        return _ANNOUNCEMENT.format(
-            self.static("inside.js"), url, timestamp, self.links.framed(url, timestamp)
-        )
+        url, moment = as_requested(url), timestamp or _LATEST
+        return script_element(self.root, url, moment, self.links.framed(url, timestamp), moment)
 
     def for_references(self, timestamp: str, keep_relative: bool) -> UrlMapping:
         """The mapping for one document's references.
@@ -60,3 +66,79 @@ class TokenPaths:
         Relative ones can be kept only if the document is served under the token and under its own URL.
         """
         return PathMapping(f"{self.root}/web", timestamp, keep_relative)
+
+    def vouches(self, origin: str, url: str) -> bool:
+        """Every sandboxed page has the origin "null", so there is nothing to check."""
+        return True
+
+
+@dataclass(frozen=True, slots=True)
+class Origins:
+    """Writes the addresses of isolated origins, for the app and for frames that move between them."""
+
+    sandbox: ClassVar[str] = policy.ISOLATED_SANDBOX
+
+    isolation: Isolation
+    known: KnownOrigins
+
+    def content(self, url: str, timestamp: str | None, mode: Mode = Mode.REWRITTEN) -> str:
+        """The address of the content of `url` near `timestamp`."""
+        requested = resolve(url)
+        if requested is None:
+            return _under(self.isolation.app_origin + self.isolation.app_prefix, url, timestamp, mode)
+        parts, moment = split(requested), pad_timestamp(timestamp or _LATEST)
+        self.known.note(parts.origin)
+        home = self.isolation.origin_for(parts.origin, moment)
+        if mode is Mode.REWRITTEN and not is_reserved(parts.target):
+            return home + parts.target
+        return _under(home + GATEWAY, url, moment, mode)
+
+    def vouches(self, origin: str, url: str) -> bool:
+        """Whether a frame that the browser says has `origin` can be showing `url`."""
+        try:
+            label = self.isolation.read(urlsplit(origin).hostname or "")
+        except ValueError:
+            return False
+        requested = resolve(url)
+        return bool(label and requested and label[1] == hash_of(split(requested).origin))
+
+
+@dataclass(frozen=True, slots=True)
+class OneOrigin:
+    """Writes addresses for the pages of the isolated origin that stands in for `site` at `moment`."""
+
+    origins: Origins
+    links: Links
+    site: str
+    moment: str
+
+    @property
+    def home(self) -> str:
+        return self.origins.isolation.origin_for(self.site, self.moment)
+
+    def content(self, url: str, timestamp: str | None, mode: Mode = Mode.REWRITTEN) -> str:
+        """The address of the content of `url` near `timestamp`. A frame is sent on from there."""
+        return _under(GATEWAY, url, timestamp, mode)
+
+    def static(self, name: str) -> str:
+        return Links(GATEWAY).static(name)
+
+    def announcement(self, url: str, timestamp: str | None) -> Markup:
+        """See `TokenPaths.announcement`."""
+        url = as_requested(url)
+        address = self.links.framed(url, timestamp)
+        return script_element(GATEWAY, url, timestamp or self.moment, address, self.moment, self.site)
+
+    def for_references(self, timestamp: str, keep_relative: bool) -> UrlMapping:
+        """All references take the origin's moment, so that a module has one address however it is named."""
+        others = f"{self.home}{GATEWAY}/web/{self.moment}{Mode.REWRITTEN}/"
+        return OriginMapping(self.site, self.home, others, keep_relative)
+
+
+def is_reserved(target: str) -> bool:
+    """Whether a path on an isolated origin is the archive's, and not the site's."""
+    return target.startswith(f"{GATEWAY}/")
+
+
+def _under(root: str, url: str, timestamp: str | None, mode: Mode) -> str:
+    return f"{root}/web/{timestamp or _LATEST}{mode}/{as_requested(url)}"

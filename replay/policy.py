@@ -5,6 +5,8 @@ from functools import lru_cache
 # Never allow-same-origin, which would hand the app to the page; nor pop-ups or top navigation,
 # which no policy could keep from the live web.
 SANDBOX = "allow-scripts allow-forms allow-modals allow-downloads"
+# An isolated origin is not the app's, so a page may keep it, and with it cookies and storage.
+ISOLATED_SANDBOX = f"{SANDBOX} allow-same-origin"
 
 _ALWAYS = {
     "x-content-type-options": "nosniff",
@@ -19,8 +21,9 @@ _NOT_FOR_OTHER_SITES = {"cross-origin-resource-policy": "same-origin"}
 def app_headers(content_source: str) -> dict[str, str]:
     """For the app's views. `frame-src` is what keeps a framed page from navigating to the live web."""
     policy = (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        f"frame-src {content_source}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        f"img-src 'self' {content_source}; frame-src {content_source}; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     )
     return {"content-security-policy": policy, **_ALWAYS, **_NOT_FOR_OTHER_SITES}
 
@@ -41,6 +44,27 @@ def content_headers(content_source: str, under_token: bool) -> dict[str, str]:
     # Old servers mislabelled scripts and styles, and browsers forgave them.
     del headers["x-content-type-options"]
     return headers
+
+
+@lru_cache(maxsize=32)
+def isolated_headers(wildcard: str, app_origin: str, keeps_origin: bool) -> dict[str, str]:
+    """For content on an isolated origin, which loads only from itself and frames only its like.
+
+    Without `keeps_origin` a document is sandboxed: another site's must not run with this one's storage.
+    """
+    policy = (
+        f"sandbox {ISOLATED_SANDBOX if keeps_origin else SANDBOX}; "
+        "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
+        f"frame-src {wildcard} data: blob:; form-action {wildcard}; frame-ancestors {app_origin} {wildcard}"
+    )
+    return {
+        "content-security-policy": policy,
+        "cross-origin-resource-policy": "same-site",
+        "origin-agent-cluster": "?1",  # or two sites could join by setting document.domain
+        "referrer-policy": "same-origin",
+        "x-dns-prefetch-control": "off",
+        "x-robots-tag": "noindex",
+    }
 
 
 def content_source(origin: str, prefix: str) -> str:

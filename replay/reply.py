@@ -5,7 +5,7 @@ from typing import Any
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from replay import policy
-from replay.mapping import TokenPaths
+from replay.mapping import OneOrigin, TokenPaths, is_reserved
 from replay.templating import render
 from replay.visit import Destination, Visit
 
@@ -14,17 +14,29 @@ _CACHING = {"cache-control": "private, no-cache", "vary": "Sec-Fetch-Dest, Upgra
 
 
 class Reply:
-    """Ways to answer one request for content. `under_token` says that it came with a valid token."""
+    """Ways to answer one request for content.
 
-    def __init__(self, visit: Visit, mapping: TokenPaths, under_token: bool) -> None:
+    `under_token` says that it came to where pages live: under a valid token, or on an isolated origin.
+    """
+
+    def __init__(self, visit: Visit, mapping: TokenPaths | OneOrigin, under_token: bool) -> None:
         self.visit = visit
         self.mapping = mapping
         self.under_token = under_token
-        source = policy.content_source(visit.origin, visit.links.prefix)
-        self.headers = {**policy.content_headers(source, under_token), **_CACHING}
+        self.headers = {**self._policy(), **_CACHING}
+
+    def _policy(self) -> dict[str, str]:
+        visit = self.visit
+        if visit.isolation is None or visit.label is None:
+            source = policy.content_source(visit.origin, visit.links.prefix)
+            return policy.content_headers(source, self.under_token)
+        is_foreign = is_reserved(visit.target)
+        is_worker = visit.header(b"sec-fetch-dest").endswith("worker")
+        isolation = visit.isolation
+        return policy.isolated_headers(isolation.wildcard, isolation.app_origin, is_worker or not is_foreign)
 
     @property
-    def own_paths(self) -> TokenPaths:
+    def own_paths(self) -> TokenPaths | OneOrigin:
         """Addresses of the same sort as the request's: with its token, or with none."""
         return self.mapping if self.under_token else TokenPaths(self.visit.links, None)
 

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from urllib.parse import quote, quote_from_bytes
 
-from starlette.types import Scope
+from starlette.types import Receive, Scope
 
 from replay.addresses import Links
-from replay.deployment import Deployment
+from replay.deployment import Deployment, host_name
+from replay.origins import Isolation
 
 _VISIBLE_ASCII = bytes(range(0x21, 0x7F))
+LARGEST_BODY = 1024 * 1024
+"""A request's body serves only to find a capture, so a larger one is refused."""
 
 
 class Destination(Enum):
@@ -34,6 +37,12 @@ class Visit:
     links: Links
     destination: Destination
     headers: dict[bytes, bytes]
+    body: bytes = b""
+    """What came with a request for content whose method is not GET or HEAD."""
+    isolation: Isolation | None = None
+    """Set when this reader gets isolated origins, and not paths."""
+    label: tuple[str, str] | None = None
+    """The timestamp and origin hash in the host's name, when the request is to an isolated origin."""
 
     def header(self, name: bytes) -> str:
         return self.headers.get(name, b"").decode("latin-1")
@@ -47,12 +56,33 @@ def read_visit(scope: Scope, deployment: Deployment) -> Visit:
     prefix = deployment.prefix(announced)
     raw = scope.get("raw_path") or quote(scope["path"], safe="/:*").encode()
     target = quote_from_bytes(raw, _VISIBLE_ASCII)
-    if prefix and f"{target}/".startswith(f"{prefix}/"):
+    is_secure = scope.get("scheme") == "https" or headers.get(b"x-forwarded-proto") == b"https"
+    isolation = deployment.isolation(host, "https" if is_secure else "http")
+    if isolation and prefix != isolation.app_prefix:
+        isolation = None  # a proxy's password covers its prefix, which isolated origins would go round
+    label = isolation.read(host_name(host)) if isolation else None
+    if isolation and label:
+        prefix = isolation.app_origin + prefix
+    elif prefix and f"{target}/".startswith(f"{prefix}/"):
         target = target.removeprefix(prefix) or "/"
     if scope["query_string"]:
         target += "?" + quote_from_bytes(scope["query_string"], _VISIBLE_ASCII)
-    origin = deployment.origin(host)
-    return Visit(scope["method"], target, host, origin, Links(prefix), _destination(headers), headers)
+    if isolation and not label and host_name(host) != host_name(isolation.app_origin.partition("://")[2]):
+        isolation = None  # isolated origins let only the app's own origin frame them
+    origin, links, destination = deployment.origin(host), Links(prefix), _destination(headers)
+    return Visit(scope["method"], target, host, origin, links, destination, headers, b"", isolation, label)
+
+
+async def read_body(receive: Receive) -> bytes | None:
+    """The request's body, or None if it passes `LARGEST_BODY` or the client hangs up."""
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if len(body) > LARGEST_BODY:
+            break
+        if not message.get("more_body"):
+            return bytes(body)
+    return None
 
 
 def _destination(headers: dict[bytes, bytes]) -> Destination:

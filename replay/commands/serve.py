@@ -44,17 +44,27 @@ def run_server(
     *,
     allowed_hosts: Sequence[str] = (),
     public_url: str | None = None,
+    wildcard_domain: str | None = None,
+    paths_only: bool = False,
     on_ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serve a collection until interrupted. `on_ready` is given the address once it is listening."""
-    from replay import create_app, listening
+    from replay import listening
+    from replay.app import build_app
+    from replay.deployment import Deployment
+    from replay.exposure import warn_about_logins
 
-    app = create_app(collection_dir, allowed_hosts=[host, *allowed_hosts], public_url=public_url)
+    deployment = Deployment([host, *allowed_hosts], public_url, wildcard_domain, paths_only)
+    app = build_app(Path(collection_dir), deployment)
     with listening.listen(host, port) as listener:
         address = listening.address_of(listener)
         if not listening.is_loopback(listener):
             warn("Anyone who can reach this machine can read the whole collection: there is no password.")
+        if public_url or wildcard_domain or not listening.is_loopback(listener):
+            warn_about_logins(collection_dir)
         click.echo(f"Serving {printable(str(collection_dir))} at {address}")
+        if not public_url and (isolated := listening.isolated_address_of(listener, deployment.domain)):
+            click.echo(f"In a browser, pages replay best at {isolated}")
         if on_ready:
             on_ready(address)
         say("Press Ctrl-C to stop.")
@@ -76,13 +86,17 @@ def run_server(
     multiple=True,
     help="Answer to this host name, as well as to localhost and IP addresses. May be repeated.",
 )
-def serve(
-    collection_dir: Path, host: str, port: int, public_url: str | None, allowed_hosts: tuple[str, ...]
-) -> None:
+@click.option(
+    "--wildcard-domain",
+    metavar="DOMAIN",
+    help="Give each archived site an origin under this domain, all of whose names lead to this server.",
+)
+@click.option("--paths-only", is_flag=True, help="Replay under paths, never on isolated origins.")
+def serve(collection_dir: Path, host: str, port: int, **where: Any) -> None:
     """Search and browse a collection in your web browser.
 
     \b
     Example:
       heritrix-py serve -c my-collection --port 8090
     """
-    run_server(collection_dir, host, port, allowed_hosts=allowed_hosts, public_url=public_url)
+    run_server(collection_dir, host, port, **where)

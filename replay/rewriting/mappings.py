@@ -44,3 +44,23 @@ class PathMapping:
 
     def replace(self, reference: str, url: str, kind: LinkKind) -> str:
         return f"{self.prefix}/{self.timestamp}mp_/{url}"
+
+
+@dataclass(frozen=True, slots=True)
+class OriginMapping:
+    """Maps the URLs of the origin `site` to the same paths at `home`, and puts `others` before the rest."""
+
+    site: str
+    home: str
+    others: str
+    keep_relative: bool = True
+
+    def keeps(self, form: Form) -> bool:
+        # A rooted reference is another site's under a foreign <base>, or in a foreign style sheet.
+        return self.keep_relative and form is Form.RELATIVE
+
+    def replace(self, reference: str, url: str, kind: LinkKind) -> str | None:
+        if not url.startswith(f"{self.site}/"):
+            return self.others + url
+        target = url[len(self.site) :]
+        return None if reference == target else self.home + target

@@ -1,66 +1,57 @@
-// Runs first in every archived page. It tells the bar what is showing, and keeps links inside the frame.
-(() => {
-  "use strict";
-  const script = document.currentScript;
-  const { url, timestamp, address } = script.dataset;
-  const [above, outermost] = [window.parent, window.top]; // a page's own globals may hide these later
+// Runs first in every archived page. injected.py joins the inside-*.js parts and this one into the body of
+// `function archive(inherited)`. It makes pages work; the Content-Security-Policy is what contains them.
+//
+// The settings come from the script's element, or are `inherited` by a worker or a blank frame:
+//   url, timestamp   the capture that is showing
+//   address          its citable address in the app
+//   root, moment     any URL is at <root>/web/<moment>mp_/<url>
+//   site             the origin that this one stands in for; empty in the path mapping
+
+const SETTINGS = Symbol.for("archive settings");
+// A frame keeps its first, blank window for a page of the same origin, and our wrappers with it.
+const isHooked = SETTINGS in self;
+if (!isHooked) Object.defineProperty(self, SETTINGS, { value: {} });
+const settings = Object.assign(self[SETTINGS], inherited ?? readElement(document.currentScript));
+
+function readElement(script) {
   script.remove(); // pages look for "the first script" and expect their own
+  const { root, address, timestamp } = script.dataset;
+  const element = script.outerHTML;
+  const addresses = { root: parse(root, script.src).href.replace(/\/$/, ""), address: parse(address, script.src).href };
+  const base = /^https?:/.test(location.href) ? location.href : script.src;
+  return { ...script.dataset, ...addresses, element, base, shift: clockShift(timestamp) };
+}
 
-  // No Content-Security-Policy covers WebRTC.
-  delete window.RTCPeerConnection;
-  delete window.webkitRTCPeerConnection;
+function hookEverywhere() {
+  removeEscapes();
+  setClock();
+  hookRequests();
+  hookWorkers();
+}
 
+function hookWindow() {
+  hookAttributes();
+  hookMarkup();
+  hookStyles();
+  hookFrames();
+  hookNavigation();
+  ignoreDomainChanges();
+  if (self.origin === "null") provideStandIns();
+  else confineCookies();
+}
+
+if (outermost === self) {
   // Over plain HTTP beyond localhost, browsers don't tell the server that a visit is top-level.
-  if (outermost === window) {
-    window.stop();
-    location.replace(address + location.hash);
-    return;
-  }
-
-  const underTheBar = above === outermost;
-  function report() {
-    const showing = { archive: "showing", url, timestamp, title: document.title, hash: location.hash };
-    if (underTheBar) outermost.postMessage(showing, location.origin);
-  }
-  for (const moment of ["DOMContentLoaded", "pageshow", "hashchange"]) addEventListener(moment, report);
-
-  function childFrame(name) {
-    return [...document.querySelectorAll("frame, iframe")].find((frame) => frame.name === name);
-  }
-
-  // The sandbox lets a page navigate only itself and its own frames. A link with any other target is
-  // passed upwards, until it meets the frame that it names or the page under the bar.
-  function open(href, target) {
-    const frame = childFrame(target);
-    if (frame) frame.src = href;
-    else if (underTheBar) location.assign(href);
-    else above.postMessage({ archive: "open", href, target }, "*");
-  }
-
-  addEventListener("click", (event) => {
-    const link = event.composedPath().find((node) => node.matches?.("a[href], area[href]"));
-    if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    const target = link.target || document.querySelector("base[target]")?.target;
-    if (!target || target === "_self" || !/^https?:/.test(link.href)) return;
-    event.preventDefault();
-    open(link.href, target);
-  });
-
-  addEventListener("keydown", (event) => {
-    const rel = { "[": "prev", "]": "next" }[event.key];
-    const [field] = event.composedPath();
-    const typing = field.isContentEditable || field.matches?.("input, textarea, select");
-    const shortcut = event.metaKey || (event.ctrlKey && !event.altKey);
-    if (rel && underTheBar && !typing && !shortcut) outermost.postMessage({ archive: "step", rel }, location.origin);
-  });
-
-  addEventListener("message", (event) => {
-    const request = event.data?.archive;
-    if (request === "report") report();
-    else if (request === "scroll") location.replace(location.href.split("#")[0] + (event.data.hash || "#"));
-    else if (request === "open" && String(event.data.href).startsWith(`${location.origin}/`)) {
-      open(event.data.href, event.data.target);
-    } else return;
-    event.stopImmediatePropagation(); // not meant for the page's own listeners
-  });
-})();
+  self.stop();
+  location.replace(settings.address + location.hash);
+  return;
+}
+if (!isHooked) hookEverywhere();
+if (inWorker) return;
+if (!isHooked) hookWindow();
+watch(document);
+listenForLinks();
+if (!inherited) {
+  mapImports();
+  listenAsPage();
+}

@@ -10,7 +10,8 @@ from heritrix_py.errors import BadInput
 from replay import policy
 from replay.addresses import Links
 from replay.library import Library
-from replay.mapping import TokenPaths
+from replay.mapping import Origins, TokenPaths
+from replay.origins import KnownOrigins
 from replay.templating import render
 from replay.visit import Visit
 
@@ -23,11 +24,16 @@ class Context:
         self.library: Library = request.scope["library"]
         self.visit: Visit = request.scope["visit"]
         self.links: Links = self.visit.links
+        self._known: KnownOrigins = request.scope["known"]
         source = policy.content_source(self.visit.origin, self.links.prefix)
+        if self.visit.isolation:
+            source = self.visit.isolation.wildcard
         self._headers = {**policy.app_headers(source), "cache-control": "no-cache"}
 
-    def mapping(self) -> TokenPaths:
+    def mapping(self) -> TokenPaths | Origins:
         """The addresses at which this reader's browser can load archived content."""
+        if self.visit.isolation:
+            return Origins(self.visit.isolation, self._known)
         return TokenPaths(self.links, self.library.tokens.current())
 
     def number(self, name: str, default: int, lowest: int, highest: int) -> int:

@@ -36,11 +36,14 @@ class Server:
         announced = re.search(r"http://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
         assert announced, self.process.communicate()[1]
         self.origin, self.port = announced[0], int(announced[1])
+        self.isolated = f"http://app.archive.localhost:{self.port}"
 
-    def get(self, path, method="GET", **headers):
+    def get(self, path, method="GET", body=None, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
-            connection.request(method, path, headers={k.replace("_", "-"): v for k, v in headers.items()})
+            connection.request(
+                method, path, body, headers={k.replace("_", "-"): v for k, v in headers.items()}
+            )
             response = connection.getresponse()
             return Answer(response.status, response.headers, response.read())
         finally:

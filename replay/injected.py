@@ -1,0 +1,45 @@
+"""The script that runs first in every archived page: its parts in static/, joined, and its element."""
+
+from functools import cache
+from pathlib import Path
+from zlib import crc32
+
+from markupsafe import Markup
+from starlette.responses import Response
+
+from replay.static_files import static_response
+
+_NAME = "injected.js"
+_PARTS = ("urls", "network", "markup", "elements", "state", "navigation", "highlight")
+_HEADERS = {"cache-control": "max-age=31536000, immutable", "x-content-type-options": "nosniff"}
+_ELEMENT = Markup(
+    '<script src="{root}/static/{name}?v={version}" data-url="{url}" data-timestamp="{timestamp}"'
+    ' data-address="{address}" data-root="{root}" data-moment="{moment}" data-site="{site}"></script>'
+)
+
+
+def script_element(root: str, url: str, timestamp: str, address: str, moment: str, site: str = "") -> Markup:
+    """The element that starts a page. static/inside.js says what its values mean."""
+    values = {"url": url, "timestamp": timestamp, "address": address, "moment": moment, "site": site}
+    return _ELEMENT.format(root=root, name=_NAME, version=_version(), **values)
+
+
+def file_response(name: str) -> Response:
+    """The script, or any other static file that a page of ours in the frame needs."""
+    if name == _NAME:
+        return Response(_source(), headers=_HEADERS, media_type="text/javascript")
+    return static_response(name)
+
+
+@cache
+def _source() -> bytes:
+    """One function: it leaves no names in the page, and can hand its own text to workers and blank frames."""
+    folder = Path(__file__).with_name("static")
+    names = [*(f"inside-{part}.js" for part in _PARTS), "inside.js"]
+    body = b"\n".join((folder / name).read_bytes() for name in names)
+    return b'(function archive(inherited) {\n"use strict";\n' + body + b"})();\n"
+
+
+@cache
+def _version() -> str:
+    return f"{crc32(_source()):08x}"
