@@ -88,6 +88,7 @@ def print_summary(summary: Summary) -> None:
         "out of scope": totals.out_of_scope,
         "disallowed by robots.txt": totals.disallowed,
         "over a limit": totals.over_budget,
+        "blocked": summary.blocked,
     }
     rows.append(("Left out", ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)))
     rows += _shortfall_rows("Incomplete", summary.missing_requisites, "page", "with a missing requisite")
