@@ -24,6 +24,8 @@ class Collection:
     index_dir: Path
     archives: tuple[str, ...] = ()
     """Outside files, folders and glob patterns, which are read where they lie."""
+    text: str | None = None
+    """Which text of a page is indexed, "full" or "main", if that was ever chosen."""
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Collection":
@@ -37,7 +39,7 @@ class Collection:
         settings = _read_settings(root / SETTINGS_FILE)
         index_dir = root / Path(settings.get("index", "index")).expanduser()
         archives = tuple(map(str, settings.get("archives", ())))
-        return cls(root, settings.get("description", ""), index_dir, archives)
+        return cls(root, settings.get("description", ""), index_dir, archives, settings.get("text"))
 
     @classmethod
     def create(cls, path: str | os.PathLike[str], description: str = "") -> "Collection":
@@ -82,7 +84,7 @@ class Collection:
         return hold_lock(self.state_dir / "locks" / f"{name}.lock", wait)
 
 
-_SETTING_TYPES = {"format": int, "description": str, "index": str, "archives": list}
+_SETTING_TYPES = {"format": int, "description": str, "index": str, "archives": list, "text": str}
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -105,6 +107,8 @@ def _read_settings(path: Path) -> dict[str, Any]:
             raise HeritrixError(f'{path}: unknown key "{key}". The keys are {", ".join(_SETTING_TYPES)}.')
         if not isinstance(value, _SETTING_TYPES[key]):
             raise HeritrixError(f'{path}: "{key}" must be of type {_SETTING_TYPES[key].__name__}.')
+    if settings.get("text", "full") not in ("full", "main"):
+        raise HeritrixError(f'{path}: "text" must be "full" or "main".')
     return settings
 
 

@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import starmap
 
+from heritrix_py.archive.blocks import BlockList, read_blocks
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
@@ -20,7 +21,8 @@ from heritrix_py.archive.updating import update_captures
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
 from heritrix_py.web.media import is_html
-from indexer.building.report import IndexReport, Progress, WithoutText
+from indexer.building.report import IndexReport, Progress
+from indexer.building.reporter import Reporter
 from indexer.building.rounds import Round
 from indexer.building.selection import Sighting, completed_by, may_be_document
 from indexer.building.target import open_target
@@ -57,6 +59,8 @@ def build_index(
     started = time.monotonic()
     tell = progress or (lambda _: None)
     collection = Collection.open(collection_path)
+    if text:
+        collection = collection.changed(text=text)
     with ExitStack() as held:
         tell(Progress("waiting", 0, 0))
         held.enter_context(collection.lock("text"))
@@ -66,9 +70,9 @@ def build_index(
             warnings=update.warnings,
             other_files=update.other_files,
         )
-        captures = held.enter_context(closing(CaptureIndex(collection)))
+        captures = held.enter_context(closing(CaptureIndex(collection, with_blocked=True)))
         catalog, text = held.enter_context(
-            open_target(text_folder(collection.index_dir), captures.identity, rebuild, text)
+            open_target(text_folder(collection.index_dir), captures.identity, rebuild, collection.text)
         )
         pool = held.enter_context(Workers(workers or core_count()))
         _Build(collection, captures, catalog, pool, report, seconds_per_document, text == "main", tell).run()
@@ -94,8 +98,9 @@ class _Build:
         self._pool = pool
         self._report = report
         self._tell = tell
+        self._reporter = Reporter(report, BlockList(read_blocks(collection)), catalog.waiting_reasons())
         self._new_round = partial(
-            Round, collection.root, captures, catalog, report, seconds_per_document, main_only
+            Round, collection.root, captures, catalog, self._reporter, seconds_per_document, main_only
         )
         self._marker = catalog.folder.parent / "reading-in-process"
         self._done = self._total = 0
@@ -146,7 +151,7 @@ class _Build:
         original = self._captures.original_of(capture)
         if original is None:
             self._catalog.wait(capture.id, capture.url, capture.timestamp, _NO_ORIGINAL)
-            self._report.without_text.append(WithoutText(capture.url, capture.timestamp, _NO_ORIGINAL))
+            self._reporter.without_text(capture, _NO_ORIGINAL)
             return None
         return Sighting(capture, original) if may_be_document(completed_by(capture, original)) else None
 

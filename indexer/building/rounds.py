@@ -15,7 +15,7 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
 from indexer.building.batches import Lost, in_batches, run_batch
 from indexer.building.fingerprints import Fingerprints
-from indexer.building.report import IndexReport, WithoutText
+from indexer.building.reporter import Reporter
 from indexer.building.selection import Sighting
 from indexer.building.tasks import (
     Extract,
@@ -49,13 +49,13 @@ class Round:
         collection: Path,
         captures: CaptureIndex,
         catalog: CatalogWriter,
-        report: IndexReport,
+        reporter: Reporter,
         seconds: float,
         main_only: bool,
     ) -> None:
         self._collection = collection
         self._catalog = catalog
-        self._report = report
+        self._reporter, self._report = reporter, reporter.report
         self._seconds = seconds
         self._main_only = main_only
         self._fingerprints = Fingerprints(captures)
@@ -194,7 +194,7 @@ class Round:
                     lost.get(version),
                 )
                 if found.problem:
-                    self._report.damage.append(f"{url}: only a part of its text is indexed: {found.problem}")
+                    self._reporter.partly_read(url, self._unread[url, digest].holders[0], found.problem)
 
     def _record_captures(self, extractions: dict[PayloadKey, Extraction]) -> None:
         for sighting in self._sightings:
@@ -212,7 +212,7 @@ class Round:
             if reason is None:
                 self._report.new_captures += 1
             else:
-                self._report.without_text.append(WithoutText(capture.url, capture.timestamp, reason))
+                self._reporter.without_text(capture, reason)
 
 
 def _cost(payload: Payload) -> int:

@@ -6,7 +6,19 @@ from typing import NamedTuple
 from heritrix_py.archive.capture import Capture
 from heritrix_py.web.media import is_css, is_script
 
-_NEVER_TEXT = ("image/", "audio/", "video/", "font/", "application/font", "application/x-font")
+_NEVER_TEXT = (
+    "image/",
+    "audio/",
+    "video/",
+    "font/",
+    "application/font",
+    "application/x-font",
+    "application/vnd.ms-fontobject",
+    "application/wasm",
+)
+_UNLABELLED = "application/octet-stream"
+# Servers often have no type for these.
+_FONTS_AND_ICONS = (".ttf", ".otf", ".woff", ".woff2", ".eot", ".ico", ".cur")
 _NO_CONTENT = (204, 205)
 _NOT_MODIFIED = 304
 
@@ -42,6 +54,8 @@ def may_be_document(capture: Capture) -> bool:
     if not 200 <= status < 300 or status in _NO_CONTENT:
         return False
     media_type = capture.media_type
+    if media_type == _UNLABELLED and rest.partition("?")[0].lower().endswith(_FONTS_AND_ICONS):
+        return False
     return not (media_type.startswith(_NEVER_TEXT) or is_css(media_type) or is_script(media_type))
 
 

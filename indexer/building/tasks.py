@@ -88,7 +88,7 @@ class Extract:
 
     def run(self, begin_step: BeginStep) -> list[Extraction]:
         with (
-            closing(CaptureIndex(Collection.open(self.collection))) as captures,
+            closing(CaptureIndex(Collection.open(self.collection), with_blocked=True)) as captures,
             PackWriter(self.folder) as pack,
         ):
             extractions = list(self._extractions(captures, pack, begin_step))

@@ -1,5 +1,6 @@
 """The `index` command."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -107,26 +108,43 @@ def run_index(
         for entry in report.without_text:
             click.echo(_line(entry))
     elif report.without_text:
-        say(f"No text from {counted(len(report.without_text), 'capture')}:")
-        for entry in report.without_text[:_LISTED]:
-            say(f"  {_line(entry)}")
-        if report.without_text[_LISTED:]:
-            say(f"  and {len(report.without_text) - _LISTED:,} more; `index --without-text` lists all.")
+        _sum_up_without_text(report.without_text)
     click.echo(_summary(report))
     return report
+
+
+def _sum_up_without_text(entries: list[WithoutText]) -> None:
+    """A line for each reason, so that a thousand empty answers can't bury one locked PDF."""
+    by_reason: defaultdict[str, list[WithoutText]] = defaultdict(list)
+    for entry in entries:
+        by_reason[entry.reason].append(entry)
+    say(f"No text from {counted(len(entries), 'capture')}:")
+    shown = list(by_reason.values())[:_LISTED]
+    for first, *others in shown:
+        say(f"  {_line(first)}" + (f" (and {len(others):,} more like it)" if others else ""))
+    if len(shown) < len(entries):
+        say("  `index --without-text` lists all.")
 
 
 def _all_without_text(collection_dir: Path) -> list[WithoutText]:
     from contextlib import closing
 
+    from heritrix_py.archive.captures import CaptureIndex
     from heritrix_py.archive.collection import Collection
     from indexer.store.catalog import Catalog, catalog_errors
     from indexer.store.editions import read_editions, text_folder
+    from indexer.store.hidden import hidden_captures
 
-    editions = text_folder(Collection.open(collection_dir).index_dir)
+    collection = Collection.open(collection_dir)
+    editions = text_folder(collection.index_dir)
     folder = editions / str(read_editions(editions).current)
-    with catalog_errors(folder), closing(Catalog(folder)) as catalog:
-        return [WithoutText(*row) for row in catalog.without_text()]
+    with (
+        closing(CaptureIndex(collection)) as captures,
+        catalog_errors(folder),
+        closing(Catalog(folder)) as catalog,
+        catalog.reading() as manifest,
+    ):
+        return [WithoutText(*row) for row in catalog.without_text(hidden_captures(captures, manifest))]
 
 
 def _line(entry: WithoutText) -> str:

@@ -16,6 +16,7 @@ from indexer.exporting.note import Note
 from indexer.exporting.selection import Selection
 from indexer.exporting.subsets import NO_ORIGINAL
 
+_ORIGINAL_BLOCKED = 'it is a revisit whose original is blocked; use "export warc"'
 _NOT_REPLAYED = "dns: and conversion records, which are not replayed"
 
 
@@ -58,6 +59,8 @@ def write(selection: Selection, output: Output) -> None:
                 note.passed_over[_NOT_REPLAYED] += 1
             elif original is None:
                 note.leave_out(capture, NO_ORIGINAL)
+            elif original is not capture and selection.index.get(original.id) is None:
+                note.leave_out(capture, _ORIGINAL_BLOCKED, fault=False)
             elif packed := next((each for each in (capture, original) if each.path != each.source), None):
                 note.leave_out(capture, f'{packed.source.name} has no random access; use "export warc"')
             else:

@@ -21,7 +21,8 @@ def take_requisites(index: CaptureIndex, chosen: Chosen, note: Note) -> None:
         for url, is_guess in _needed_by(index, capture):
             found = index.nearest(url, capture.timestamp)
             if found is None:
-                if not is_guess and chosen.is_newly_absent(url):
+                is_blocked = index.blocks.covering_url(url, capture.timestamp) is not None
+                if not (is_guess or is_blocked) and chosen.is_newly_absent(url):
                     note.leave_out(url, f"{capture.url} needs it, but it was not captured", fault=False)
             # A page that a script merely names is most likely a link, and the query did not ask for it.
             elif not (is_guess and found.media_type in PAGE_TYPES):

@@ -12,6 +12,7 @@ from indexer.errors import IndexDamaged, NotIndexed
 from indexer.exporting.chosen import Chosen, Group
 from indexer.exporting.note import Note, Request
 from indexer.exporting.requisites import take_requisites
+from indexer.searching.matching import Matching
 from indexer.searching.searcher import Searcher
 from indexer.searching.snapshots import Snapshot
 from indexer.store.packs import StoredText
@@ -97,14 +98,14 @@ class Selection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _offer_versions(self, snapshot: Snapshot, versions: Iterable[int]) -> None:
+    def _offer_versions(self, snapshot: Snapshot, versions: Matching) -> None:
         manifest, update = snapshot.commit.manifest, command_line("index", self.collection.root)
         if manifest.capture_index != self.index.identity:
             raise NotIndexed(f"The text index is older than the capture index. Run `{update}`.")
         if newer := self.index.count_after(manifest.last_capture):
             self.note.remarks.append(f"Captures that are not in the text index yet were not read: {newer:,}.")
         for version in versions:
-            for capture in map(self.index.get, snapshot.catalog.captures_of(version)):
+            for capture in map(self.index.get, versions.captures_of(version)):
                 if capture is None:
                     self.note.passed_over[_NOT_AVAILABLE] += 1
                 else:

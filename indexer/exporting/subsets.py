@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -21,7 +21,9 @@ from heritrix_py.warc.reader import read_record
 from heritrix_py.warc.records import BrokenRecord, Record, is_continued
 from heritrix_py.warc.writer import Location, new_record_id, pack_record, warc_fields
 from heritrix_py.web.timestamps import now
+from indexer.building.selection import completed_by
 from indexer.exporting.selection import Selection
+from indexer.exporting.standalone import standing_alone
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -80,7 +82,7 @@ class _Subset:
         self._trails = RobotsTrails(self._index)
         self._warcinfos = Warcinfos()
         self._copied_infos: dict[object, str] = {}
-        self._companions = 0
+        self._companions = self._made_whole = 0
         self._database = database
         database.execute("CREATE TABLE seen (name TEXT PRIMARY KEY, is_whole INTEGER) WITHOUT ROWID")
         request = self._note.request
@@ -112,6 +114,10 @@ class _Subset:
     def finish(self, took_all: bool) -> None:
         if took_all and (strays := self._index.count_attendants() - self._companions) > 0:
             self._note.remarks.append(f"Records that belong to no capture were not copied: {strays:,}.")
+        if self._made_whole:
+            self._note.remarks.append(
+                f"Revisits whose original is blocked were written with their payload: {self._made_whole:,}."
+            )
         with TemporaryFile() as block:
             block.writelines(self._note.json_chunks())
             fields = [("WARC-Refers-To", self._own_info), ("Content-Type", "application/json")]
@@ -131,7 +137,10 @@ class _Subset:
         except (BrokenRecord, OSError) as error:
             return f"its record in {capture.source.name} can't be read ({error})"
         original = self._index.original_of(capture)
-        if original is None or (original is not capture and not self.add(original)):
+        if original is None:
+            return NO_ORIGINAL
+        is_blocked = original is not capture and self._index.get(original.id) is None
+        if not (original is capture or is_blocked or self.add(original)):
             return NO_ORIGINAL
         if self._is_repeat(record):
             self._note.passed_over["the same record in another place"] += 1
@@ -139,8 +148,18 @@ class _Subset:
         for needed in robots:
             self.add(needed)
         belonging = {"WARC-Warcinfo-ID": self._place_info(capture, warcinfo)}
-        referral = {} if original is capture else _referral(record, original)
-        location = self._repacker.add(capture.path, record, belonging | referral)
+        if is_blocked:
+            with ExitStack() as stack:
+                try:
+                    whole = stack.enter_context(standing_alone(self._index, capture, record, original))
+                except BrokenRecord as error:
+                    return f"its payload can't be read ({error})"
+                location = self._repacker.add(*whole, belonging)
+            capture = completed_by(capture, original)
+            self._made_whole += 1
+        else:
+            referral = {} if original is capture else _referral(record, original)
+            location = self._repacker.add(capture.path, record, belonging | referral)
         for path, segment in segments:
             self._repacker.add(path, segment, belonging)
         for companion in companions:

@@ -1,14 +1,13 @@
-"""The link graph as people are shown it. Every URL that leaves here has passed one predicate."""
+"""The link graph as people are shown it."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
 from heritrix_py.web.urls import host_of, resolve, split, without_www
-from indexer.links.edges import Inlinks
 from indexer.links.reader import Links
 from indexer.links.values import Kind
 
@@ -43,11 +42,10 @@ class Link(NamedTuple):
 
 
 class Graph:
-    """A URL for which `is_hidden` holds appears in no answer, and neither do the words on its links."""
+    """A node that its `Links` hides appears in no answer."""
 
-    def __init__(self, links: Links, is_hidden: Callable[[str], bool] | None = None) -> None:
+    def __init__(self, links: Links) -> None:
         self._links = links
-        self._is_hidden = is_hidden or (lambda url: False)
 
     def page(self, url: str) -> Page | None:
         """The node that a URL leads to, through any redirects."""
@@ -87,18 +85,14 @@ class Graph:
 
     def _node_of(self, url: str) -> int | None:
         node = self._links.node_of(url)
-        return node if node in self._pages and not self._is_hidden(url) else None
+        return node if node in self._pages else None
 
     def _links_to(self, node: int) -> Iterator[Link]:
         pages, texts = self._pages, self._links.texts
-        for source, pairs in groupby(self._inlinks.of(node), key=itemgetter(0)):
+        for source, pairs in groupby(self._links.inlinks.of(node), key=itemgetter(0)):
             if source in pages:
                 anchors = {texts[text].strip() for _, text in pairs} - {""}
                 yield Link(pages[source], pages[node], sorted(anchors))
-
-    @cached_property
-    def _inlinks(self) -> Inlinks:
-        return self._links.outlinks.inverted()
 
     @cached_property
     def _pages(self) -> dict[int, Page]:
@@ -107,7 +101,7 @@ class Graph:
         rows = zip(
             sections.value("urls"),
             sections.numbers("kinds", "B"),
-            sections.numbers("incoming", "I"),
+            self._links.incoming(),
             sections.numbers("pagerank", "d"),
             sections.numbers("trust", "d"),
             strict=True,
@@ -115,7 +109,7 @@ class Graph:
         return {
             node: Page(url, kind == Kind.PAGE, inlinks, pagerank, trust)
             for node, (url, kind, inlinks, pagerank, trust) in enumerate(rows)
-            if kind != Kind.REDIRECT and not self._is_hidden(url)
+            if (kind == Kind.PAGE or (kind == Kind.LINKED and inlinks)) and not self._links.hides(node)
         }
 
 

@@ -24,7 +24,7 @@ class Survey:
 
 def survey_captures(collection: Collection, known: Survey | None) -> Survey:
     """Read the captures that are new since `known`; or all, if any went away."""
-    with closing(CaptureIndex(collection)) as captures:
+    with closing(CaptureIndex(collection, with_blocked=True)) as captures:
         if known is None or known.identity != captures.identity or captures.removed_after(known.last_removal):
             removals = captures.removed_after(0)
             known = Survey(captures.identity, removals[-1][0] if removals else 0)

@@ -13,6 +13,7 @@ from heritrix_py.errors import BadInput
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import Window as Span
 from indexer.attributes.values import from_moment
+from indexer.matching.matcher import Matcher
 from indexer.query.expansion import expand
 from indexer.query.filters import type_matches
 from indexer.query.tree import And, Filter, FilterKind, Not, Or, Query, Window
@@ -86,12 +87,24 @@ def conditions_of(query: Query) -> Iterator[Query]:
 
 def expanded(commit: Commit, parsed: Query) -> Query:
     """A parsed query in the terms and masks of one commit."""
-    return expand(parsed, commit.segments, commit.attributes.languages, lambda node: _mask_of(commit, node))
+    return expand(parsed, commit.vocabulary, commit.attributes.languages, lambda node: _mask_of(commit, node))
 
 
 def versions_matching(commit: Commit, query: Query, allowed: bytes) -> Sequence[int]:
     """Every allowed version that an expanded query matches."""
-    return commit.matcher.search(query, 0, exhaustive=True, allowed=allowed).versions or array("I")
+    found = _run(commit.matcher, query, allowed)
+    if not (found and commit.hiding and 1 in commit.hiding.own_words_only):
+        return found
+    attributes = commit.attributes
+    matched = attributes.version_mask(found)
+    doubtful = attributes.both(matched, commit.hiding.own_words_only)
+    confirmed = attributes.version_mask(_run(commit.hiding.matcher, query, doubtful))
+    refuted = attributes.both(doubtful, attributes.all_but(confirmed))
+    return attributes.versions_in(attributes.both(matched, attributes.all_but(refuted)))
+
+
+def _run(matcher: Matcher, query: Query, allowed: bytes) -> Sequence[int]:
+    return matcher.search(query, 0, exhaustive=True, allowed=allowed).versions or array("I")
 
 
 def _mask_of(commit: Commit, node: Filter | Window) -> bytes:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Self
 
 from heritrix_py.errors import BadInput
@@ -19,11 +20,14 @@ _RETRIES = 5
 
 
 class InvertedIndex:
-    """A collection's index as it stood when this was made, for one thread. `None` means "no such place"."""
+    """A collection's index as it stood when this was made, for one thread.
+
+    Blocks apply as they stand at each call. `None` means "no such place".
+    """
 
     def __init__(self, collection_path: str | os.PathLike[str]) -> None:
         with ExitStack() as resources:
-            snapshots = resources.enter_context(closing(Snapshots(collection_path)))
+            self._snapshots = snapshots = resources.enter_context(closing(Snapshots(collection_path)))
             for retries_left in range(_RETRIES, -1, -1):
                 try:
                     self._snapshot = resources.enter_context(snapshots.latest())
@@ -33,7 +37,6 @@ class InvertedIndex:
                         raise
             self._resources = resources.pop_all()
         self._index = PositionalIndex(self._snapshot.commit.segments)
-        self._captured = self._snapshot.commit.attributes.captured
 
     def first(self, word: str) -> Position | None:
         """The word's first occurrence."""
@@ -45,17 +48,17 @@ class InvertedIndex:
 
     def next(self, word: str, after: tuple[int, int] | None) -> Position | None:
         """The word's first occurrence after a position."""
-        term = _one_term(word)
+        term, shown = _one_term(word), self._shown()
         place = self._index.next(term, after)
-        while place and not self._captured[place.version]:
+        while place and not _is_in(shown, place.version):
             place = self._index.next(term, (place.version + 1, -1))
         return place
 
     def prev(self, word: str, before: tuple[int, int] | None) -> Position | None:
         """The word's last occurrence before a position."""
-        term = _one_term(word)
+        term, shown = _one_term(word), self._shown()
         place = self._index.prev(term, before)
-        while place and not self._captured[place.version]:
+        while place and not _is_in(shown, place.version):
             place = self._index.prev(term, (place.version, 0))
         return place
 
@@ -64,15 +67,15 @@ class InvertedIndex:
     ) -> tuple[Position, Position] | None:
         """The first and last positions of the phrase's first occurrence that starts after a position."""
         terms = terms_of(phrase if isinstance(phrase, str) else " ".join(phrase))
-        found = self._index.next_phrase(terms, after)
-        while found and not self._captured[found[0].version]:
+        found, shown = self._index.next_phrase(terms, after), self._shown()
+        while found and not _is_in(shown, found[0].version):
             found = self._index.next_phrase(terms, (found[0].version + 1, -1))
         return found
 
     def version_at(self, position: tuple[int, int]) -> Version:
         """The URL, captures and text that a position lies in."""
         version = position[0]
-        if not (0 <= version < len(self._captured) and self._captured[version]):
+        if not _is_in(self._shown(), version):
             raise BadInput(f"This index has no version {version}.")
         with catalog_errors(self._snapshot.commit.folder):
             return stored_version(self._snapshot, version)
@@ -86,6 +89,17 @@ class InvertedIndex:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _shown(self) -> bytes:
+        """The mask of the versions that may be shown now."""
+        commit = self._snapshots.visible(self._snapshot.commit)
+        if commit is not self._snapshot.commit:
+            self._snapshot = replace(self._snapshot, commit=commit)
+        return commit.attributes.captured
+
+
+def _is_in(mask: bytes, version: int) -> bool:
+    return 0 <= version < len(mask) and bool(mask[version])
 
 
 def _one_term(word: str) -> str:

@@ -122,7 +122,7 @@ def _correction(commit: Commit, query: str, any_word: bool) -> str | None:
 
     # Another spelling can pass a limit that the query kept, and is then no use.
     with suppress(BadInput):
-        spelt = suggest(query, commit.segments)
+        spelt = suggest(query, commit.vocabulary)
         if spelt and find_matching(commit, parse_query(spelt, any_word)).versions:
             return spelt
     return None

@@ -1,4 +1,4 @@
-"""Open the latest commit of a collection's text index."""
+"""Open the latest commit of a collection's text index, without what the collection's blocks hide."""
 
 import os
 import threading
@@ -7,19 +7,25 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
+from heritrix_py.archive.blocks import BlockList, blocks_path
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.command_lines import command_line
 from indexer.attributes.table import Attributes
 from indexer.errors import IndexDamaged, NotIndexed
-from indexer.links.reader import Links
+from indexer.links.blocked import VisibleLinks
+from indexer.links.reader import Links, open_links
 from indexer.links.values import LinkFiles
 from indexer.matching.matcher import Matcher
+from indexer.searching.visible_terms import VisibleTerms
 from indexer.segments.errors import DamagedSegment
 from indexer.segments.reader import Segment
 from indexer.store.attribute_files import shared_attributes
 from indexer.store.catalog import Catalog, catalog_errors
 from indexer.store.editions import read_editions, text_folder
+from indexer.store.hidden import hidden_captures
 from indexer.store.manifest import Manifest
 from indexer.store.packs import PackReader
 
@@ -40,6 +46,21 @@ class Commit:
     """None until the first build ends."""
     priors: "array[float] | None"
     matcher: Matcher
+    vocabulary: tuple[Segment, ...]
+    """The segments, for looking words up: spelling, prefixes and inflections."""
+    hiding: "Hiding | None" = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hiding:
+    """How blocks made a commit from the `whole` one."""
+
+    whole: Commit
+    blocks: BlockList
+    own_words_only: bytes
+    """The mask of the versions that blocked pages link to. An anchor alone may not make them match."""
+    matcher: Matcher
+    """For those versions: it knows no anchors."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +81,16 @@ class Snapshots:
         self._text_folder = text_folder(self._collection.index_dir)
         self._lock = threading.Lock()
         self._commit: Commit | None = None
-        self._hiding: tuple[Commit, frozenset[int], Commit] | None = None
+        self._visible: Commit | None = None
+        self._blocks_path = blocks_path(self._collection)
+        self._captures = CaptureIndex(self._collection)
         self._idle: list[tuple[Path, Catalog]] = []
 
     @contextmanager
-    def latest(self, hidden: frozenset[int] = frozenset()) -> Iterator[Snapshot]:
+    def latest(self) -> Iterator[Snapshot]:
         """Raises NotIndexed if there is nothing to search.
 
-        The commit's attributes lack the captures whose IDs are `hidden`. Its catalog and links have them.
+        The commit lacks what is blocked now. The catalog and packs have it, so go by the commit's versions.
         """
         folder = self._current_folder()
         manifest = None
@@ -76,16 +99,28 @@ class Snapshots:
                 if not manifest.segments:
                     raise self._not_indexed(has_run=True)
                 with closing(PackReader(folder)) as packs:
-                    yield Snapshot(self._hide(self._open(folder, manifest), hidden), catalog, packs)
+                    yield Snapshot(self.visible(self._open(folder, manifest)), catalog, packs)
         except (IndexDamaged, DamagedSegment):
             if self._current_folder() != folder or (manifest and self._manifest_in(folder) != manifest):
                 raise Superseded("it keeps changing while it is read") from None
             raise
 
+    def visible(self, commit: Commit) -> Commit:
+        """A commit under the blocks that are in force now."""
+        whole = commit.hiding.whole if commit.hiding else commit
+        if not (self._blocks_path.exists() and (blocks := self._captures.blocks).blocks):
+            return whole
+        last = self._visible
+        if last and last.hiding and last.hiding.whole is whole and last.hiding.blocks.blocks == blocks.blocks:
+            return last
+        last = self._visible = _without(whole, hidden_captures(self._captures, whole.manifest), blocks)
+        return last
+
     def close(self) -> None:
         with self._lock:
             idle, self._idle, self._commit = self._idle, [], None
-            self._hiding = None
+            self._visible = None
+        self._captures.close()
         for _, catalog in idle:
             catalog.close()
 
@@ -120,20 +155,8 @@ class Snapshots:
             opened = {segment.path: segment for segment in last.segments} if last else {}
             paths = [folder / entry.name for entry in manifest.segments]
             segments = tuple(opened.get(path) or Segment(path) for path in paths)
-            self._commit, self._hiding = _open_commit(folder, manifest, segments), None
+            self._commit, self._visible = _open_commit(folder, manifest, segments), None
             return self._commit
-
-    def _hide(self, commit: Commit, hidden: frozenset[int]) -> Commit:
-        if not hidden:
-            return commit
-        last = self._hiding
-        if not (last and last[0] is commit and (last[1] is hidden or last[1] == hidden)):
-            last = self._hiding = (
-                commit,
-                hidden,
-                replace(commit, attributes=commit.attributes.without(hidden)),
-            )
-        return last[2]
 
     def _not_indexed(self, has_run: bool) -> NotIndexed:
         root, warcs = self._name, self._collection.warcs_dir
@@ -153,11 +176,21 @@ class Snapshots:
 
 def _open_commit(folder: Path, manifest: Manifest, segments: tuple[Segment, ...]) -> Commit:
     attributes = shared_attributes(folder, manifest)
-    links = Links(folder, LinkFiles(*manifest.links)) if manifest.links else None
+    links = open_links(folder, LinkFiles(*manifest.links)) if manifest.links else None
     priors = links.priors(manifest.next_version) if links else None
     groups = attributes.groups
     # During a build the segments may be ahead of the attributes. No mask allows the versions in between.
     if missing := manifest.next_version - len(groups):
         groups = memoryview(groups.tobytes() + bytes(4 * missing)).cast("I")
     matcher = Matcher(segments, groups=groups, priors=priors, anchors=links.anchors if links else None)
-    return Commit(folder, manifest, segments, attributes, links, priors, matcher)
+    return Commit(folder, manifest, segments, attributes, links, priors, matcher, segments)
+
+
+def _without(whole: Commit, hidden: frozenset[int], blocks: BlockList) -> Commit:
+    attributes = whole.attributes.without(hidden)
+    captured = attributes.captured
+    links = VisibleLinks(whole.links, captured, blocks) if whole.links else None
+    vocabulary = tuple(cast(Segment, VisibleTerms(segment, captured)) for segment in whole.segments)
+    own_words_only = links.named_by_hidden if links else b""
+    hiding = Hiding(whole, blocks, own_words_only, Matcher(whole.segments))
+    return replace(whole, attributes=attributes, links=links, vocabulary=vocabulary, hiding=hiding)

@@ -5,6 +5,7 @@ It is one SQLite database, so a reader's transaction sees a manifest together wi
 
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -157,22 +158,20 @@ class Catalog:
         """When a version was captured, earliest first."""
         return self._attributes().timestamps_of(version)
 
-    def without_text(self) -> list[tuple[str, str, str]]:
+    def without_text(self, hidden: frozenset[int]) -> list[tuple[str, str, str]]:
         """Each capture that is not searchable though it might have been, as (URL, timestamp, reason)."""
-        return self._database.execute(
-            "SELECT urls.url, timestamp, reason FROM captures JOIN payloads ON payloads.id = payload"
-            " JOIN urls ON urls.id = payloads.url WHERE captures.version IS NULL"
-            " UNION ALL SELECT url, timestamp, reason FROM waiting ORDER BY 1, 2"
-        ).fetchall()
-
-    def reasons_without_text(self) -> dict[str, int]:
-        """How many of the captures of `without_text` have each reason, the commonest first."""
         rows = self._database.execute(
-            "SELECT reason, count(*) FROM (SELECT reason FROM captures JOIN payloads ON payloads.id = payload"
-            " WHERE captures.version IS NULL UNION ALL SELECT reason FROM waiting)"
-            " GROUP BY 1 ORDER BY 2 DESC, 1"
+            "SELECT captures.id, urls.url, timestamp, reason FROM captures"
+            " JOIN payloads ON payloads.id = payload JOIN urls ON urls.id = payloads.url"
+            " WHERE captures.version IS NULL"
+            " UNION ALL SELECT id, url, timestamp, reason FROM waiting ORDER BY 2, 3"
         )
-        return dict(rows)
+        return [row[1:] for row in rows if row[0] not in hidden]
+
+    def reasons_without_text(self, hidden: frozenset[int]) -> dict[str, int]:
+        """How many of the captures of `without_text` have each reason, the commonest first."""
+        counts = Counter(reason for capture, reason, _ in self.textless_captures() if capture not in hidden)
+        return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
     def version_ids(self) -> Iterator[int]:
         """Every version that has a capture, ascending."""

@@ -159,6 +159,10 @@ class CatalogWriter:
     def waiting(self) -> list[int]:
         return [capture for (capture,) in self._database.execute("SELECT id FROM waiting ORDER BY id")]
 
+    def waiting_reasons(self) -> set[tuple[str, str, str]]:
+        """The captures that are `waiting`, as (URL, timestamp, reason)."""
+        return set(self._database.execute("SELECT url, timestamp, reason FROM waiting"))
+
     def orphans(self) -> list[int]:
         """The versions that had no capture at the last `publish`, ascending."""
         return [version for (version,) in self._database.execute("SELECT version FROM orphans ORDER BY 1")]

@@ -14,6 +14,7 @@ from indexer.errors import IndexDamaged
 from indexer.store.attribute_files import shared_attributes
 from indexer.store.catalog import Catalog, catalog_errors
 from indexer.store.editions import read_editions, text_folder
+from indexer.store.hidden import hidden_captures
 
 _ATTEMPTS = 5
 _PARTS = {".segment": "postings", ".text": "stored_text"}
@@ -82,6 +83,8 @@ def _read_text_statistics(folder: Path, captures: CaptureIndex) -> TextStatistic
     edition = folder / editions.current
     with catalog_errors(edition), closing(Catalog(edition)) as catalog, catalog.reading() as manifest:
         attributes = shared_attributes(edition, manifest)
+        if hidden := hidden_captures(captures, manifest):
+            attributes = attributes.without(hidden)
         is_followed = manifest.capture_index == captures.identity
         return TextStatistics(
             text=editions.text,
@@ -93,7 +96,7 @@ def _read_text_statistics(folder: Path, captures: CaptureIndex) -> TextStatistic
             segments=len(manifest.segments),
             types=attributes.media_types,
             languages=attributes.languages,
-            without_text=catalog.reasons_without_text(),
+            without_text=catalog.reasons_without_text(hidden),
         )
 
 

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from heritrix_py.errors import HeritrixError
 from indexer import InvertedIndex, NotIndexed, Searcher, build_index
 from indexer.building.tiers import FAN_IN, due_merges
 from indexer.store.manifest import SegmentEntry
+from indexer.store.statistics import describe
 from tests.support.archives import Page, add_pages, build_collection, record, write_warc
 
 URL = "http://h.test/"
@@ -252,3 +254,22 @@ def test_the_next_build_removes_a_half_written_segment(tmp_path):
     leftover.write_bytes(b"half")
     build_index(collection.root)
     assert segment.exists() and not leftover.exists()
+
+
+def test_the_choice_of_text_outlives_the_index(tmp_path):
+    collection = build_collection(tmp_path, [Page(URL, "<p>tide")])
+    build_index(tmp_path, text="main")
+    shutil.rmtree(collection.index_dir)
+    build_index(tmp_path)
+    assert describe(collection).text_index.text == "main"
+
+
+def test_captures_without_text_are_summed_up_and_only_once(cli, tmp_path):
+    pages = [Page(f"{URL}empty{number}", "") for number in range(30)]
+    pages += [Page(URL + "a.ttf", b"\x00\x07font", content_type="application/octet-stream")]
+    build_collection(tmp_path, [*pages, Page(URL, "<p>tide"), Page(URL + "b", "<p>lost", revisit=True)])
+    said = cli("index", "-c", tmp_path).stderr
+    assert "from 31 captures" in said
+    assert "29 more like it" in said
+    assert "revisit whose original" in said
+    assert cli("index", "-c", tmp_path).stderr == ""

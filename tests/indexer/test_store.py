@@ -10,7 +10,6 @@ from heritrix_py.warc.digests import digest_of
 from indexer import Searcher, build_index
 from indexer.building.report import Progress
 from indexer.errors import IndexDamaged
-from indexer.searching.snapshots import Snapshots
 from indexer.store.catalog_writer import CatalogWriter
 from tests.support.archives import Page, add_pages, build_collection, record, write_warc
 
@@ -80,18 +79,6 @@ def test_the_choice_of_main_text_is_remembered_and_a_change_rebuilds(tmp_path, c
     assert build_index(tmp_path, text="main").extracted == 0
     build_index(tmp_path, text="full")
     assert total(collection, "timetable") == 1
-
-
-def test_hidden_captures_are_gone_from_one_snapshot_only(tmp_path):
-    build_collection(tmp_path, [Page("http://a.test/", "tide", f"{year}0101000000") for year in (2020, 2021)])
-    build_index(tmp_path)
-    snapshots = Snapshots(tmp_path)
-    with snapshots.latest() as snapshot:
-        captures = snapshot.commit.attributes.captures_of(0)
-    for count, years in enumerate([["2020", "2021"], ["2021"], []]):
-        with snapshots.latest(frozenset(captures[:count])) as snapshot:
-            assert [year for year, _ in snapshot.commit.attributes.hits([0]).facets().years] == years
-    snapshots.close()
 
 
 def test_a_build_stopped_before_its_links_is_searched_and_then_completed(tmp_path):

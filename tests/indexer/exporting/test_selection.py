@@ -45,3 +45,12 @@ def test_a_query_for_records_brings_the_requisites_of_its_time(tmp_path):
     assert names == ["", "a.css", "a.js", "b.js", "moved.png", "frame", "c.png", "b.png"]
     assert {capture.timestamp for capture in captures} == {"20260101000000"}
     assert omissions == [(URL + "never.png", False)]
+
+
+@pytest.mark.parametrize("query", ["tide after:2021 before:2022", "tide -(before:2021 OR after:2022)"])
+def test_dates_leave_out_the_other_captures_of_a_version(tmp_path, query):
+    pages = [Page(URL, "<p>tide", f"{year}0601000000") for year in (2020, 2021, 2022)]
+    collection = build_collection(tmp_path, pages)
+    build_index(tmp_path)
+    with Selection(collection, Request(query), "records") as selection:
+        assert [capture.timestamp for capture in selection.captures()] == ["20210601000000"]

@@ -102,15 +102,6 @@ def test_a_page_is_found_by_words_that_only_its_inlinks_have(small):
         assert {hit.url for hit in searcher.search("zanzibar").hits} == {f"{A}/one", f"{A}/tides"}
 
 
-def test_a_hidden_url_is_in_no_answer(small):
-    graph = Graph(links_of(small), is_hidden=lambda url: url == f"{A}/one")
-    assert graph.page(f"{A}/one") is None
-    assert list(inlinks(graph, f"{A}/tides")) == [f"{A}/"]
-    shown = repr([*graph.pages(), *graph.links(), *graph.top_pages("trust", 9)])
-    assert "/one" not in shown
-    assert "zanzibar" not in shown
-
-
 def test_the_graph_is_the_same_however_it_was_built_up(tmp_path):
     pages = [*random_pages(), moved("http://h1.example/p40", "http://h1.example/p1")]
     whole = links_of(build_collection(tmp_path / "whole", pages))
