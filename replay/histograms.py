@@ -1,10 +1,8 @@
 """Counts over time, in the unit that suits their span: years for a long collection, minutes for one crawl."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import compress
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import MonthSummary
@@ -75,9 +73,7 @@ def _within_a_month(matching: Matching) -> dict[str, int]:
 def _hits_in(matching: Matching, period: str) -> int:
     span = matching.span
     window = Window(max(span.first, pad_timestamp(period)), min(span.last, pad_timestamp(period, end=True)))
-    captured = matching.attributes.date_mask(window)
-    versions = array("I", compress(matching.versions, map(captured.__getitem__, matching.versions)))
-    return matching.attributes.hits(versions, window).total if versions else 0
+    return matching.attributes.hits(matching.versions, window).total
 
 
 def _drawn(counts: Mapping[str, int]) -> Histogram | None:
