@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.web.surt import surt_key
-from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
+from heritrix_py.web.timestamps import parse_timestamp
 
 _TRACKING = re.compile(
     r"(?:utm|mtm|pk)_(?:source|medium|campaign|term|content|id|name|kwd|keyword|cid)|utm_\w+"
@@ -31,19 +31,21 @@ _MOST_TRIES = 4
 
 def equivalent_urls(captures: CaptureIndex, url: str, timestamp: str | None, method: str) -> Iterator[str]:
     """URLs that differ from `url` only by noise, on either side: the clean one, then the nearest in time."""
-    moment = _seconds(timestamp) if timestamp else time.time()
-    clean = without_noise(url, moment)
+    moment, clean = _seconds(timestamp), without_noise(url, timestamp)
+    if captures.withholds(url) or captures.withholds(clean):
+        return  # a block on a page also keeps its tagged copies from standing in for it
     if clean != url:
         yield clean
     key = surt_key(clean)
     parts = sorted(filter(None, key.partition("?")[2].split("&")), key=len)[-_MOST_PARTS:]
-    others = [(_seconds(when), other) for other, when in captures.with_other_query(clean, method, parts)]
-    same = [(abs(when - moment), other) for when, other in others if _same(without_noise(other, when), clean)]
+    others = captures.with_other_query(clean, method, parts)
+    same = [(abs(_seconds(when) - moment), other) for other, when in others if _same(other, when, clean)]
     yield from (other for _, other in sorted(same)[:_MOST_TRIES])
 
 
-def without_noise(url: str, moment: float) -> str:
-    """`moment` is when the URL was made, in seconds since 1970. A replayed page's clock is set to then."""
+def without_noise(url: str, timestamp: str | None) -> str:
+    """`timestamp` is when the URL was made, or what the clock of the replayed page was set to."""
+    moment = _seconds(timestamp)
     base, _, query = url.partition("?")
     kept = [pair for pair in query.split("&") if pair and not _is_noise(base, pair, moment)]
     return f"{base}?{'&'.join(kept)}" if kept else base
@@ -69,10 +71,13 @@ def _is_clock(value: str, moment: float) -> bool:
     return any(abs(int(value[:10]) - now) < _CLOCK_SLACK_SECONDS for now in (moment, time.time()))
 
 
-def _same(one: str, other: str) -> bool:
+def _same(url: str, timestamp: str, clean: str) -> bool:
     """Keys ignore case, but a parameter's value may depend on it."""
-    return sorted(one.partition("?")[2].split("&")) == sorted(other.partition("?")[2].split("&"))
+    one, other = (
+        sorted(each.partition("?")[2].split("&")) for each in (without_noise(url, timestamp), clean)
+    )
+    return one == other
 
 
-def _seconds(timestamp: str) -> float:
-    return parse_timestamp(pad_timestamp(timestamp)).timestamp()
+def _seconds(timestamp: str | None) -> float:
+    return parse_timestamp(timestamp).timestamp() if timestamp else time.time()

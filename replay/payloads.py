@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import Response, StreamingResponse
-from starlette.types import Send
+from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import Content, load_content
-from heritrix_py.commands.output import warn
 from heritrix_py.errors import HeritrixError
 from heritrix_py.web.charsets import decode_text, label_for, sniff_charset
 from heritrix_py.web.media import is_css, is_html, is_script, is_xml
-from heritrix_py.web.timestamps import http_date, parse_timestamp
 from heritrix_py.web.urls import split
+from replay import ranges
 from replay.addresses import Address, Mode, as_requested
+from replay.protocols import memento
 from replay.reply import Reply
 from replay.rewriting import rewrite_css, rewrite_html, rewrite_svg
+from replay.rewriting.headers import rewrite_links, rewrite_refresh
+from replay.streams import Stream
 from replay.visit import Destination
 
 SMALL = 512 * 1024
@@ -40,11 +41,9 @@ async def payload_response(
 ) -> Response:
     """Raises HeritrixError if the record cannot be read."""
     content = load_content(captures, capture)
-    rest = content.chunks()
+    payload, rest = _Payload(captures, capture, content, address, reply), content.chunks()
     start, whole = _take(rest, SMALL)
-    if whole:
-        return _Payload(capture, content, address, reply).respond(start, None)
-    return await run_in_threadpool(_Payload(capture, content, address, reply).respond, start, rest)
+    return payload.respond(start, None) if whole else await run_in_threadpool(payload.respond, start, rest)
 
 
 def is_download(media_type: str) -> bool:
@@ -53,7 +52,10 @@ def is_download(media_type: str) -> bool:
 
 
 class _Payload:
-    def __init__(self, capture: Capture, content: Content, address: Address, reply: Reply) -> None:
+    def __init__(
+        self, captures: CaptureIndex, capture: Capture, content: Content, address: Address, reply: Reply
+    ) -> None:
+        self.captures = captures
         self.capture, self.content, self.address, self.reply = capture, content, address, reply
         self.url = as_requested(capture.url)
 
@@ -74,18 +76,46 @@ class _Payload:
         if status in (204, 205, 304):
             # A 304 would answer a question that this client did not ask.
             return Response(status_code=204, headers=headers)
-        if rest is None:
-            return Response(start, status, headers)
-        return _Stream(
-            () if self.reply.visit.method == "HEAD" else self._streamed(start, rest), status, headers
-        )
+        if status == 206 and ranges.is_whole_file(self.content):
+            status = 200
+        if status != 206:
+            headers.pop("content-range", None)
+        return self._send(start, rest, status, headers)
 
-    def _streamed(self, start: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
-        yield start
-        yield from rest
+    def _send(
+        self, start: bytes, rest: Iterator[bytes] | None, status: int, headers: dict[str, str]
+    ) -> Response:
+        """The body, or the part of it that was asked for."""
+        visit, wanted = self.reply.visit, None
+        length = len(start) if rest is None else ranges.stored_length(self.captures, self.capture)
+        if status == 200:
+            headers["accept-ranges"] = "bytes"
+            if ranges.asks_for_range(visit, headers.get("last-modified")):
+                length = ranges.measured_length(self.captures, self.capture) if length is None else length
+                wanted = ranges.wanted_bytes(visit.header(b"range"), length)
+        if wanted is not None:
+            if not wanted:
+                return Response(None, 416, {**self.reply.headers, "content-range": f"bytes */{length}"})
+            headers["content-range"] = f"bytes {wanted.start}-{wanted.stop - 1}/{length}"
+            status, length = 206, len(wanted)
+        if rest is None:
+            return Response(start[wanted.start : wanted.stop] if wanted else start, status, headers)
+        if length is not None:
+            headers["content-length"] = str(length)
+        chunks = self._streamed(start, rest)
+        if visit.method == "HEAD":
+            return Stream((), status, headers)
+        return Stream(ranges.cut(chunks, wanted) if wanted else chunks, status, headers)
+
+    def _streamed(self, held: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+        """The last piece waits for the record's checksum, or damage would pass for a complete body."""
+        for chunk in rest:
+            yield held
+            held = chunk
         if self.content.problem and not self.capture.truncated:
             # The headers have gone without saying so.
             raise HeritrixError(f"{self.url} was sent incomplete: {self.content.problem}.")
+        yield held
 
     def _charset(self, body: bytes) -> str | None:
         """A page's is stated, since our script may push its own declaration out of the browser's sight."""
@@ -113,8 +143,15 @@ class _Payload:
         headers = {
             **self.reply.headers,
             "content-type": content.media_type + label,
-            "memento-datetime": http_date(parse_timestamp(self.capture.timestamp)),
+            "memento-datetime": memento.datetime_of(self.capture),
         }
+        links = memento.resource_links(self.reply.visit, self.url)
+        if self.address.mode is Mode.REWRITTEN:
+            # If the header must be cut short, the page needs its own links more than ours.
+            links[1:1] = rewrite_links(content.headers, self.url, self._address_of)
+            if refresh := rewrite_refresh(content.headers, self.url, self._address_of):
+                headers["refresh"] = refresh
+        headers["link"] = memento.link_header(links)
         for name in _REPLAYED:
             if (value := content.headers.get(name)) and _HEADER_TEXT.fullmatch(value):
                 headers[name] = value
@@ -125,6 +162,9 @@ class _Payload:
         if self.reply.visit.destination is not Destination.OTHER and is_download(content.media_type):
             headers["content-disposition"] = f"attachment; filename*=UTF-8''{quote(self._name(), safe='')}"
         return headers
+
+    def _address_of(self, url: str) -> str:
+        return self.reply.own_paths.content(url, self.capture.timestamp)
 
     def _in_a_page(self, start: bytes, whole: bool) -> Response:
         media_type, timestamp = self.content.media_type, self.capture.timestamp
@@ -150,15 +190,6 @@ class _Payload:
     def _name(self) -> str:
         parts = split(self.url)
         return unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.host
-
-
-class _Stream(StreamingResponse):
-    async def stream_response(self, send: Send) -> None:
-        """If the record proves damaged midway, the response is left unfinished, so the client can tell."""
-        try:
-            await super().stream_response(send)
-        except HeritrixError as error:
-            warn(str(error))
 
 
 def _shown_as(media_type: str) -> str:

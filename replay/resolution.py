@@ -9,7 +9,8 @@ from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 from heritrix_py.web.urls import split
 from replay.addresses import as_requested
-from replay.noise import equivalent_urls
+from replay.gaps import gaps_of
+from replay.noise import equivalent_urls, without_noise
 from replay.posts import answer_to
 
 MOST_REDIRECTS = 20
@@ -40,6 +41,7 @@ def resolve_capture(
     """Follow redirects here, where a loop can be seen, so that the client is sent on only once.
 
     A method other than GET or HEAD is answered only by a capture of that method, chosen by `body`.
+    A URL that proves missing is noted in `gaps_of(captures)`.
     """
     method = "GET" if method == "HEAD" else method
     followed: list[Capture] = []
@@ -57,6 +59,8 @@ def resolve_capture(
         if capture.status not in _REPEAT_THE_REQUEST:
             method = "GET"
         capture = _find(captures, current, capture.timestamp, method, body, content_type)
+    if capture is None and method == "GET":
+        gaps_of(captures).note(without_noise(current, timestamp))
     # A form may be answered by a redirect to its own address.
     led_away = followed and (current != url or (followed[0].method != method))
     return Resolution(current, capture, followed[0] if led_away else None)

@@ -2,7 +2,20 @@
 
 from starlette.routing import Route
 
-from replay.views import assets, downloads, home, listings, search, trends, web
+from replay.protocols import cdx, negotiation, opensearch, status
+from replay.views import (
+    assets,
+    compare,
+    downloads,
+    home,
+    jobs,
+    listings,
+    provenance,
+    reader,
+    search,
+    trends,
+    web,
+)
 from replay.views.context import view
 
 ROUTES = [
@@ -15,6 +28,18 @@ ROUTES = [
     Route("/help", view(search.syntax_page)),
     Route("/trend", view(trends.trend_page)),
     Route("/export", view(downloads.export_results)),
+    Route("/cdx", view(cdx.cdx)),
+    Route("/health", view(status.health)),
+    Route("/missing.txt", view(status.missing_seeds)),
+    Route("/opensearch.xml", view(opensearch.description)),
+    Route("/search.rss", view(opensearch.results_feed)),
+    Route("/web/timemap/link/{url:path}", view(negotiation.timemap)),
+    Route("/web/{url:undated}", view(negotiation.timegate)),
+    Route("/read", view(reader.read)),
+    Route("/compare", view(compare.versions)),
+    Route("/provenance", view(provenance.provenance)),
+    Route("/jobs", view(jobs.jobs)),
+    Route("/jobs/report", view(jobs.report)),
     Route("/web/{address:path}", view(web.by_address)),
     Route("/static/{name}", assets.static_file),
 ]

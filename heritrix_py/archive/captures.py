@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from heritrix_py.archive.blocks import BlockList
 from heritrix_py.archive.capture import Capture, MonthSummary, SiteSummary, Timeline
@@ -22,6 +22,7 @@ _SELECT = """SELECT captures.id, key, url, timestamp, kind, status, media_type, 
 _SELECT_PAST_BLOCKS = _SELECT.replace("FROM captures", "FROM main.captures AS captures")
 _PATH_COLUMN = 8
 _PAGE = 2000
+_FIRST_PAGE = 32
 _NEIGHBOURS = 6
 _END_OF_TIME = "99991231235959"
 _LAST_CHARACTER = "\U0010ffff"
@@ -33,6 +34,21 @@ _HAS_PAYLOAD = "status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)
 _SHOWABLE = f"method = 'GET' AND {_HAS_PAYLOAD}"
 # A flawed capture loses to a sound one that is at most this much farther away.
 _FLAW_SECONDS = 600
+
+Place = tuple[str, str, int]
+"""Where a capture stands in the order of the index: its key, timestamp and ID."""
+
+
+class KeyRange(NamedTuple):
+    """A stretch of SURT keys, and a period. Both ends of both count."""
+
+    first: str
+    last: str
+    earliest: str = ""
+    latest: str = _END_OF_TIME
+
+    def during(self, earliest: str, latest: str) -> "KeyRange":
+        return KeyRange(self.first, self.last, earliest, latest)
 
 
 class CaptureIndex:
@@ -168,26 +184,30 @@ class CaptureIndex:
             [start, start + _LAST_CHARACTER, _MOST_QUERIES_SEEN, *parts, method, _MOST_QUERIES_GIVEN],
         )
 
-    def in_key_range(
-        self, first: str, last: str, period: tuple[str, str] = ("", _END_OF_TIME), reverse: bool = False
-    ) -> Iterator[Capture]:
-        """The captures from one key to another, by key and time. Both ends of both ranges count.
+    def withholds(self, url: str) -> bool:
+        """Whether a block covers a URL now, or hides any capture of it."""
+        if not self.blocks.blocks:
+            return False
+        hidden = "SELECT 1 FROM main.captures WHERE key = ? AND is_blocked(key, timestamp, digest) LIMIT 1"
+        return bool(self.blocks.covering_url(url) or self._rows(hidden, [surt_key(url)]))
 
-        They are read a page at a time, so any thread may ask for the next, and no transaction stays open.
-        """
-        beyond, direction = ("<", "DESC") if reverse else (">", "ASC")
-        order = f"ORDER BY key {direction}, timestamp {direction}, captures.id {direction} LIMIT {_PAGE}"
-        condition = (
-            f"(key, timestamp) {beyond}= (?, ?) AND (key, timestamp, captures.id) {beyond} (?, ?, ?)"
-            f" AND key {'>=' if reverse else '<='} ? AND timestamp BETWEEN ? AND ? {order}"
-        )
-        place = (last, period[1], _LAST_ID) if reverse else (first, period[0], 0)
-        while True:
-            page = self._select(condition, [*place[:2], *place, first if reverse else last, *period])
-            yield from page
-            if len(page) < _PAGE:
-                return
-            place = (page[-1].key, page[-1].timestamp, page[-1].id)
+    def history(self, url: str) -> Iterator[Capture]:
+        """The captures of the page that `nearest` finds which can be shown, oldest first."""
+        if latest := self.nearest(url):
+            page = f"variant = {variant_of(latest.url)} AND {_SHOWABLE}"
+            yield from self._walk(KeyRange(latest.key, latest.key), False, None, 0, page)
+
+    def within(
+        self, keys: KeyRange, reverse: bool = False, after: Place | None = None, skip: int = 0
+    ) -> Iterator[Capture]:
+        """Captures by key and time, from just beyond the place `after`, less the first `skip`."""
+        return self._walk(keys, reverse, after, skip, "1")
+
+    def count_in(self, keys: KeyRange, most: int) -> int:
+        """Counting stops at `most`."""
+        rows = "SELECT 1 FROM captures WHERE key BETWEEN ? AND ? AND timestamp BETWEEN ? AND ? LIMIT ?"
+        values = [keys.first, keys.last, keys.earliest, keys.latest, most]
+        return int(self._rows(f"SELECT count(*) FROM ({rows})", values)[0][0])
 
     def timeline(self, capture: Capture) -> Timeline:
         """The first, previous, next and last captures of the same page."""
@@ -252,6 +272,27 @@ class CaptureIndex:
     def close(self) -> None:
         """Let go of the file now, and not when the object is collected. Using it again reopens it."""
         self._local = threading.local()
+
+    def _walk(
+        self, keys: KeyRange, reverse: bool, after: Place | None, skip: int, condition: str
+    ) -> Iterator[Capture]:
+        """Read a page at a time, so that any thread may ask for the next and no transaction stays open."""
+        beyond, before, direction = ("<", ">", "DESC") if reverse else (">", "<", "ASC")
+        query = (
+            f"(key, timestamp) {beyond}= (?, ?) AND (key, timestamp, captures.id) {beyond} (?, ?, ?)"
+            f" AND key {before}= ? AND timestamp BETWEEN ? AND ? AND {condition}"
+            f" ORDER BY key {direction}, timestamp {direction}, captures.id {direction} LIMIT ? OFFSET ?"
+        )
+        place = (keys.last, keys.latest, _LAST_ID) if reverse else (keys.first, keys.earliest, 0)
+        if after:
+            place = min(place, after) if reverse else max(place, after)
+        bounds, size = [keys.first if reverse else keys.last, keys.earliest, keys.latest], _FIRST_PAGE
+        while True:
+            page = self._select(query, [*place[:2], *place, *bounds, size, skip])
+            yield from page
+            if len(page) < size:
+                return
+            place, size, skip = (page[-1].key, page[-1].timestamp, page[-1].id), min(size * 4, _PAGE), 0
 
     def _around(
         self, condition: str, values: list[Any], timestamp: str, limit: int = _NEIGHBOURS

@@ -1,0 +1,104 @@
+"""The CDX server API: the capture index, a line for each capture."""
+
+import heapq
+import json
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from starlette.responses import Response
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.errors import BadInput
+from heritrix_py.web.timestamps import parse_timestamp
+from replay.protocols.cdx_fields import FIELDS, Line, as_cdxj, as_text, line_of
+from replay.protocols.cdx_query import MOST_EXAMINED, MOST_PAGED, Query, read_query, resume_key
+from replay.protocols.responses import json_document, listing
+from replay.views.context import Context
+
+_MEDIA_TYPES = {"cdxj": "text/x-cdxj", "json": "text/x-ndjson", "text": "text/plain"}
+_TOO_WIDE = "That covers over {:,} captures. Narrow the URL, or go through them with showResumeKey=true."
+
+
+def cdx(context: Context) -> Response:
+    """A refused query gets JSON with the reason."""
+    captures = context.library.captures
+    try:
+        query = read_query(context)
+        if query.counts_pages:
+            return json_document(_page_count(captures, query))
+        return listing(_Scan(captures, query).output(), _MEDIA_TYPES[query.output])
+    except BadInput as error:
+        return json_document({"error": str(error)}, 400)
+
+
+def _page_count(captures: CaptureIndex, query: Query) -> dict[str, int]:
+    total = captures.count_in(query.keys, MOST_PAGED + 1)
+    if total > MOST_PAGED:
+        raise BadInput(_TOO_WIDE.format(MOST_PAGED))
+    return {"pages": -(-total // query.page_size), "pageSize": query.page_size, "captures": total}
+
+
+class _Scan:
+    """One query's way through the index. It remembers where it stopped, for the resume key."""
+
+    def __init__(self, captures: CaptureIndex, query: Query) -> None:
+        self._captures, self._query = captures, query
+        self._last: Capture | None = None
+        self._reached_end = False
+
+    def output(self) -> Iterator[str]:
+        query = self._query
+        lines = (line for line in map(line_of, self._examined()) if self._passes(line))
+        if query.collapse:
+            lines = (next(same) for _, same in groupby(lines, self._collapsed))
+        ordered = self._by_distance(lines, query.closest) if query.closest else lines
+        yield from map(self._written, islice(ordered, query.limit))
+        if query.shows_resume_key and self._last and not self._reached_end:
+            key = resume_key(self._last)
+            yield json.dumps({"resumeKey": key}) if query.output == "json" else f"\n{key}"
+
+    def _examined(self) -> Iterator[Capture]:
+        query, captures = self._query, self._captures
+        if query.page is not None:
+            yield from self._page(query.page)
+            return
+        exact = query.keys.first == query.keys.last
+        ends_early = query.limit is not None or query.shows_resume_key
+        # Refusing now is kinder than breaking off after 100,000 lines.
+        if not (exact or ends_early) and captures.count_in(query.keys, MOST_EXAMINED + 1) > MOST_EXAMINED:
+            raise BadInput(_TOO_WIDE.format(MOST_EXAMINED))
+        keys = query.keys.during(*query.period) if exact else query.keys
+        for number, capture in enumerate(captures.within(keys, query.reverse, query.after)):
+            if number == MOST_EXAMINED:
+                if query.shows_resume_key:
+                    return
+                raise BadInput(_TOO_WIDE.format(MOST_EXAMINED))
+            self._last = capture
+            yield capture
+        self._reached_end = True
+
+    def _page(self, number: int) -> Iterator[Capture]:
+        """Pages are cut before dates and filters apply, so that a page's cost is bounded."""
+        query = self._query
+        if (skipped := number * query.page_size) > MOST_PAGED:
+            raise BadInput(_TOO_WIDE.format(MOST_PAGED))
+        return islice(self._captures.within(query.keys, query.reverse, skip=skipped), query.page_size)
+
+    def _passes(self, line: Line) -> bool:
+        first, last = self._query.period
+        return first <= line["timestamp"] <= last and all(each.passes(line) for each in self._query.filters)
+
+    def _collapsed(self, line: Line) -> list[str]:
+        return [line.get(field, "")[:length] for field, length in self._query.collapse]
+
+    def _by_distance(self, lines: Iterator[Line], closest: str) -> list[Line]:
+        moment = parse_timestamp(closest)
+        most = min(self._query.limit or MOST_EXAMINED, MOST_EXAMINED)
+        return heapq.nsmallest(most, lines, lambda line: abs(parse_timestamp(line["timestamp"]) - moment))
+
+    def _written(self, line: Line) -> str:
+        fields, output = self._query.fields, self._query.output
+        if output == "json":
+            return json.dumps({field: line[field] for field in fields if field in line} if fields else line)
+        return as_text(line, fields or FIELDS) if fields or output == "text" else as_cdxj(line)

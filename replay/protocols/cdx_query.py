@@ -1,0 +1,128 @@
+"""The parameters of a CDX query, read and checked."""
+
+import json
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from dataclasses import dataclass
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import KeyRange, Place
+from heritrix_py.errors import BadInput
+from heritrix_py.web.surt import surt_key, surt_prefix
+from heritrix_py.web.timestamps import pad_timestamp
+from heritrix_py.web.urls import from_user
+from replay.protocols.cdx_fields import Filter, field_named
+from replay.views.context import Context
+
+MOST_EXAMINED = 100_000
+"""One request looks at no more captures than this, however few of them pass its filters."""
+MOST_PAGED = 1_000_000
+
+_MOST_FILTERS = 8
+_DEFAULT_PAGE_SIZE = 10_000
+_LAST_CHARACTER = "\U0010ffff"
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """`collapse` holds fields, each with the number of its characters that count, or None for all."""
+
+    keys: KeyRange
+    period: tuple[str, str]
+    closest: str | None
+    reverse: bool
+    filters: tuple[Filter, ...]
+    collapse: tuple[tuple[str, int | None], ...]
+    fields: tuple[str, ...]
+    limit: int | None
+    output: str
+    page: int | None
+    page_size: int
+    counts_pages: bool
+    after: Place | None
+    shows_resume_key: bool
+
+
+def read_query(context: Context) -> Query:
+    """Raises BadInput."""
+    given = context.parameters
+    closest = given.get("closest")
+    sort = _choice(context, "sort", ("", "regular", "reverse", "closest"))
+    if sort == "closest" and not closest:
+        raise BadInput('"sort=closest" needs a timestamp in "closest".')
+    filters, collapse = given.getlist("filter"), given.getlist("collapse")
+    if max(len(filters), len(collapse)) > _MOST_FILTERS:
+        raise BadInput(f'Give "filter" and "collapse" at most {_MOST_FILTERS} times each.')
+    if digits := given.get("collapseTime"):
+        collapse.append(f"timestamp:{digits}")
+    names = (given.get("fl") or given.get("fields") or "").split(",")
+    query = Query(
+        keys=_keys(context),
+        period=(pad_timestamp(given.get("from") or "0001"), pad_timestamp(given.get("to") or "9999", True)),
+        closest=pad_timestamp(closest) if closest else None,
+        reverse=sort == "reverse" or context.flag("reverse"),
+        filters=tuple(Filter(written) for written in filters if written),
+        collapse=tuple(_collapse(written) for written in collapse if written),
+        fields=tuple(dict.fromkeys(field_named(name.strip()) for name in names if name.strip())),
+        limit=context.number("limit", 0, 0, 10**12) if given.get("limit") else None,
+        output=_choice(context, "output", ("cdxj", "json", "text")),
+        page=context.number("page", 0, 0, MOST_PAGED) if given.get("page") else None,
+        page_size=context.number("pageSize", _DEFAULT_PAGE_SIZE, 1, MOST_EXAMINED),
+        counts_pages=context.flag("showNumPages"),
+        after=_place(given["resumeKey"]) if given.get("resumeKey") else None,
+        shows_resume_key=context.flag("showResumeKey"),
+    )
+    if (query.after or query.shows_resume_key) and (query.closest or query.page is not None):
+        raise BadInput('A resume key goes with neither "closest" nor "page".')
+    return query
+
+
+def resume_key(capture: Capture) -> str:
+    """Names the place just after a capture."""
+    place = json.dumps([capture.key, capture.timestamp, capture.id])
+    return urlsafe_b64encode(place.encode()).decode().rstrip("=")
+
+
+def _place(written: str) -> Place:
+    try:
+        match json.loads(urlsafe_b64decode(written + "==")):
+            case [str(key), str(timestamp), int(number)] if 0 <= number < 2**63:
+                (key + timestamp).encode()
+                return key, timestamp, number
+    except (ValueError, RecursionError):
+        pass
+    raise BadInput('"resumeKey" is not one that this server gave.')
+
+
+def _keys(context: Context) -> KeyRange:
+    written = context.parameters.get("url", "").strip()
+    implied = "domain" if written.startswith("*.") else "prefix" if written.endswith("*") else "exact"
+    match_type = _choice(context, "matchType", ("", "exact", "prefix", "host", "domain")) or implied
+    if match_type != "exact":
+        written = written.removeprefix("*.").removesuffix("*")
+    if not written:
+        raise BadInput('Say what to look up, as in "/cdx?url=example.org/*".')
+    url = written if written.startswith(("dns:", "urn:")) else from_user(written)
+    key = surt_key(url)
+    if match_type == "exact":
+        return KeyRange(key, key)
+    host = key.partition(")")[0]
+    if match_type == "prefix":
+        start = key + "?" if written.endswith("?") and "?" not in key else surt_prefix(url)
+    else:
+        start = f"{host})"
+    return KeyRange(start, (f"{host}," if match_type == "domain" else start) + _LAST_CHARACTER)
+
+
+def _collapse(written: str) -> tuple[str, int | None]:
+    name, colon, digits = written.partition(":")
+    if colon and not (digits.isascii() and digits.isdigit() and len(digits) < 6):
+        raise BadInput('"collapse" takes a field and perhaps a length, as in "timestamp:8".')
+    return field_named(name), int(digits) if colon else None
+
+
+def _choice(context: Context, name: str, choices: tuple[str, ...]) -> str:
+    """The first choice is the default."""
+    value = context.parameters.get(name) or choices[0]
+    if value not in choices:
+        raise BadInput(f'"{name}" must be one of {", ".join(filter(None, choices))}.')
+    return value

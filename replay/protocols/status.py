@@ -1,0 +1,42 @@
+"""What the server says about itself: whether it is well, and what it could not find."""
+
+import sqlite3
+
+from starlette.responses import Response
+
+from heritrix_py.commands.output import warn
+from heritrix_py.errors import HeritrixError
+from indexer import NotIndexed
+from replay.gaps import gaps_of
+from replay.protocols.responses import document, json_document
+from replay.views.context import Context
+
+_PREAMBLE = """\
+# URLs that were asked for since the server started, and are not in the collection.
+# Any reader or archived page can add to this list, so read it before you crawl it:
+#   heritrix-py crawl --seeds missing.txt --max-hops 0
+"""
+
+
+def health(context: Context) -> Response:
+    """200 while the indexes can be read. A collection that has no text index yet still replays."""
+    try:
+        captures, searchable = context.library.captures.count(), _is_searchable(context)
+    except (HeritrixError, sqlite3.DatabaseError) as error:
+        warn(str(error))  # it names the server's files
+        return json_document({"status": "failing"}, 503)
+    return json_document({"status": "ok", "captures": captures, "searchable": searchable})
+
+
+def missing_seeds(context: Context) -> Response:
+    """A seed file for a patch crawl."""
+    lines = gaps_of(context.library.captures).seed_lines(context.library.captures)
+    return document(_PREAMBLE + "".join(f"{line}\n" for line in lines), "text/plain")
+
+
+def _is_searchable(context: Context) -> bool:
+    try:
+        context.library.searcher.search("healthcheck", limit=0)
+    except NotIndexed:
+        return False
+    return True
