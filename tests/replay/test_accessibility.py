@@ -44,7 +44,7 @@ def server(cli, tmp_path_factory):
     collection = Collection.open(folder)
     copied = "<p>" + "Puffins nest beside the ferry. " * 20
     pages = [Page(f"http://town.test/{name}", copied, "20200301000000") for name in ("a", "b")]
-    pages.append(Page("http://town.test/fares.pdf", pdf("Puffins"), "20200301000000", "application/pdf"))
+    pages.append(Page("http://town.test/fares.pdf", pdf(["Puffins"]), "20200301000000", "application/pdf"))
     add_pages(collection, pages)
     build_index(folder)
     with Server(collection) as server:

@@ -27,7 +27,7 @@ def server(tmp_path_factory):
         Page("http://town.test/old", "<title>Old</title><p>A ferry sank", "20200501090000"),
         Page("http://town.test/older", "<title>Older</title><p>A ferry burnt", "20200501170000"),
         Page("http://port.test/", "<title>=Port</title><p>Ferry and bridge", "20240601000000"),
-        Page("http://port.test/t.pdf", pdf("Cover", "Ferry fares"), "20240601000000", "application/pdf"),
+        Page("http://port.test/t.pdf", pdf(["Cover"], ["Ferry fares"]), "20240601000000", "application/pdf"),
         *(
             Page(url, f"<title>Odd {ESCAPED}</title><p>{'Gulls nest on the quay. ' * 20} walrus {ESCAPED}")
             for url in (ODD_URL, ODD_URL + "2")
