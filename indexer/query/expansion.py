@@ -38,6 +38,8 @@ MAX_INFLECTED = 100
 _EXACT_BONUS = 0.1
 _NEAR_BONUS = 0.1
 _NEAR_SLOP = 2
+_TITLE_BONUS = 0.25
+_LONGEST_NAME = 8
 _MOST_PAIRS = 8
 # A language with fewer versions than both of these is most likely a slip of the detector.
 _LEAST_SHARE, _LEAST_VERSIONS = 0.005, 50
@@ -57,7 +59,26 @@ def expand(
     `mask_of` gives a byte for each version ID, not zero where the version passes.
     """
     inflects = _bare_words(query) <= MAX_INFLECTED
-    return _Expansion(tuple(segments), _shares(languages), mask_of, inflects).of(query, (ALWAYS,))
+    expanded = _Expansion(tuple(segments), _shares(languages), mask_of, inflects).of(query, (ALWAYS,))
+    name = _as_title(query)
+    return Prefer(expanded, name, _TITLE_BONUS) if name else expanded
+
+
+def _as_title(query: Query) -> Query | None:
+    """A short query's words as a phrase in the title.
+
+    BM25F saturates, so a page that is named `pg_dump` would score no more than one that often says it.
+    """
+    terms: list[str] = []
+    for part in query.children if isinstance(query, And | Or) else (query,):
+        match part:
+            case Word(text, Field.ANY) | Term(text, Field.ANY):
+                terms.append(text)
+            case Phrase(run, Field.ANY):
+                terms += run
+    if not 0 < len(terms) <= _LONGEST_NAME:
+        return None
+    return Term(terms[0], Field.TITLE) if len(terms) == 1 else Phrase(tuple(terms), Field.TITLE)
 
 
 def _bare_words(query: Query) -> int:

@@ -53,7 +53,23 @@ class Snippets:
         if best is None:
             opening = _start_of_main_content(text)
             return _cut(text, _Passage(0.0, opening, opening, []))
-        return _cut(text, best)
+        return self._filled_out(text, _cut(text, best))
+
+    def _filled_out(self, text: StoredText, snippet: Snippet) -> Snippet:
+        """A heading that a table of contents cuts off from its text goes on after the table."""
+        if len(snippet.text) >= _LEAD or _is_peripheral(text, snippet.offset):
+            return snippet
+        following = bisect_right(text.peripheral, snippet.offset, key=itemgetter(0))
+        if following == len(text.peripheral):
+            return snippet
+        start = _past_menus(text.peripheral[following:], text.peripheral[following][0])
+        if start >= len(text) - 1:
+            return snippet
+        found = self._finder.best(text.read(start, start + 2 * LENGTH), start, text.peripheral, math.inf)
+        rest = _cut(text, _Passage(0.0, start, start, found[3] if found else []))
+        opening = snippet.text.removesuffix(" …") + " … "
+        moved = ((left + len(opening), right + len(opening)) for left, right in rest.highlights)
+        return Snippet(opening + rest.text, (*snippet.highlights, *moved), snippet.offset)
 
     def _best_in(self, version: int, text: StoredText) -> _Passage | None:
         blocks = [(sum(self._weights), 0)]
@@ -99,12 +115,17 @@ def _is_peripheral(text: StoredText, offset: int) -> bool:
 
 
 def _start_of_main_content(text: StoredText) -> int:
-    start = 0
-    for span_start, span_end in text.peripheral:
+    start = _past_menus(text.peripheral, 0)
+    return start if start < len(text) - 1 else 0
+
+
+def _past_menus(peripheral: Sequence[Sequence[int]], start: int) -> int:
+    """Where the peripheral spans that follow each other from `start` end."""
+    for span_start, span_end in peripheral:
         if span_start > start + 1:
             break
         start = span_end
-    return start if start < len(text) - 1 else 0
+    return start
 
 
 def _cut(text: StoredText, passage: _Passage) -> Snippet:

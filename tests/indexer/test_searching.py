@@ -187,3 +187,28 @@ def test_a_headline_in_every_sidebar_ranks_its_own_article_first(tmp_path, sideb
             for query in (headline, f'"{headline}"'):
                 results = searcher.search(query)
                 assert (results.total, results.hits[0].url) == (34, f"{URL}{n}"), query
+
+
+def test_the_page_that_a_query_names_beats_one_that_says_it_more_often(tmp_path):
+    filler = " ".join(f"option{number}" for number in range(300))
+    pages = [
+        Page(URL + "1", f"<title>pg_dump</title><p>pg_dump writes a script. {filler}"),
+        Page(URL + "2", "<title>Backups</title><p>" + "Run pg_dump tonight. " * 5),
+        *(Page(f"{URL}other{number}", f"<title>Other pages</title><p>{filler}") for number in range(5)),
+    ]
+    build_collection(tmp_path, pages)
+    build_index(tmp_path)
+    with Searcher(tmp_path) as searcher:
+        assert [hit.url for hit in searcher.search("pg_dump").hits] == [URL + "1", URL + "2"]
+
+
+def test_a_snippet_goes_on_past_a_table_of_contents(tmp_path):
+    body = (
+        "<h1>Tide tables</h1><nav><a href=a>Spring</a> <a href=b>Neap</a></nav><p>Each tide is listed here."
+    )
+    build_collection(tmp_path, [Page(URL, body)])
+    build_index(tmp_path)
+    with Searcher(tmp_path) as searcher:
+        (hit,) = searcher.search("tide tables").hits
+    assert hit.snippet == "Tide tables … Each tide is listed here."
+    assert [text for text, lit in hit.snippet_parts() if lit] == ["Tide", "tables", "tide"]
