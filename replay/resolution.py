@@ -105,7 +105,8 @@ def _way_out(captures: CaptureIndex, followed: list[Capture]) -> Capture | None:
     """
     moment = parse_timestamp(followed[0].timestamp)
     urls = dict.fromkeys(capture.url for capture in followed)
-    exits = (capture for url in urls for capture in captures.of_url(url) if not capture.redirect)
+    every = (capture for url in urls for capture in captures.of_url(url))
+    exits = (capture for capture in every if capture.method == "GET" and not capture.redirect)
     return min(exits, key=lambda capture: abs(parse_timestamp(capture.timestamp) - moment), default=None)
 
 

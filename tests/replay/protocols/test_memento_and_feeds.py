@@ -1,0 +1,74 @@
+"""Memento's three kinds of resource, and OpenSearch."""
+
+import html
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from requests.utils import parse_header_links
+
+from tests.replay.serving import Server
+from tests.support.archives import Page, build_collection
+
+URL = "http://a.test/p?x=1&y=%2F"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    body = "<title>Tides &amp; \x0e&lt;b></title><p>harbour &lt;script>alert(1)&lt;/script>"
+    pages = [Page(URL, body, year) for year in ("2020", "2022", "2022", "2024")]
+    collection = build_collection(tmp_path_factory.mktemp("memento") / "c", pages)
+    subprocess.run([sys.executable, "-m", "heritrix_py", "index", "-c", collection.root], check=True)
+    with Server(collection) as running:
+        yield running
+
+
+def links(text):
+    return {link["rel"]: link["url"] for link in parse_header_links(text.replace("\n", " "))}
+
+
+def test_the_timegate_goes_by_accept_datetime(server):
+    gate = server.get(f"/web/{URL}", Accept_Datetime="Tue, 01 Mar 2022 00:00:00 GMT")
+    assert (gate.status, gate.headers["location"]) == (302, f"/web/20220101000000/{URL}")
+    assert gate.headers["vary"] == "accept-datetime"
+    assert "memento-datetime" not in gate.headers
+    assert links(gate.headers["link"])["original"] == URL
+    assert links(gate.headers["link"])["next last memento"] == f"{server.origin}/web/20240101000000/{URL}"
+    assert server.get(f"/web/{URL}").headers["location"] == f"/web/20240101000000/{URL}"
+    assert server.get(f"/web/{URL}", Accept_Datetime="yesterday").status == 400
+    assert server.get("/web/http://a.test/none").status == 404
+
+
+@pytest.mark.parametrize("mode", ["", "mp_", "id_"])
+def test_a_memento_names_its_date_and_its_original(server, mode):
+    headers = server.get(f"/web/20220101000000{mode}/{URL}").headers
+    assert headers["memento-datetime"] == "Sat, 01 Jan 2022 00:00:00 GMT"
+    found = links(headers["link"])
+    assert (found["original"], found["timegate"]) == (URL, f"{server.origin}/web/{URL}")
+    assert found["timemap"] == f"{server.origin}/web/timemap/link/{URL}"
+
+
+def test_the_timemap_lists_each_memento_once(server):
+    timemap = server.get(f"/web/timemap/link/{URL}")
+    assert timemap.headers["content-type"] == "application/link-format"
+    found = links(timemap.text)
+    assert list(found) == ["original", "timegate", "self", "first memento", "memento", "last memento"]
+    assert len(timemap.text.splitlines()) == len(found)
+    assert found["memento"] == f"{server.origin}/web/20220101000000/{URL}"
+    assert server.get("/web/timemap/link/http://a.test/none").status == 404
+
+
+def test_the_opensearch_description_leads_to_a_feed_of_plain_text(server):
+    urls = ElementTree.fromstring(server.get("/opensearch.xml").body).findall("{*}Url")
+    template = next(url.get("template") for url in urls if url.get("type") == "application/rss+xml")
+    address = (
+        template.replace("{searchTerms}", "harbour").replace("{startIndex?}", "").replace("{count?}", "")
+    )
+    channel = ElementTree.fromstring(server.get(address.removeprefix(server.origin)).body)[0]
+    assert channel.findtext("{*}totalResults") == "1"
+    assert channel.findtext("item/link").endswith(URL)
+    description = channel.findtext("item/description")
+    assert "<" not in description
+    assert "<script>" in html.unescape(description)
+    assert server.get("/search.rss?q=harbour&limit=x").status == 400
