@@ -40,4 +40,4 @@ def test_documents_are_found_and_those_without_text_are_listed(cli, tmp_path):
 
 def test_real_office_files_are_all_found(cli, shared_data, tmp_path):
     assert cli("index", shared_data / "archives" / "aut-office-docs.warc.gz", "-c", tmp_path).returncode == 0
-    assert Searcher(tmp_path).search('"archives unleashed"').total == 9
+    assert Searcher(tmp_path).search('"archives unleashed"').urls == 9

@@ -36,5 +36,6 @@ def test_every_phrase_of_other_tools_archives_finds_its_url(cli, shared_data, tm
             has_gap = wanted["phrase"].endswith(("should obtain in", "fa parti o de"))
             query = wanted["phrase"] if has_gap else f'"{wanted["phrase"]}"'
             hits = searcher.search(query, limit=100).as_json()["hits"]
-            assert wanted["url"] in [hit["url"] for hit in hits], (file["file"], wanted)
+            urls = [each["url"] for hit in hits for each in (hit, *hit["copies"])]
+            assert wanted["url"] in urls, (file["file"], wanted)
     assert all(hit.url.startswith("http") for hit in searcher.search("wget", limit=100).hits)
