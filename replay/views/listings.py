@@ -1,20 +1,21 @@
 """Lists of captures: the versions of one URL, and the URLs under a prefix."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.web.urls import split
-from replay.addresses import read_listed
+from replay.addresses import as_requested, read_listed
+from replay.views.calendar import calendar
 from replay.views.context import Context
-from replay.views.missing import not_captured
 
-VERSIONS_PER_PAGE = 200
 URLS_PER_PAGE = 200
 _CAPTURES_READ = 5000
+_MOST_FOLDER_LOOKUPS = 60
+_PAST_EVERY_KEY = "\U0010ffff"
 
 
 def further_page(context: Context) -> Response:
@@ -24,38 +25,9 @@ def further_page(context: Context) -> Response:
 
 def listing(context: Context, url: str) -> Response:
     """The versions of `url`, or the URLs that start with it if it ends in `*`."""
-    return _under_prefix(context, url.removesuffix("*")) if url.endswith("*") else _versions(context, url)
-
-
-def _versions(context: Context, url: str) -> Response:
-    captures = context.library.captures.of_url(url)
-    if not captures:
-        return not_captured(context, url)
-    pages = -(-len(captures) // VERSIONS_PER_PAGE)
-    page = context.number("page", 1, 1, pages) if _has_own_query(context) else 1
-    rows = list(_with_changes(captures))[::-1][(page - 1) * VERSIONS_PER_PAGE :][:VERSIONS_PER_PAGE]
-    parts = split(url)
-    return context.html(
-        "captures.html",
-        url=url,
-        folder=f"{parts.origin}{parts.path.rpartition('/')[0]}/",
-        total=len(captures),
-        first=captures[0].timestamp,
-        last=captures[-1].timestamp,
-        years=[(year, list(some)) for year, some in groupby(rows, lambda row: row[0].timestamp[:4])],
-        page=page,
-        pages=pages,
-        address=lambda number: context.links.page("captures", url=url, page=number),
-    )
-
-
-def _with_changes(captures: list[Capture]) -> Iterator[tuple[Capture, str]]:
-    """Each capture, with how its payload compares with the last good one's."""
-    digest = None
-    for capture in captures:
-        yield capture, "first" if digest is None else "same" if capture.digest == digest else "changed"
-        if not capture.redirect and capture.status < 400:
-            digest = capture.digest
+    if url.endswith("*"):
+        return _under_prefix(context, url.removesuffix("*"))
+    return calendar(context, url, _has_own_query(context))
 
 
 def _under_prefix(context: Context, prefix: str) -> Response:
@@ -69,13 +41,49 @@ def _under_prefix(context: Context, prefix: str) -> Response:
         by_key = by_key[:-1] or [index.of_url(captures[0].url)]
     shown = by_key[:URLS_PER_PAGE]
     more = cut_short or len(by_key) > len(shown)
+    folders, has_more_folders = ([], False) if after else _folders(index, prefix)
     return context.html(
         "prefix.html",
         prefix=prefix,
+        crumbs=_crumbs(prefix),
+        folders=folders,
+        has_more_folders=has_more_folders,
         rows=[row for some in shown for row in _by_url(some)],
         continued=bool(after),
         onward=context.links.page("captures", url=f"{prefix}*", after=shown[-1][0].key) if more else None,
     )
+
+
+def _crumbs(prefix: str) -> list[tuple[str, str]]:
+    """Each part of a prefix, with the prefix that ends there."""
+    parts = split(prefix)
+    *folders, rest = parts.path.split("/")[1:]
+    rest += parts.target.removeprefix(parts.path)
+    names = [f"{parts.origin}/", *(f"{folder}/" for folder in folders), *filter(None, [rest])]
+    return list(zip(names, accumulate(names), strict=True))
+
+
+def _folders(index: CaptureIndex, prefix: str) -> tuple[list[tuple[str, str]], bool]:
+    """The name and address of the folders just below a prefix, and whether there may be more.
+
+    Each look-up skips the rest of the folder in which the last one ended, so their sizes don't matter.
+    """
+    depth = split(prefix).path.count("/")
+    folders: dict[str, str] = {}
+    after = ""
+    for _ in range(_MOST_FOLDER_LOOKUPS):
+        captures = index.with_prefix(prefix, URLS_PER_PAGE, after)
+        for url in dict.fromkeys(capture.url for capture in captures):
+            parts = split(as_requested(url))
+            segments = parts.path.split("/")
+            if len(segments) > depth + 1:
+                folders.setdefault(f"{segments[depth]}/", f"{parts.origin}{'/'.join(segments[: depth + 1])}/")
+        if len(captures) < URLS_PER_PAGE:
+            return list(folders.items()), False
+        after = captures[-1].key
+        if len(segments := after.partition("?")[0].split("/")) > depth + 1:
+            after = f"{'/'.join(segments[: depth + 1])}/{_PAST_EVERY_KEY}"
+    return list(folders.items()), True
 
 
 def _by_url(captures: list[Capture]) -> list[tuple[Capture, int]]:

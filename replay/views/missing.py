@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from replay.absence import why_absent
 from replay.resolution import Resolution, nearby
 from replay.views.context import Context
 
@@ -16,5 +17,6 @@ def not_captured(context: Context, asked: str, found: Resolution | None = None) 
         query=url,
         asked=asked,
         looping=bool(found and found.looping),
+        why=why_absent(context.library, url),
         nearby=nearby(context.library.captures, url),
     )

@@ -4,13 +4,18 @@ from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.errors import BadInput
+from heritrix_py.extract.documents import has_text
 from heritrix_py.web.timestamps import pad_timestamp
-from heritrix_py.web.urls import resolve
 from replay.addresses import Address, Mode, as_requested, parse_address
+from replay.protocols.memento import as_memento
 from replay.resolution import resolve_capture
+from replay.texts import is_document
+from replay.versions import history_of, on_timeline
+from replay.views.choosing import asked_query, asked_url
 from replay.views.context import Context
 from replay.views.listings import listing
 from replay.views.missing import not_captured
+from replay.views.timeline import lay_out
 
 
 def by_address(context: Context) -> Response:
@@ -20,16 +25,17 @@ def by_address(context: Context) -> Response:
 
 
 def bar(context: Context) -> Response:
-    """The bar alone, which static/bar.js fetches when the frame moves to another page."""
-    url = resolve(context.parameters.get("url", ""))
-    if url is None:
-        raise BadInput('"url" must be a web address.')
+    """The bar alone, which static/bar.js fetches when the frame moves to another page or there is a query."""
+    url = asked_url(context)
+    origin = context.parameters.get("origin")
+    if origin is not None and not context.mapping().vouches(origin, url):
+        raise BadInput("The page in the frame is not from the site that it names.")
     timestamp = pad_timestamp(context.parameters.get("timestamp", ""))
+    query, terms = asked_query(context)
     capture = resolve_capture(context.library.captures, url, timestamp).capture
     if capture:
-        return _with_bar(context, "bar.html", capture)
-    values = {"url": url, "timestamp": timestamp, "capture": None, "timeline": None}
-    return context.html("bar.html", 200, mapping=context.mapping(), **values)
+        return _with_bar(context, "bar.html", capture, query, [" ".join(run) for run in terms])
+    return context.html("bar.html", url=url, timestamp=timestamp, capture=None, timeline=None, terms=[])
 
 
 def _framed(context: Context, address: Address) -> Response:
@@ -38,10 +44,13 @@ def _framed(context: Context, address: Address) -> Response:
         return not_captured(context, address.url, found)
     if found.redirect or address.timestamp is None:
         return context.redirect(context.links.framed(found.capture.url, found.capture.timestamp))
-    return _with_bar(context, "framed.html", found.capture)
+    page = _with_bar(context, "framed.html", found.capture, "", [])
+    return as_memento(page, context.library.captures, context.visit, found.capture)
 
 
-def _with_bar(context: Context, template: str, capture: Capture) -> Response:
+def _with_bar(context: Context, template: str, capture: Capture, query: str, terms: list[str]) -> Response:
+    any_word = bool(query) and context.flag("any")
+    entries = on_timeline(history_of(context.library, capture.url, query or None, any_word))
     return context.html(
         template,
         mapping=context.mapping(),
@@ -49,4 +58,9 @@ def _with_bar(context: Context, template: str, capture: Capture) -> Response:
         url=as_requested(capture.url),
         timestamp=capture.timestamp,
         timeline=context.library.captures.timeline(capture),
+        track=lay_out(entries, capture, bool(query)),
+        query=query,
+        terms=terms,
+        has_text=has_text(capture.media_type),
+        is_document=is_document(capture.media_type),
     )

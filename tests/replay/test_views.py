@@ -84,7 +84,7 @@ def test_the_bar_links_to_first_previous_next_and_last(server):
 
 
 def test_captures_are_listed_by_url_and_by_prefix(server):
-    assert server.get(f"/web/*/{SITE}/tides").text.count("Different content") == 4
+    assert server.get(f"/web/*/{SITE}/tides").text.count("The text changed") == 4
     listed = server.get(f"/web/*/{SITE}/log/1*").text
     assert "11 addresses" in listed and "/log/2" not in listed
 
@@ -97,7 +97,7 @@ def test_long_listings_continue_without_gaps(tmp_path):
             listed = []
             while path:
                 page = server.get(path).text
-                listed += re.findall(r'href="(/web/\d[^"]+)', page)
+                listed += re.findall(r'(?:"row"><a|class="url") href="(/web/\d[^"]+)', page)
                 onward = re.search(r'rel="next" href="([^"]+)', page)
                 path = onward and html.unescape(onward[1])
             assert len(listed) == len(set(listed)) == count

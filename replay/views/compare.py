@@ -1,0 +1,82 @@
+"""Two versions of a page, word by word."""
+
+from starlette.responses import Response
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.extract.document import NoText
+from heritrix_py.text.differences import Piece, compare
+from heritrix_py.web.media import is_html
+from replay.library import Library
+from replay.texts import main_text, whole_text
+from replay.versions import Entry, history_of, on_timeline
+from replay.views.choosing import asked_moment, asked_url
+from replay.views.context import Context
+from replay.views.missing import not_captured
+
+MOST_CHARACTERS = 3_000_000
+"""Of each text."""
+_MOST_PIECES = 6000
+_MOST_CHOICES = 150
+
+
+def versions(context: Context) -> Response:
+    """Without `from`, the change that gave the page the text that it has at `to`, or else the next change."""
+    url, library = asked_url(context), context.library
+    after = library.captures.nearest(url, asked_moment(context, "to"))
+    if after is None:
+        return not_captured(context, url)
+    entries = on_timeline(history_of(library, url))
+    changes = [entry for entry in entries if entry.is_change]
+    if moment := asked_moment(context, "from"):
+        before = library.captures.nearest(url, moment) or after
+        before, after = sorted((before, after), key=lambda capture: capture.timestamp)
+    else:
+        before, after = _telling_pair(entries, changes, after)
+    only_main = context.flag("main")
+    old, new = (_text(library, capture, only_main) for capture in (before, after))
+    comparison, pieces, is_cut = None, list[Piece](), False
+    if isinstance(old, str) and isinstance(new, str):
+        comparison = compare(old[:MOST_CHARACTERS], new[:MOST_CHARACTERS])
+        pieces = comparison.folded()
+        is_cut = max(len(old), len(new)) > MOST_CHARACTERS
+    return context.html(
+        "compare.html",
+        capture=after,
+        before=before,
+        choices=_choices(entries, changes, before, after),
+        only_main=only_main,
+        is_page=is_html(after.media_type),
+        comparison=comparison,
+        pieces=pieces[:_MOST_PIECES],
+        has_more=len(pieces) > _MOST_PIECES,
+        is_cut=is_cut,
+        problem=next((text.reason for text in (old, new) if isinstance(text, NoText)), None),
+        earlier=next((e for e in reversed(changes) if e.capture.timestamp <= before.timestamp), None),
+        later=next((e for e in changes if e.capture.timestamp > after.timestamp), None),
+    )
+
+
+def _telling_pair(entries: list[Entry], changes: list[Entry], shown: Capture) -> tuple[Capture, Capture]:
+    past = [entry for entry in changes if entry.capture.timestamp <= shown.timestamp]
+    if past:
+        return past[-1].before or shown, shown
+    if changes:
+        return shown, changes[0].capture
+    return (entries[0].capture, entries[-1].capture) if entries else (shown, shown)
+
+
+def _text(library: Library, capture: Capture, only_main: bool) -> str | NoText:
+    if only_main and (main := main_text(library, capture)):
+        return f"{main.text}\n"
+    document = whole_text(library, capture)
+    return document if isinstance(document, NoText) else f"{document.title}\n{document.text}\n"
+
+
+def _choices(entries: list[Entry], changes: list[Entry], *chosen: Capture) -> list[tuple[str, bool]]:
+    """The moments to offer, and whether each is a change. Of a long history, only the latest changes."""
+    offered = (
+        entries if len(entries) <= _MOST_CHOICES else [entries[0], *changes[-_MOST_CHOICES:], entries[-1]]
+    )
+    changed = {entry.capture.timestamp for entry in changes}
+    moments = {capture.timestamp for capture in (*chosen, *(entry.capture for entry in offered))}
+    return [(moment, moment in changed) for moment in sorted(moments)]

@@ -1,0 +1,168 @@
+"""The views about one URL or capture: timeline, calendar, reader, comparison, provenance and jobs."""
+
+import html
+import re
+import subprocess
+import sys
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from heritrix_py.archive.collection import Collection
+from indexer import build_index
+from tests.replay.serving import Server
+from tests.support.archives import Page, build_collection
+from tests.support.documents import pdf
+
+SITE = "http://town.test"
+FARES = f"{SITE}/fares"
+TEXTS = {
+    2020: "The ferry's fare is 5 pounds",
+    2021: "The <b>ferry\u2019s</b> fare is 5&nbsp;pounds",
+    2022: "The ferry's fare is 6 pounds &lt;script&gt; for puffins",
+    2024: "The ferry's fare is 7 pounds",
+}
+
+
+def at(view, **parameters):
+    return f"/{view}?{urlencode(parameters)}"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    pages = [
+        Page(FARES, f"<title>Fares</title><p>{text}</p><a href=/a/b/c>On</a>", f"{year}0601000000")
+        for year, text in TEXTS.items()
+    ]
+    pages += [
+        Page(FARES, "Down", "20230601000000", status=503),
+        Page(f"{SITE}/a/b/c", "<title>Deep</title><p>More puffins", "20220601000000"),
+        Page(f"{SITE}/z/last", "<p>Last"),
+        Page(f"{SITE}/plan.pdf", pdf(["First words", "Second quay"]), content_type="application/pdf"),
+        *(Page(f"{SITE}/a/daily", "<p>Calm", f"{1500 + n}0101000000") for n in range(450)),
+    ]
+    collection = build_collection(tmp_path_factory.mktemp("captures"), pages)
+    build_index(collection.root)
+    with Server(collection) as server:
+        yield server
+
+
+@pytest.fixture
+def crawled(site, cli, tmp_path):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /staff\nAllow: /news\n", content_type="text/plain")
+    site.add("/", "<a href=/news>News</a> <a href=/staff>Staff</a> <img src=/staff.png>")
+    secrets = {"Set-Cookie": "id=hunter2", "X-Auth-Token": "hunter3", "X-Note": "<b>"}
+    site.add("/news", "<p>News <a href=/later>Later</a>", headers=secrets)
+    site.add("/later", "<p>Later")
+    root = tmp_path / "kept here"
+    assert (
+        cli("crawl", site.url(), "--delay", "0", "--no-offsite", "--job", "town", "-c", root).returncode == 0
+    )
+    with Server(Collection.open(root)) as server:
+        yield server, root
+
+
+def test_the_timeline_marks_changes_of_meaning_and_matches(server):
+    bar = server.get(at("bar", url=FARES, timestamp="2020", q="puffins")).text
+    assert re.findall(r"<title>1 Jun (\d+)[^<]*changed", bar) == ["2022", "2024"]
+    assert re.findall(r"<title>1 Jun (\d+)[^<]*matches", bar) == ["2022"]
+    assert server.get(at("bar", url=FARES, timestamp="2020", q="ferry AND")).status == 200
+
+
+def test_a_long_history_has_few_ticks_and_a_calendar_for_each_year(server):
+    assert server.get(f"/web/1700/{SITE}/a/daily").text.count('class="reach"') == 61
+    page = server.get(at("captures", url=f"{SITE}/a/daily", year=1510)).text
+    assert "1 Jan 1510: 1 capture" in page and "Page 3 of 3" in page
+
+
+def test_a_prefix_lists_its_folders_however_full_they_are(server):
+    assert re.findall(r'\*">(\w+/)</a></li>', server.get(f"/web/*/{SITE}/*").text) == ["a/", "z/"]
+
+
+def test_versions_are_compared_word_by_word(server):
+    page = server.get(at("compare", url=FARES, to="20220601", **{"from": "2020"})).text
+    assert re.findall(r"<(ins|del)>([^<]*?)\s*<", page) == [
+        ("del", "5"),
+        ("ins", "6"),
+        ("ins", "&lt;script&gt; for puffins"),
+    ]
+    assert (
+        "The text is the same" in server.get(at("compare", url=FARES, to="20210601", **{"from": "2020"})).text
+    )
+    assert "503" in server.get(at("compare", url=FARES, to="20230601000000", **{"from": "2020"})).text
+    assert "only one capture" in server.get(at("compare", url=f"{SITE}/z/last")).text
+
+
+@pytest.mark.parametrize("view", ["read", "compare", "provenance"])
+def test_a_bad_request_for_a_view_is_explained(server, view):
+    assert server.get(f"/{view}").status == 400
+    assert server.get(at(view, url=FARES, timestamp="soon", to="soon")).status == 400
+    assert server.get(at(view, url=f"{SITE}/nowhere")).status == 404
+
+
+def test_provenance_shows_the_rule_and_the_path_but_no_secret(crawled, site):
+    server, root = crawled
+    page = server.get(at("provenance", url=site.url("/news"))).text
+    assert "<mark>Allow: /news</mark>" in page and "The seed" in page and "A link" in page
+    assert next((root / "warcs").iterdir()).name in page and "&lt;b&gt;" in page and "User-Agent" in page
+    assert "hunter" not in page and "kept here/" not in page
+
+
+def test_a_missing_page_says_why_and_a_report_names_no_folder(crawled, site):
+    server, root = crawled
+    assert "Disallow: /staff" in server.get(f"/web/2026/{site.url('/staff')}").text
+    report = server.get(html.unescape(re.search(r'href="(/jobs/report[^"]+)', server.get("/jobs").text)[1]))
+    assert "kept here" in next(root.glob("crawls/town/*/report.html")).read_text("utf-8")
+    assert "-c COLLECTION" in report.text and "kept here" not in report.text
+    assert report.headers["content-security-policy"].startswith("sandbox;")
+    assert server.get(at("jobs/report", job="..", run="..")).status == 404
+
+
+def test_a_blocked_url_looks_like_one_never_seen(crawled, site, cli):
+    server, root = crawled
+    report = at("jobs/report", job="town", run=next(root.glob("crawls/town/*")).name)
+    assert server.get(report).status == 200
+    for path in ("/staff", "/news"):
+        assert cli("block", site.url(path), "--reason", "Asked", "-c", root).returncode == 0
+    unseen = server.get(f"/web/2026/{site.url('/zebra')}").text
+    for name in ("staff", "news"):
+        assert server.get(f"/web/2026/{site.url('/' + name)}").text.replace(f"/{name}", "/zebra") == unseen
+    assert site.url("/news") not in server.get(at("provenance", url=site.url("/later"))).text
+    assert server.get(report).status == 404
+
+
+def test_a_query_follows_the_reader_through_pages_and_versions(server, browser):
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.goto(f"{server.origin}/web/20200601000000/{FARES}#q=puffins")
+        tab.get_by_role("link", name="Later match").click()
+        expect(tab).to_have_url(re.compile(r"/20220601000000/.*/fares#q=puffins$"))
+        tab.frame_locator("#page").get_by_role("link", name="On").click()
+        expect(tab).to_have_url(re.compile(r"/a/b/c#q=puffins$"))
+        expect(tab.locator("#bar")).to_contain_text("in 1 of 1")
+        tab.get_by_role("button", name="Stop highlighting").click()
+        expect(tab).to_have_url(re.compile(r"/a/b/c$"))
+        tab.get_by_role("button", name="Cite").click()
+        expect(tab.locator("#citation")).to_contain_text(f"“Deep”. {SITE}/a/b/c. Archived 1 Jun 2022")
+        expect(tab.locator("#cited-address")).to_have_text(tab.url)
+
+        tab.goto(f"{server.origin}/web/2026/{SITE}/plan.pdf#q=quay&page=2")
+        expect(tab.locator(":target")).to_have_text("Page 2")
+        expect(tab.locator(":target + div mark")).to_have_text("quay")
+
+
+def test_jobs_show_progress_without_a_reload(site, browser, tmp_path):
+    site.add("/", "".join(f"<a href=/{n}>Page</a>" for n in range(500)))
+    collection = build_collection(tmp_path)
+    command = [sys.executable, "-m", "heritrix_py", "crawl", site.url(), "--delay", "0.2", "-c", tmp_path]
+    with Server(collection) as server, browser.new_context() as context:
+        tab = context.new_page()
+        tab.goto(f"{server.origin}/jobs")
+        expect(tab.locator("#jobs")).to_contain_text("no crawl jobs")
+        with subprocess.Popen([*command, "--no-offsite"], stderr=subprocess.DEVNULL) as crawl:
+            try:
+                expect(tab.locator(".running progress")).to_be_visible(timeout=60_000)
+            finally:
+                crawl.kill()
+        expect(tab.locator(".state")).to_have_text("Interrupted", timeout=30_000)
