@@ -1,5 +1,6 @@
 """Requests for archived content: who may have it, and which capture answers."""
 
+import re
 import sqlite3
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from heritrix_py.commands.output import warn
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
 from heritrix_py.web.urls import resolve, split
+from replay.absence import why_absent
 from replay.addresses import Address, Mode, as_requested, is_content, parse_address
 from replay.injected import file_response
 from replay.library import Library
@@ -21,6 +23,8 @@ from replay.reply import Reply
 from replay.resolution import Resolution, nearby, resolve_capture
 from replay.visit import Destination, Visit
 
+# A static site's search page is one file, whose script reads the words from the address.
+_SEARCH_IN_PAGE = re.compile(r"^[^?]*(?:\.html?|/search/)\?(?:.*&)?(?:q|query|search|highlight)=")
 _ONE_MOMENT = timedelta(hours=1)
 _REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -112,7 +116,13 @@ async def _by_address(library: Library, reply: Reply, address: Address) -> Respo
 
 
 def _look_up(library: Library, visit: Visit, url: str, timestamp: str | None) -> Resolution:
-    return resolve_capture(library.captures, url, timestamp)
+    kind = visit.header(b"content-type")
+    found = resolve_capture(library.captures, url, timestamp, visit.method, visit.body, kind)
+    is_page = visit.destination is Destination.FRAME and visit.method == "GET"
+    if found.capture or not is_page or not _SEARCH_IN_PAGE.search(url) or library.captures.withholds(url):
+        return found
+    bare = resolve_capture(library.captures, url.partition("?")[0], timestamp)
+    return bare if bare.capture and not bare.redirect else found
 
 
 def _move_frame(library: Library, reply: Reply, address: Address, capture: Capture | None) -> Response | None:
@@ -176,6 +186,7 @@ def _missing(library: Library, reply: Reply, address: Address, found: Resolution
         address.timestamp,
         asked=address.url,
         looping=found.looping,
+        why=why_absent(library, address.url),
         nearby=nearby(library.captures, address.url),
     )
 

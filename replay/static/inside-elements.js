@@ -7,8 +7,11 @@ const URL_PROPERTIES = {
 };
 const WITH_URLS = "[src], [href], [srcset], [srcdoc], [poster], [action], [background], object, style, [style*='url(' i]";
 
-const attributeOf = (element, name, value) =>
-  mapAttribute(String(element.localName).toLowerCase(), String(name).toLowerCase(), value);
+function attributeOf(element, name, value) {
+  // Scripts use a loose link to take a URL apart. It is mapped if it ever joins the document.
+  if (element.localName === "a" && name === "href" && !element.isConnected) return value;
+  return mapAttribute(String(element.localName).toLowerCase(), String(name).toLowerCase(), value);
+}
 
 function hookAttributes() {
   for (const [kind, names] of Object.entries(URL_PROPERTIES)) {
@@ -58,7 +61,7 @@ function watch(root) {
     for (const { type, target, addedNodes } of changes) {
       if (type === "attributes" || target.localName === "style") repair(target);
       for (const node of addedNodes) {
-        if (node.nodeType !== Node.ELEMENT_NODE) continue;
+        if (node.nodeType !== ELEMENT_NODE) continue;
         if (node.matches(WITH_URLS)) repair(node);
         if (node.firstElementChild) node.querySelectorAll(WITH_URLS).forEach(repair);
       }
@@ -73,8 +76,8 @@ function watch(root) {
 
 function repair(element) {
   for (const attribute of element.attributes) {
-    // The server has mapped the page's own links, and a click maps any other.
-    if (attribute.name === "href" && element.localName === "a") continue;
+    // A page may have thousands of relative links, which need nothing.
+    if (attribute.name === "href" && !/^\s*(\/|https?:)/i.test(attribute.value)) continue;
     const mapped = attributeOf(element, attribute.name, attribute.value);
     if (mapped !== attribute.value) attribute.value = mapped;
   }

@@ -40,7 +40,7 @@ function findTerms(terms) {
       const fits = (word, index) =>
         term.isPrefix && index === last ? words[at + index]?.word.startsWith(word) : words[at + index]?.word === word;
       if (last < 0 || !term.words.every(fits)) continue;
-      const range = new Range();
+      const range = document.createRange();
       range.setStart(words[at].node, words[at].start);
       range.setEnd(words[at + last].node, words[at + last].end);
       ranges.push(range);
@@ -58,7 +58,7 @@ function highlight(terms) {
   }
   if (!document.adoptedStyleSheets.includes(markStyle)) document.adoptedStyleSheets.push(markStyle);
   const ranges = findTerms(terms.map(String).map(readTerm));
-  CSS.highlights.set("archive-search", new Highlight(...ranges));
+  CSS.highlights.set("archive-search", new NativeHighlight(...ranges));
   // Only new words move the page, and never away from a fragment that the reader asked for.
   const first = ranges.find((range) => range.getClientRects().length);
   if (first && marked !== String(terms) && !location.hash) reveal(first);

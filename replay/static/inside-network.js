@@ -6,7 +6,7 @@ function hookRequests() {
     if (!isRequest(input)) input = absoluteUrl(input);
     // A rewritten style sheet has another hash, and an opaque origin may send no credentials.
     const changes = isolated() ? { integrity: "" } : { integrity: "", credentials: "omit", mode: "cors" };
-    return native(input, options instanceof Request ? new Request(options, changes) : { ...options, ...changes });
+    return native(input, isRequest(options) ? new NativeRequest(options, changes) : { ...options, ...changes });
   });
   mapArgument(self.XMLHttpRequest?.prototype, "open", 1, absoluteUrl);
   mapArgument(self.Navigator?.prototype, "sendBeacon", 0, absoluteUrl);

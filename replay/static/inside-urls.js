@@ -1,6 +1,9 @@
 // Part of the injected script (see inside.js): from the URLs that a page names to the archive's, and back.
 
-const NativeURL = URL;
+// Pages reuse these names for globals of their own.
+const self = globalThis;
+const { URL: NativeURL, Request: NativeRequest, Highlight: NativeHighlight } = self;
+const { ELEMENT_NODE } = self.Node ?? {};
 const inWorker = typeof document === "undefined";
 const ARCHIVED = /^\/web\/\d+[a-z]{2}_\/(https?):\/*(.*)$/s;
 
