@@ -10,10 +10,17 @@ from pathlib import Path
 from heritrix_py.archive.blocks import BlockKind, BlockList, blocks_path, read_blocks
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import IS_PAGE, database_path, open_empty, open_for_reading, variant_of
+from heritrix_py.web.surt import surt_host
+from heritrix_py.web.urls import host_of
 
 Stamp = tuple[int, int] | None
 
 _HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE is_blocked(key, timestamp, digest)"
+# A site's keys go on from its host with ")" or ":".
+_NARROW_DATES = """UPDATE hidden_sites SET (first, last) = (
+    SELECT min(timestamp), max(timestamp) FROM captures
+    WHERE site = ?1 AND key BETWEEN ?2 || ')' AND ?2 || ';'
+) WHERE site = ?1"""
 _VIEWS = f"""
 PRAGMA query_only = OFF;
 CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(key, timestamp, digest);
@@ -21,11 +28,11 @@ CREATE TEMP TABLE hidden (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW hidden_captures AS
     SELECT site, substr(timestamp, 1, 6) AS month, {IS_PAGE} AS is_page
     FROM hidden CROSS JOIN main.captures USING (id) WHERE site != '';
-CREATE TEMP TABLE hidden_sites (site TEXT PRIMARY KEY, captures, pages);
+CREATE TEMP TABLE hidden_sites (site TEXT PRIMARY KEY, captures, pages, first, last);
 CREATE TEMP TABLE hidden_months (month TEXT PRIMARY KEY, captures, pages);
 CREATE TEMP VIEW sites AS
     SELECT site, s.captures - ifnull(h.captures, 0) AS captures, s.pages - ifnull(h.pages, 0) AS pages,
-        first, last, entry
+        ifnull(h.first, s.first) AS first, ifnull(h.last, s.last) AS last, entry
     FROM main.sites s LEFT JOIN hidden_sites h USING (site) WHERE s.captures > ifnull(h.captures, 0);
 CREATE TEMP VIEW months AS
     SELECT month, m.captures - ifnull(h.captures, 0) AS captures, m.pages - ifnull(h.pages, 0) AS pages
@@ -71,7 +78,9 @@ class Connection:
             for column in ("site", "month"):
                 sql.execute(f"DELETE FROM hidden_{column}s")
                 totals = f"SELECT {column}, count(*), sum(is_page) FROM hidden_captures GROUP BY 1"
-                sql.execute(f"INSERT INTO hidden_{column}s {totals}")
+                sql.execute(f"INSERT INTO hidden_{column}s ({column}, captures, pages) {totals}")
+            for (site,) in sql.execute("SELECT site FROM hidden_sites").fetchall():
+                sql.execute(_NARROW_DATES, [site, surt_host(host_of(f"http://{site}/"))])
         self._counted_at = version
 
     def _current_stamps(self) -> tuple[int | None, Stamp]:

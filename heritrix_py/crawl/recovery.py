@@ -30,10 +30,10 @@ def unaccounted_outcomes(paths: list[Path], accounted: Mapping[str, int]) -> Ite
 
 
 def _belongs(path: Path, run: Run) -> bool:
-    """Runs of two jobs may share a name, so the warcinfo record decides where there is one."""
+    """A run's name can also be another job's, or a file's time, so the warcinfo record decides if it can."""
     first = next(scan_records(path), None)
     if isinstance(first, Record):
-        return f"job: {run.job}".encode() in first.head.split(b"\r\n")
+        return {f"job: {run.job}".encode(), f"run: {run.name}".encode()} <= set(first.head.split(b"\r\n"))
     return path.name.startswith(f"{run.job}-{run.name}-")
 
 

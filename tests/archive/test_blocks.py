@@ -51,6 +51,7 @@ def test_a_revisit_outside_the_blocked_period_still_has_its_payload(collection):
     captures = CaptureIndex(collection)
     capture = captures.nearest("http://h.test/d/a", "2019")
     assert (captures.timeline(capture).count, load_content(captures, capture).read()) == (1, b"same")
+    assert min(site.first for site in captures.sites()) == "20210101000000"
 
 
 def test_a_block_covers_what_is_indexed_later(collection):
