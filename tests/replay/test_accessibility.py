@@ -1,5 +1,6 @@
 """axe-core over every view of the app, found by following its own links through the demo collection."""
 
+import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
@@ -66,7 +67,10 @@ def kind_of(address):
 @pytest.fixture(scope="module")
 def views(server):
     """One address for each kind of page."""
-    waiting, seen, found = list(STARTS), set(map(kind_of, STARTS)), []
+    # First comes a crawled page that changed, so that its comparison and provenance have much to show.
+    changed = json.loads(server.get("/api/search?q=url:birds").body)["hits"][0]
+    waiting = [f"/web/{changed['timestamp']}/{changed['url']}", *STARTS]
+    seen, found = set(map(kind_of, waiting)), []
     for address in waiting:
         answer = server.get(address)
         if answer.headers.get_content_type() != "text/html":
@@ -101,10 +105,18 @@ def test_every_route_that_gives_a_page_is_checked(views):
 @pytest.mark.parametrize("screen", SCREENS)
 def test_no_view_has_a_serious_fault(browser, server, views, screen, tmp_path):
     faults = {}
-    with browser.new_context(**SCREENS[screen]) as context, Server(build_collection(tmp_path)) as empty:
-        page = context.new_page()
+    with (
+        browser.new_context(**SCREENS[screen]) as strict,
+        browser.new_context(**SCREENS[screen], bypass_csp=True) as lax,
+        Server(build_collection(tmp_path)) as empty,
+    ):
+        usual = strict.new_page()
         for address in [empty.origin, *(server.origin + view for view in views)]:
-            page.goto(address)
+            page = usual
+            # Timers never fire in a sandbox without scripts, and axe would wait for them forever.
+            if "sandbox" in page.goto(address).headers["content-security-policy"]:
+                page = lax.new_page()
+                page.goto(address)
             page.evaluate("document.querySelectorAll('main details').forEach((one) => one.open = true)")
             # An archived page's faults are not ours, but a notice in its place is.
             ours = [frame for frame in page.frames[1:] if frame.query_selector("link[href*='archive.css']")]
