@@ -298,8 +298,10 @@ class CaptureIndex:
         self, condition: str, values: list[Any], timestamp: str, limit: int = _NEIGHBOURS
     ) -> list[Capture]:
         values = [*values, timestamp, limit]
-        before = self._select(f"{condition} AND timestamp <= ? ORDER BY timestamp DESC LIMIT ?", values)
-        return before + self._select(f"{condition} AND timestamp > ? ORDER BY timestamp LIMIT ?", values)
+        before = f"{_SELECT}{condition} AND timestamp <= ? ORDER BY timestamp DESC LIMIT ?"
+        after = f"{_SELECT}{condition} AND timestamp > ? ORDER BY timestamp LIMIT ?"
+        # Nearly every request comes here, and starting a statement costs more than running it.
+        return self._select(f"SELECT * FROM ({before}) UNION ALL SELECT * FROM ({after})", values * 2, "")
 
     def _one(self, condition: str, values: Sequence[Any]) -> Capture | None:
         found = self._select(f"{condition} LIMIT 1", values)

@@ -5,11 +5,14 @@ import json
 from collections.abc import Iterator
 from itertools import groupby, islice
 
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.captures import CaptureIndex, KeyRange
 from heritrix_py.errors import BadInput
+from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 from replay.protocols.cdx_fields import FIELDS, Line, as_cdxj, as_text, line_of
 from replay.protocols.cdx_query import MOST_EXAMINED, MOST_PAGED, Query, read_query, resume_key
@@ -17,7 +20,15 @@ from replay.protocols.responses import json_document, listing
 from replay.views.context import Context
 
 _MEDIA_TYPES = {"cdxj": "text/x-cdxj", "json": "text/x-ndjson", "text": "text/plain"}
+_PLAIN_PARAMETERS = frozenset({"url", "output", "fl", "limit", "from", "to", "closest", "sort"})
+_FEW = 100
 _TOO_WIDE = "That covers over {:,} captures. Narrow the URL, or go through them with showResumeKey=true."
+
+
+async def endpoint(request: Request) -> Response:
+    """A look-up of one URL with few captures costs less than a hop to a thread, so it gets none."""
+    context = Context(request)
+    return cdx(context) if _is_small(context) else await run_in_threadpool(cdx, context)
 
 
 def cdx(context: Context) -> Response:
@@ -30,6 +41,14 @@ def cdx(context: Context) -> Response:
         return listing(_Scan(captures, query).output(), _MEDIA_TYPES[query.output])
     except BadInput as error:
         return json_document({"error": str(error)}, 400)
+
+
+def _is_small(context: Context) -> bool:
+    url = context.parameters.get("url", "")
+    if "*" in url or not url.startswith("http") or not _PLAIN_PARAMETERS.issuperset(context.parameters):
+        return False
+    key = surt_key(url)
+    return context.library.captures.count_in(KeyRange(key, key), _FEW) < _FEW
 
 
 def _page_count(captures: CaptureIndex, query: Query) -> dict[str, int]:

@@ -67,7 +67,8 @@ class Filter:
         written = written.removeprefix("!")
         self._operator = written[:1] if written.startswith(("=", "~")) else ""
         name, colon, text = written.removeprefix(self._operator).partition(":")
-        self._field, self._text = (field_named(name), text) if colon else (None, name)
+        self._field = field_named(name) if colon else None
+        self._text = text if colon else name
         self._seconds_left = _SECONDS_FOR_PATTERN
         if self._operator == "~":
             self._compile()

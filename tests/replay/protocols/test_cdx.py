@@ -132,3 +132,10 @@ def test_a_bad_query_is_refused_with_a_reason(server, query):
     answer = server.get(f"/cdx?{query}")
     assert answer.status == 400
     assert json.loads(answer.body)["error"]
+
+
+def test_a_url_with_many_captures_is_listed_whole(tmp_path):
+    pages = [Page("http://a.test/", "<p>", str(year)) for year in range(1400, 2000)]
+    with Server(build_collection(tmp_path / "c", pages)) as server:
+        found = lines(server, "url=http://a.test/&fl=timestamp")
+    assert found == [f"{year}0101000000" for year in range(1400, 2000)]
