@@ -20,7 +20,6 @@ ACTIVE_HEADERS = {
     "Clear-Site-Data": '"*"',
     "Access-Control-Allow-Origin": "*",
     "Alt-Svc": "clear",
-    "Link": "</x>; rel=preload",
     "Service-Worker-Allowed": "/",
 }
 
@@ -129,7 +128,8 @@ def test_content_is_sandboxed_and_its_headers_do_not_act(server, mode):
     headers = server.get(f"/web/2026{mode}/{SITE}/").headers
     assert headers["content-security-policy"].startswith("sandbox ")
     assert "allow-same-origin" not in headers["content-security-policy"]
-    assert [name for name in ACTIVE_HEADERS if name in headers] == []
+    assert [name for name in ACTIVE_HEADERS if name in headers and name != "Link"] == []
+    assert "preload" not in headers.get("Link", "")  # the Memento links are ours
 
 
 def test_only_content_under_a_token_is_open_to_other_origins(server):

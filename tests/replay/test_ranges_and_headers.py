@@ -82,4 +82,6 @@ def test_refresh_and_link_point_into_the_archive(server):
     assert f'<{WEB}/http://a.test/?page=2>; rel="next"' in headers["link"]
     assert "live.test" not in headers["link"]
     assert "refresh" not in server.get(f"{WEB}/http://a.test/script").headers
-    assert "refresh" not in server.get("/web/2026id_/http://a.test/").headers
+    untouched = server.get("/web/2026id_/http://a.test/").headers
+    assert "refresh" not in untouched
+    assert "preload" not in untouched["link"]
