@@ -13,19 +13,28 @@ import click
 
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import print_json, say, warn
+from heritrix_py.commands.output import counted, print_json, printable, say, warn
+from heritrix_py.commands.seed_options import seed_options
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.crawl.guide import Guide
     from heritrix_py.crawl.jobs import Run
     from heritrix_py.crawl.launching import Launch
+    from heritrix_py.crawl.profile import Profile
+    from heritrix_py.crawl.seeds import SeedList, Selection
     from heritrix_py.crawl.summary import Summary
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _OPTIONS = [
     click.option(
-        "--seeds", "seed_files", multiple=True, metavar="FILE", help="A file with one URL on each line."
+        "--seeds",
+        "seed_files",
+        multiple=True,
+        metavar="FILE",
+        help="A list of URLs, a spreadsheet or bookmarks.",
     ),
     click.option("--profile", metavar="NAME|FILE", help="The settings to crawl with.  [default: default]"),
     click.option(
@@ -52,9 +61,12 @@ _OPTIONS = [
     click.option("--no-offsite", is_flag=True, help="Never contact a host that no seed names."),
 ]
 
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the seeds, and fetch nothing.")
+
 
 def crawl_options(command: Command) -> Command:
     """Add the options that `run_crawl` takes to a command."""
+    command = seed_options(command)
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -64,8 +76,9 @@ def crawl_options(command: Command) -> Command:
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @collection_option
 @crawl_options
+@dry_run_option
 @json_option
-def crawl(collection_dir: Path, urls: tuple[str, ...], **options: Any) -> None:
+def crawl(collection_dir: Path, urls: tuple[str, ...], dry_run: bool, **options: Any) -> None:
     """Capture sites into WARC files.
 
     By default this takes what lies under each URL's folder, with everything that those pages need,
@@ -75,7 +88,10 @@ def crawl(collection_dir: Path, urls: tuple[str, ...], **options: Any) -> None:
     Example:
       heritrix-py crawl https://example.org/docs/ --max-pages 100
     """
-    run_crawl(collection_dir, urls, **options)
+    if dry_run:
+        print_seeds(read_seeds(urls, options["seed_files"], options["selection"]), options["as_json"])
+    else:
+        run_crawl(collection_dir, urls, **options)
 
 
 def run_crawl(
@@ -83,6 +99,7 @@ def run_crawl(
     urls: Sequence[str],
     *,
     seed_files: Sequence[str] = (),
+    selection: "Selection | None" = None,
     profile: str | None = None,
     overrides: Sequence[str] = (),
     job: str | None = None,
@@ -97,13 +114,9 @@ def run_crawl(
     after Ctrl-C. `shortcuts` are the options from `delay` to `no_offsite`.
     """
     from heritrix_py.archive.collection import Collection
-    from heritrix_py.commands.crawl_display import ProgressDisplay
-    from heritrix_py.crawl.control.precautions import contact_warning, demo_warning, require_secrets
+    from heritrix_py.crawl.control.precautions import require_secrets
     from heritrix_py.crawl.jobs import check_job_name, job_name_for, known_runs
-    from heritrix_py.crawl.launching import launch, update_index
     from heritrix_py.crawl.profile import load_profile
-    from heritrix_py.crawl.seeds import load_seeds
-    from heritrix_py.crawl.summary import Ending
 
     model = None
     if job is not None and not urls and not seed_files:
@@ -113,14 +126,34 @@ def run_crawl(
         raise BadInput(
             f"Name the job to patch with --job. To list them: {command_line('status', collection_dir)}"
         )
-    seeds = load_seeds(urls, seed_files)
+    seeds = read_seeds(urls, seed_files, selection).urls
     job = job_name_for(seeds) if job is None else check_job_name(job)
-    settings = load_profile(profile, [*overrides, *_overrides_for(**shortcuts)])
+    settings = load_profile(profile, [*overrides, *overrides_for(**shortcuts)])
     if model:
         require_secrets(model, settings)
 
     collection = Collection.open(collection_dir) if patch else Collection.create(collection_dir)
-    with launch(collection, job, seeds, settings, new, patch) as launched:
+    summary = crawl_with_progress(collection, job, seeds, settings, new, patch)
+    _report(summary, as_json)
+    return summary
+
+
+def crawl_with_progress(
+    collection: "Collection",
+    job: str,
+    seeds: Sequence[str],
+    settings: "Profile",
+    new: bool = False,
+    patch: bool = False,
+    guide: "Guide | None" = None,
+) -> "Summary":
+    """Start or resume a run, write its report and update the capture index. Prints only to stderr."""
+    from heritrix_py.commands.crawl_display import ProgressDisplay
+    from heritrix_py.crawl.control.precautions import contact_warning, demo_warning
+    from heritrix_py.crawl.launching import launch, update_index
+    from heritrix_py.crawl.summary import Ending
+
+    with launch(collection, job, seeds, settings, new, patch, guide) as launched:
         cautions = [demo_warning(collection, job), contact_warning(settings.operator.contact, seeds)]
         for warning in filter(None, [*cautions, *launched.warnings]):
             warn(warning)
@@ -132,8 +165,26 @@ def run_crawl(
         for warning in update_index(collection):
             if warning not in launched.warnings:
                 warn(warning)
-    _report(summary, as_json)
     return summary
+
+
+def read_seeds(urls: Sequence[str], files: Sequence[str], selection: "Selection | None") -> "SeedList":
+    """The seeds with their rows, with a warning for whatever the files held that gave none."""
+    from heritrix_py.crawl.seeds import load_seed_rows
+
+    seeds = load_seed_rows(urls, files, selection)
+    for warning in seeds.warnings():
+        warn(warning)
+    return seeds
+
+
+def print_seeds(seeds: "SeedList", as_json: bool) -> None:
+    """The result of `--dry-run`."""
+    if as_json:
+        print_json({"seeds": seeds.urls, "rows": [dataclasses.asdict(row) for row in seeds.rows]})
+    else:
+        click.echo(printable("\n".join(seeds.urls)))
+        say(f"{counted(len(seeds.urls), 'seed')}. Nothing was fetched.")
 
 
 def _run_to_repeat(runs: Sequence["Run"], new: bool, patch: bool) -> "Run":
@@ -164,13 +215,14 @@ def _write_report(run: "Run") -> None:
         warn(f"The run's report could not be written: {error.strerror or error}.")
 
 
-def _overrides_for(
+def overrides_for(
     delay: float | None = None,
     connections: int | None = None,
     max_pages: int | None = None,
     max_hops: int | None = None,
     no_offsite: bool = False,
 ) -> list[str]:
+    """The settings that the options from `--delay` to `--no-offsite` stand for."""
     if delay is not None and not math.isfinite(delay):
         raise BadInput("--delay takes a number of seconds, such as 2 or 0.5.")
     seconds = None if delay is None else f"{delay:f}"

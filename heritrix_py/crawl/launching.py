@@ -15,6 +15,7 @@ from heritrix_py.crawl.control.presence import be_present
 from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.engine import Engine
 from heritrix_py.crawl.frontier.store import Frontier
+from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import Run, next_run, runs_of
 from heritrix_py.crawl.profile import Profile, profile_to_toml
 from heritrix_py.crawl.recovery import seal_warcs
@@ -39,9 +40,16 @@ class Launch:
 
 @contextmanager
 def launch(
-    collection: Collection, job: str, seeds: Sequence[str], profile: Profile, new: bool, patch: bool = False
+    collection: Collection,
+    job: str,
+    seeds: Sequence[str],
+    profile: Profile,
+    new: bool,
+    patch: bool = False,
+    guide: Guide | None = None,
 ) -> Iterator[Launch]:
     """Hold a job, and resume its unfinished run or begin the next. A resumed run gains any new seeds."""
+    guide = guide or Guide()
     with _only_writer(collection, job):
         last = next(reversed(runs_of(collection, job)), None)
         is_resumed = last is not None and not new and not last.is_finished()
@@ -53,14 +61,22 @@ def launch(
             CookieKeeper(last.cookies_path).discard()
         run = last if last and is_resumed else next_run(collection, job)
         seeds = list(dict.fromkeys([*(patched or run).seeds(), *seeds]))
-        scope = SteeredScope(profile, seeds)
+        scope = SteeredScope(profile, seeds, job_rule=guide.rule)
         # A recrawl can refer only to the captures that the index knows.
         outside = any(each.recrawl.outside_originals for each in (profile, *profile.hosts.values()))
         warnings = update_index(collection, outside) if outside or any(run.warcs_dir.glob("*")) else []
         seed_hosts = frozenset(map(host_of, seeds))
         patch_of = patched.name if patched else run.patch_of
         assignment = Assignment(
-            profile, seed_hosts, job, run.name, run.warcs_dir, run.folder, collection.root, patch_of
+            profile,
+            seed_hosts,
+            job,
+            run.name,
+            run.warcs_dir,
+            run.folder,
+            collection.root,
+            patch_of,
+            guide.choose_links,
         )
         with closing(Worker(assignment)) as worker, _attend(run):
             settings = profile_to_toml(profile)

@@ -34,7 +34,11 @@ class Scope:
     """
 
     def __init__(
-        self, profile: Profile, seeds: Iterable[str], redirects: Iterable[tuple[str, str]] = ()
+        self,
+        profile: Profile,
+        seeds: Iterable[str],
+        redirects: Iterable[tuple[str, str]] = (),
+        job_rule: Rule | None = None,
     ) -> None:
         self._settings = profile.scope
         self._territory = Territory(self._settings.kind)
@@ -48,7 +52,7 @@ class Scope:
             self.add_seed(seed)
         for seed, url in redirects:
             self.follow_redirect(seed, url)
-        self.rules = tuple(self._build_rules())
+        self.rules = tuple(self._build_rules(job_rule))
         self._last_first = [
             (rule.decide, Decision(True, rule.name), Decision(False, rule.name)) for rule in self.rules[::-1]
         ]
@@ -119,7 +123,7 @@ class Scope:
         self._territory.add(url)
         return None
 
-    def _build_rules(self) -> Iterable[Rule]:
+    def _build_rules(self, job_rule: Rule | None) -> Iterable[Rule]:
         settings, territory = self._settings, self._territory
         yield rules.RedirectTarget(territory, settings.offsite_requisites)
         yield rules.Requisite(territory, settings.offsite_requisites)
@@ -130,12 +134,16 @@ class Scope:
         yield rules.GuessedPage(territory)
         for pattern in settings.include:
             yield rules.Matches(f"include:{pattern}", re.compile(pattern), ACCEPT)
+        if job_rule:
+            yield rules.OneSided(job_rule.name, job_rule, ACCEPT)
         if settings.max_hops is not None:
             yield rules.MaxHops(settings.max_hops)
         if settings.cut_traps:
             yield from (traps.LongUrl(), traps.LoopingPath(), traps.GrowingQuery(), traps.EndlessEmbeds())
             yield traps.EndlessCalendar(now().year)
         yield rules.Seed()
+        if job_rule:
+            yield rules.OneSided(job_rule.name, job_rule, REJECT)
         for pattern in settings.exclude:
             yield rules.Matches(f"exclude:{pattern}", re.compile(pattern), REJECT)
         yield from map(load_rule, settings.rules)

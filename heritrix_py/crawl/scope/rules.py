@@ -180,6 +180,18 @@ class MaxRedirects:
         return REJECT if len(candidate.hops) > self.limit < candidate.redirects else ABSTAIN
 
 
+@dataclass(frozen=True, slots=True)
+class OneSided:
+    """Pass on only one of a rule's verdicts, so that its two can stand at different places in the order."""
+
+    name: str
+    rule: Rule
+    verdict: Verdict
+
+    def decide(self, candidate: Candidate) -> Verdict:
+        return self.verdict if self.rule.decide(candidate) is self.verdict else ABSTAIN
+
+
 class Seed:
     """Accept what the operator asked for by name."""
 

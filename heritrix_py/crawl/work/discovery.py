@@ -1,7 +1,7 @@
 """Every way of finding URLs in a response: markup, scripts, listings, headers and the operator's own."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from heritrix_py.crawl.candidate import Candidate, Hop
@@ -35,6 +35,13 @@ class Content(NamedTuple):
     problem: str | None = None
     robots_body: bytes = b""
     modified: tuple[tuple[str, float], ...] = ()
+
+
+LinkChooser = Callable[[str, bytes, str | None, Content], tuple[Outlink, ...]]
+"""Given a URL, its decoded body, its charset label and what was found in it, says which links count.
+
+The body is empty for a type that holds no links.
+"""
 
 
 def may_name_urls(candidate: Candidate, media_type: str, start: bytes) -> bool:

@@ -11,7 +11,13 @@ from heritrix_py.crawl.leases import Task
 from heritrix_py.crawl.politeness import retry_after
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.statuses import is_redirect, is_server_trouble
-from heritrix_py.crawl.work.discovery import Content, discover_in_body, discover_in_head, may_name_urls
+from heritrix_py.crawl.work.discovery import (
+    Content,
+    LinkChooser,
+    discover_in_body,
+    discover_in_head,
+    may_name_urls,
+)
 from heritrix_py.crawl.work.extractors import Extractor, run_extractors
 from heritrix_py.web.codings import ContentDecoder, peek
 from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
@@ -52,6 +58,7 @@ def read_content(
     payload: Iterator[bytes],
     profile: Profile,
     extractors: Sequence[Extractor],
+    choose_links: LinkChooser | None = None,
 ) -> Content:
     """Decode as much of the body as the crawl needs, which for most types is only its first bytes."""
     candidate = task.candidate
@@ -64,8 +71,14 @@ def read_content(
     if not 200 <= head.status < 300:
         return Content(media_type)
     in_head = discover_in_head(candidate, head.headers, media_type, profile)
+
+    def chosen(found: Content, body: bytes) -> Content:
+        if choose_links is None:
+            return found
+        return found._replace(outlinks=choose_links(candidate.url, body, charset, found))
+
     if not (task.robots_for or extractors or may_name_urls(candidate, media_type, start)):
-        return in_head
+        return chosen(in_head, b"")
 
     def read(body: bytes) -> Content:
         is_whole = len(body) < limit
@@ -78,11 +91,12 @@ def read_content(
             problem = f"links were sought only in the first {limit >> 20} MB"
         in_body = discover_in_body(candidate, body, media_type, charset, profile)
         own, failure = run_extractors(extractors, candidate.url, body, media_type)
-        return in_body._replace(
+        found = in_body._replace(
             outlinks=in_head.outlinks + in_body.outlinks + own,
             nofollow=in_head.nofollow or in_body.nofollow,
             problem=failure or problem or in_body.problem,
         )
+        return chosen(found, body)
 
     first = _gather(chunks, _LARGE)
     if len(first) < _LARGE:

@@ -11,7 +11,7 @@ from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.fetch.values import Exchange, Failure, FailureKind, Request, Truncation
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, RobotsOutcome, RobotsPointer, Task
 from heritrix_py.crawl.profile import Profile
-from heritrix_py.crawl.work.discovery import Content
+from heritrix_py.crawl.work.discovery import Content, LinkChooser
 from heritrix_py.crawl.work.extractors import load_extractor
 from heritrix_py.crawl.work.fetch_settings import fetch_settings
 from heritrix_py.crawl.work.identity import warcinfo
@@ -41,6 +41,7 @@ class Assignment:
     collection_root: Path | None = None
     """The collection whose captures may serve as originals. Workers only read its capture index."""
     patch_of: str | None = None
+    choose_links: LinkChooser | None = None
 
 
 class Worker:
@@ -56,6 +57,7 @@ class Worker:
             for settings in (profile, *profile.hosts.values())
             for reference in settings.discovery.extractors
         }
+        self._choose_links = assignment.choose_links
         self.blocks = BlockWatch(assignment.collection_root)
         self._originals = Originals(assignment.collection_root, assignment.warcs_dir)
         self.fetcher = Fetcher(self._settings_for(""))
@@ -173,7 +175,8 @@ class Worker:
         extractors = [self._extractors[reference] for reference in profile.discovery.extractors]
         head = _freshened(unchanged.head, exchange.head) if unchanged else exchange.head
         try:
-            return read_content(task, head, (unchanged or exchange).payload_chunks(), profile, extractors)
+            payload = (unchanged or exchange).payload_chunks()
+            return read_content(task, head, payload, profile, extractors, self._choose_links)
         except Exception as error:
             # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
             return Content("", problem=f"its links could not be read ({type(error).__name__})")
