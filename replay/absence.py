@@ -24,7 +24,7 @@ def why_absent(library: Library, url: str) -> Explanation | None:
         return None
 
     def is_blocked(address: str) -> bool:
-        return bool(blocks.covering_url(address) or blocks.covering_url(address, found.run))
+        return bool(library.captures.withholds(address) or blocks.covering_url(address, found.run))
 
     finding = found.recorded
     # A block by payload or by date hides a capture without covering its URL.

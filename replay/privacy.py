@@ -10,7 +10,7 @@ _SECRET_NAME = re.compile(
     r"|jwt|nonce|ticket|login|user|sid\b",
     re.IGNORECASE,
 )
-# A crawl's operator may send a secret under any name, so a request shows only the values known to be harmless.
+# A crawl's operator may send a secret under any name, so a request shows only values known to be safe.
 _HARMLESS_IN_REQUESTS = re.compile(
     r"host|user-agent|accept(-\w+)?|connection|cache-control|pragma|range|te|content-(type|length)"
     r"|if-(modified-since|none-match)|sec-(fetch|ch)-[\w-]+|upgrade-insecure-requests",

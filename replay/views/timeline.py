@@ -1,11 +1,12 @@
 """Lay a URL's history out along the bar, however many captures it has."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.web.timestamps import parse_timestamp
+from heritrix_py.web.timestamps import parse_timestamp, to_timestamp
 from replay.versions import Entry
 
 SLOTS = 60
@@ -47,11 +48,10 @@ def lay_out(entries: list[Entry], current: Capture, has_query: bool) -> Track:
 
 def _ticks(entries: list[Entry], current: Capture) -> list[Tick]:
     start, end = (parse_timestamp(entry.capture.timestamp) for entry in (entries[0], entries[-1]))
+    edges = [to_timestamp(start + (end - start) * (slot + 0.5) / SLOTS) for slot in range(SLOTS)]
 
     def slot_of(entry: Entry) -> int:
-        if start == end:
-            return SLOTS // 2
-        return round(SLOTS * (parse_timestamp(entry.capture.timestamp) - start) / (end - start))
+        return SLOTS // 2 if start == end else bisect_left(edges, entry.capture.timestamp)
 
     ticks = []
     for slot, group in groupby(entries, slot_of):

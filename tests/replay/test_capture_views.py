@@ -39,7 +39,7 @@ def server(tmp_path_factory):
         Page(FARES, "Down", "20230601000000", status=503),
         Page(f"{SITE}/a/b/c", "<title>Deep</title><p>More puffins", "20220601000000"),
         Page(f"{SITE}/z/last", "<p>Last"),
-        Page(f"{SITE}/plan.pdf", pdf(["First words", "Second quay"]), content_type="application/pdf"),
+        Page(f"{SITE}/plan.pdf", pdf(["First words"], ["Second quay"]), content_type="application/pdf"),
         *(Page(f"{SITE}/a/daily", "<p>Calm", f"{1500 + n}0101000000") for n in range(450)),
     ]
     collection = build_collection(tmp_path_factory.mktemp("captures"), pages)
