@@ -38,12 +38,13 @@ function original(url) {
   return isHome ? parse(siteOrigin() + afterOrigin(url)) : url;
 }
 
-// Whether an address is the archive's already: under its root, or on another isolated origin.
+// Whether an address is the archive's already: under its root or another token, or on another isolated origin.
 function isArchived(url) {
   const home = parse(settings.root);
   const domain = (host) => host.replace(/^\d{14}-[0-9a-f]+\./, "*.");
   if (url.href.startsWith(`${settings.root}/`)) return true;
-  return isolated() && url.host !== home.host && domain(url.host) === domain(home.host);
+  if (!isolated()) return url.host === home.host && /\/t\/\w+\/web\/\d+[a-z]{2}_\//.test(url.pathname);
+  return url.host !== home.host && domain(url.host) === domain(home.host);
 }
 
 // The address in the archive of a URL as a page wrote it. One that works as it is comes back untouched.

@@ -47,7 +47,7 @@ def collection(origin, tmp_path_factory):
         const tries = [fetch(live), fetch(location.origin + "/api/search?q=harbour")];
         new Image().src = live;
         navigator.sendBeacon(live);
-        Promise.allSettled(tries).then((all) => document.body.append(all.map((one) => one.status).join()));
+        Promise.allSettled(tries).then((all) => document.body.append(all.map((one) => one.value.status).join()));
         </script><button onclick="location.href = live">Leave</button>"""
     pages = [
         page("/", styled("Harbour", f"<p>The lighthouse keeper.</p>{links}")),
@@ -75,6 +75,11 @@ def server(collection):
         yield server
 
 
+@pytest.fixture(params=["isolated", "paths"])
+def app(request, server):
+    return server.isolated if request.param == "isolated" else server.origin
+
+
 @pytest.fixture
 def tab(browser, origin):
     context = browser.new_context()
@@ -100,7 +105,7 @@ def search_open_follow_and_step(tab, home, origin):
     assert_whole(frame, "Harbour", "rgb(1, 2, 3)")
 
     frame.get_by_text("Ferry").click()
-    expect(tab).to_have_url(f"{home}web/{OLD}/{origin.url('/news/ferry.html')}")
+    expect(tab).to_have_url(f"{home}web/{OLD}/{origin.url('/news/ferry.html')}#q=lighthouse")
     expect(tab).to_have_title("Ferry · 1 Mar 2020")
     expect(frame.locator("#when")).to_have_text("Sails at nine.")
 
@@ -110,8 +115,8 @@ def search_open_follow_and_step(tab, home, origin):
     assert_whole(frame, "Ferry", "rgb(4, 5, 6)")
 
 
-def test_search_open_a_hit_follow_a_link_and_step_to_another_version(tab, server, origin):
-    search_open_follow_and_step(tab, f"{server.origin}/", origin)
+def test_search_open_a_hit_follow_a_link_and_step_to_another_version(tab, app, origin):
+    search_open_follow_and_step(tab, f"{app}/", origin)
 
 
 def test_the_same_journey_behind_nginx_under_a_prefix(tab, collection, origin, program, tmp_path):
@@ -137,32 +142,32 @@ def test_the_same_journey_behind_nginx_under_a_prefix(tab, collection, origin, p
                 nginx.terminate()
 
 
-def test_the_bar_follows_to_a_missing_page_and_back(tab, server, origin):
+def test_the_bar_follows_to_a_missing_page_and_back(tab, app, origin):
     frame = tab.frame_locator("#page")
-    tab.goto(f"{server.origin}/web/2020mp_/{origin.url()}")
+    tab.goto(f"{app}/web/2020mp_/{origin.url()}")
     frame.get_by_text("Lost").click()
     expect(frame.locator("h1")).to_have_text("This page is not in the archive")
     expect(tab.locator("#bar")).to_contain_text("Not captured")
     tab.evaluate("history.back()")
-    expect(tab).to_have_url(f"{server.origin}/web/{OLD}/{origin.url()}")
+    expect(tab).to_have_url(f"{app}/web/{OLD}/{origin.url()}")
     expect(tab.locator("#bar time")).to_be_visible()
 
 
-def test_files_are_shown_or_offered(tab, server, origin):
+def test_files_are_shown_or_offered(tab, app, origin):
     frame = tab.frame_locator("#page")
-    tab.goto(f"{server.origin}/web/2020/{origin.url()}")
+    tab.goto(f"{app}/web/2020/{origin.url()}")
     frame.get_by_text("Notes").click()
     expect(frame.locator("pre")).to_have_text("<b>plain</b>")
     expect(tab).to_have_url(re.compile("notes.txt$"))
-    tab.goto(f"{server.origin}/web/2020/{origin.url('/plan.zip')}")
+    tab.goto(f"{app}/web/2020/{origin.url('/plan.zip')}")
     with tab.expect_download() as download:
         frame.get_by_role("link", name="Download").click()
     assert download.value.suggested_filename == "plan.zip"
     assert download.value.path().read_bytes() == b"PK\x03\x04plan"
 
 
-def test_a_fragment_reaches_the_frame(tab, server, origin):
-    tab.goto(f"{server.origin}/web/{OLD}/{origin.url('/news/ferry.html')}#when")
+def test_a_fragment_reaches_the_frame(tab, app, origin):
+    tab.goto(f"{app}/web/{OLD}/{origin.url('/news/ferry.html')}#when")
     expect(tab.frame_locator("#page").locator(":target")).to_have_text("Sails at nine.")
     expect(tab).to_have_url(re.compile("#when$"))
 
@@ -182,8 +187,8 @@ def test_a_reader_whose_token_has_ended_can_still_follow_links(tab, server, orig
     assert_whole(frame, "Ferry", "rgb(1, 2, 3)")
 
 
-def test_a_frameset_s_menu_drives_its_neighbour(tab, server, origin):
-    tab.goto(f"{server.origin}/web/{OLD}/{origin.url('/frames.html')}")
+def test_a_frameset_s_menu_drives_its_neighbour(tab, app, origin):
+    tab.goto(f"{app}/web/{OLD}/{origin.url('/frames.html')}")
     frames = tab.frame_locator("#page")
     frames.frame_locator("[name=menu]").get_by_text("Ferry").click()
     expect(frames.frame_locator("[name=main]").locator("h1")).to_have_text("Ferry")
@@ -192,7 +197,7 @@ def test_a_frameset_s_menu_drives_its_neighbour(tab, server, origin):
 def test_a_page_reaches_neither_its_live_site_nor_the_api(tab, server, origin):
     tab.goto(f"{server.origin}/web/{OLD}/{origin.url('/restless.html')}")
     frame = tab.frame_locator("#page")
-    expect(frame.locator("body")).to_contain_text("rejected,rejected")
+    expect(frame.locator("body")).to_contain_text("404,404")
     with tab.expect_event("framenavigated"):
         frame.get_by_text("Leave").click()
     assert origin.paths == []

@@ -89,6 +89,12 @@ def test_a_site_s_path_that_looks_like_ours_still_replays(server):
     assert server.get(frame.path, host=frame.netloc, **FRAME).text.startswith("A path like ours")
 
 
+def test_the_bar_believes_a_frame_only_about_its_own_site(server, host):
+    ask = f"/bar?timestamp={WHEN}&origin=http://{host}&url="
+    assert server.get(ask + "https://a.example/dir/", host=LOCAL).status == 200
+    assert server.get(ask + "https://b.example/", host=LOCAL).status == 400
+
+
 def test_a_top_level_visit_is_sent_to_the_app(server, host):
     answer = server.get("/dir/", host=host, sec_fetch_dest="document")
     assert answer.headers["location"] == f"http://{LOCAL}{HOME}"

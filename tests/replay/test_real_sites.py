@@ -15,7 +15,7 @@ from tests.support.archives import Page, build_collection
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 WHAT_SHOWS = """() => ({
     words: document.body.innerText.split(/\\s+/),
-    images: [...document.images].filter((image) => image.naturalWidth).map((image) => image.src.split("/").pop()),
+    images: [...document.images].filter((one) => one.naturalWidth).map((one) => one.src.split("/").pop()),
 })"""
 ARCHIVES = {
     "lil-projects.warc.gz": "20230222161954/https://lil.law.harvard.edu/projects/",
