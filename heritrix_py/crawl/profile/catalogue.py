@@ -22,7 +22,9 @@ HOST_ONLY = frozenset({"fetch.username", "fetch.password", "fetch.headers"})
 PER_HOST = {
     key
     for key in SETTINGS
-    if key.startswith(("politeness.", "robots.", "fetch.", "discovery.", "recrawl.", "limits.host_"))
+    if key.startswith(
+        ("politeness.", "robots.", "fetch.", "discovery.", "recrawl.", "changes.", "limits.host_")
+    )
     and key not in ("politeness.total_connections", "politeness.connections_per_ip", "fetch.cookies_file")
 }
 """Settings that a host's section may hold."""

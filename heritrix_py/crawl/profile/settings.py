@@ -20,6 +20,7 @@ from heritrix_py.crawl.profile.kinds import (
     Switch,
     Text,
 )
+from heritrix_py.crawl.profile.selectors import Selector
 
 FORMAT = 1
 """The version of the profile format that this program reads and writes."""
@@ -178,6 +179,20 @@ class RecrawlSettings(Struct, frozen=True):
     ]
 
 
+class ChangeSettings(Struct, frozen=True):
+    """What counts as a change when two versions of a page are compared."""
+
+    selector: Annotated[str, Selector("A CSS selector for the part of each page that is compared.")] = ""
+    text: Annotated[
+        Literal["whole", "main"],
+        Choice("Without a selector, compare all visible text or only the main text.", "whole main"),
+    ] = "whole"
+    ignore: Annotated[
+        tuple[str, ...], ListOf("Regular expressions; text that matches is not compared.", Pattern())
+    ] = ()
+    threshold: Annotated[int, Count("The fewest words added or removed that make a change.", least=1)] = 1
+
+
 class WarcSettings(Struct, frozen=True):
     """The files that are written."""
 
@@ -204,6 +219,7 @@ class Profile(Struct, frozen=True):
     fetch: FetchSection
     discovery: DiscoverySettings
     recrawl: RecrawlSettings
+    changes: ChangeSettings
     warc: WarcSettings
     hosts: "dict[str, Profile]" = {}
     """The complete settings for each `[hosts."NAME"]` section."""

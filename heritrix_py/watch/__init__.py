@@ -1,0 +1,1 @@
+"""Watching sites: what changed between crawls, and telling people about it."""

@@ -1,0 +1,132 @@
+"""What became of one page."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.crawl.profile.settings import ChangeSettings
+from heritrix_py.crawl.statuses import is_redirect
+from heritrix_py.extract.document import NoText
+from heritrix_py.text.differences import Piece, compare
+from heritrix_py.watch.changes.texts import Chosen, Texts
+from heritrix_py.watch.changes.values import Change, Finding
+from heritrix_py.web.surt import surt_key
+
+CONTEXT_WORDS = 12
+_OPENING_WORDS = 60
+_OPENING_CHARACTERS = 600
+_MOST_VERSIONS_TRIED = 20
+
+
+def is_answer(capture: Capture) -> bool:
+    """Whether a capture holds what a reader of its URL was given."""
+    has_payload = capture.kind != "revisit" or capture.original_id is not None
+    return capture.method == "GET" and capture.kind != "conversion" and has_payload
+
+
+def is_good(capture: Capture) -> bool:
+    """Whether a capture holds the whole page. 202, 204 and 206 are not the page, or not all of it."""
+    return is_answer(capture) and capture.status in (200, 203) and not capture.truncated
+
+
+def says_gone(capture: Capture) -> bool:
+    """A redirect to another spelling of the same URL leads to the page, not away."""
+    if not is_answer(capture):
+        return False
+    if is_redirect(capture.status) and capture.redirect:
+        return surt_key(capture.redirect) != capture.key
+    return capture.status in (404, 410)
+
+
+def what_became(
+    texts: Texts, earlier: Sequence[Capture], later: Sequence[Capture], settings: ChangeSettings
+) -> Change | Finding | Literal["unchanged", "unreached"] | None:
+    """Judge a page by its captures on each side, oldest first. None if it was there on neither."""
+    before, after = _standing(earlier), _standing(later)
+    was_there = before is not None and is_good(before)
+    if after is None:
+        return "unreached" if was_there else None
+    if before is not None and was_there:
+        if says_gone(after):
+            return _whole(texts, before, after, settings)
+        fallbacks = [capture for capture in reversed(earlier) if is_good(capture) and capture is not before]
+        return compare_captures(texts, before, after, settings, fallbacks) or "unchanged"
+    if says_gone(after):
+        return None
+    if before is None and any(capture.status in (200, 206) for capture in earlier):
+        return Finding("uncompared", after.url, "Not compared: its earlier capture is incomplete.")
+    return _whole(texts, None, after, settings)
+
+
+def compare_captures(
+    texts: Texts, before: Capture, after: Capture, settings: ChangeSettings, fallbacks: Sequence[Capture] = ()
+) -> Change | Finding | None:
+    """None if the two mean the same. `fallbacks` stand in, in order, if `before` lacks the chosen text."""
+    if before.digest and before.digest == after.digest:
+        return None
+    old, new = texts.chosen(before, settings), texts.chosen(after, settings)
+    if isinstance(new, NoText):
+        return Finding("uncompared", after.url, f"The file differs, but was not compared: {new.reason}.")
+    if not new.is_matched:
+        if _is_usable(old):
+            return Finding("selector", after.url, f'The selector "{settings.selector}" no longer matches.')
+        return Finding("unmatched", after.url, f'The selector "{settings.selector}" matches neither version.')
+    if not _is_usable(old):
+        older = ((each, texts.chosen(each, settings)) for each in fallbacks[:_MOST_VERSIONS_TRIED])
+        before, old = next((pair for pair in older if _is_usable(pair[1])), (before, old))
+    if isinstance(old, NoText):
+        return Finding("uncompared", after.url, f"The earlier version was not compared: {old.reason}.")
+    found = compare(old.text if old.is_matched else "", new.text)
+    if not found.changed or max(found.added, found.removed) < settings.threshold:
+        return None
+    pieces = (p._replace(text="") if p.kind == "folded" else p for p in found.folded(CONTEXT_WORDS))
+    return Change(
+        after.url,
+        "changed",
+        before.timestamp,
+        after.timestamp,
+        new.title,
+        after.media_type,
+        tuple(pieces),
+        found.added,
+        found.removed,
+    )
+
+
+def _is_usable(text: Chosen | NoText) -> bool:
+    return isinstance(text, Chosen) and text.is_matched
+
+
+def _standing(captures: Sequence[Capture]) -> Capture | None:
+    """The last capture that settles whether the page is there. Failures settle nothing."""
+    return next((each for each in reversed(captures) if is_good(each) or says_gone(each)), None)
+
+
+def _whole(texts: Texts, before: Capture | None, after: Capture, settings: ChangeSettings) -> Change:
+    """A page that is gone or, without `before`, new."""
+    page = before or after
+    found = texts.chosen(page, settings)
+    title, text = ("", "") if isinstance(found, NoText) else (found.title, found.text)
+    words = text.split() or [page.url]
+    opening = " ".join(words[:_OPENING_WORDS])[:_OPENING_CHARACTERS]
+    shown = len(opening.split())
+    pieces = [Piece("removed" if before else "added", opening, shown)]
+    if len(words) > shown:
+        pieces.append(Piece("folded", "", len(words) - shown))
+    if before is None:
+        return Change(
+            page.url, "new", None, after.timestamp, title, page.media_type, tuple(pieces), len(words), 0
+        )
+    reason = f"redirects to {after.redirect}" if is_redirect(after.status) else f"answers {after.status}"
+    return Change(
+        page.url,
+        "gone",
+        before.timestamp,
+        after.timestamp,
+        title,
+        page.media_type,
+        tuple(pieces),
+        0,
+        len(words),
+        reason,
+    )

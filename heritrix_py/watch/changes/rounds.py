@@ -1,0 +1,93 @@
+"""A job's runs as they are compared: each full run together with its patches."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.store import FrontierView
+from heritrix_py.crawl.jobs import Run, job_names, known_runs, runs_of
+from heritrix_py.crawl.statuses import Status
+from heritrix_py.errors import BadInput
+from heritrix_py.web.urls import split
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """A run and the patch runs that mend it, the oldest first."""
+
+    runs: tuple[Run, ...]
+
+    @property
+    def name(self) -> str:
+        return self.runs[0].name
+
+    def files(self) -> set[str]:
+        """The names of the WARCs that were written."""
+        return {name for run in self.runs for (name,) in _rows(run, "SELECT filename FROM warcs")}
+
+    def urls(self) -> list[str]:
+        """The URLs that were answered. A patch's frontier includes those of the run that it mends."""
+        return [
+            url for (url,) in _rows(self.runs[-1], f"SELECT url FROM urls WHERE state = {State.CAPTURED:d}")
+        ]
+
+    def outages(self) -> dict[str, str | None]:
+        """For each seed's site that was tried: why it gave no page, or None if it answered."""
+        tried = _rows(
+            self.runs[-1],
+            "SELECT url, status, problem FROM urls WHERE status AND substr(rtrim(hops, 'R'), -1) NOT IN"
+            f" ('P', 'I', 'X', 'E') AND (state IN ({State.CAPTURED:d}, {State.FAILED:d})"
+            f" OR status = {Status.ROBOTS_UNREACHABLE:d}) ORDER BY id",
+        )
+        sites = {site_of(seed) for seed in self.runs[-1].seeds()}
+        return {site: why for site, why in outages_among(tried).items() if site in sites}
+
+
+def site_of(url: str) -> str:
+    return f"{url.partition('://')[0]}://{split(url).authority}/"
+
+
+def outages_among(attempts: Iterable[tuple[str, int, str | None]]) -> dict[str, str | None]:
+    """From URLs with their statuses and problems: why each site gave no page, or None if it answered."""
+    sites: dict[str, str | None] = {}
+    for url, status, problem in attempts:
+        if 200 <= status < 400 or status in (404, 410):
+            sites[site_of(url)] = None
+        else:
+            why = f"it answers {status}" if status > 0 else problem or "it cannot be reached"
+            sites.setdefault(site_of(url), why)
+    return sites
+
+
+def rounds_of(collection: Collection, job: str) -> list[Round]:
+    """The oldest first. Raises BadInput if there is no such job."""
+    groups: list[list[Run]] = []
+    group_of: dict[str | None, list[Run]] = {}
+    for run in known_runs(collection, job):
+        group = group_of[run.name] = group_of.get(run.patch_of, [])
+        if not group:
+            groups.append(group)
+        group.append(run)
+    return [Round(tuple(group)) for group in groups]
+
+
+def place_of(rounds: list[Round], run_name: str) -> int | None:
+    """Which of the rounds has the run of this name."""
+    return next((i for i, each in enumerate(rounds) if any(run.name == run_name for run in each.runs)), None)
+
+
+def latest_job(collection: Collection) -> str:
+    """The job whose last run began last."""
+    last_runs = [runs_of(collection, job)[-1] for job in job_names(collection)]
+    if not last_runs:
+        raise BadInput("This collection has no crawl jobs. To compare two dates, give --from and --to.")
+    return max(last_runs, key=lambda run: (run.name, run.seeds_path.stat().st_mtime)).job
+
+
+def _rows(run: Run, query: str) -> list[Any]:
+    if not run.frontier_path.exists():
+        return []
+    with FrontierView(run.frontier_path) as frontier:
+        return frontier.connection.execute(query).fetchall() if frontier.is_made else []
