@@ -5,7 +5,7 @@ const self = globalThis;
 const { URL: NativeURL, Request: NativeRequest, Highlight: NativeHighlight } = self;
 const { ELEMENT_NODE } = self.Node ?? {};
 const inWorker = typeof document === "undefined";
-const ARCHIVED = /^\/web\/\d+[a-z]{2}_\/(https?):\/*(.*)$/s;
+const ARCHIVED = /\/web\/\d+[a-z]{2}_\/(https?):\/*(.*)$/s;
 
 function parse(text, base) {
   try {
@@ -29,8 +29,8 @@ function currentBase() {
 // The URL on the live web that an address stands for.
 function original(url) {
   const home = parse(settings.root);
-  if (url.href.startsWith(`${settings.root}/`)) {
-    const found = ARCHIVED.exec(url.href.slice(settings.root.length));
+  if (url.host === home.host && isArchived(url)) {
+    const found = ARCHIVED.exec(url.href);
     if (found) return parse(`${found[1]}://${found[2]}`) ?? url;
   }
   // Pages build URLs from `location`, sometimes with another scheme or without the port.

@@ -47,7 +47,7 @@ def collection(origin, tmp_path_factory):
         const tries = [fetch(live), fetch(location.origin + "/api/search?q=harbour")];
         new Image().src = live;
         navigator.sendBeacon(live);
-        Promise.allSettled(tries).then((all) => document.body.append(all.map((one) => one.value.status).join()));
+        Promise.all(tries).then((all) => document.body.append(all.map((one) => one.status).join()));
         </script><button onclick="location.href = live">Leave</button>"""
     pages = [
         page("/", styled("Harbour", f"<p>The lighthouse keeper.</p>{links}")),
