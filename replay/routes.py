@@ -28,7 +28,7 @@ ROUTES = [
     Route("/help", view(search.syntax_page)),
     Route("/trend", view(trends.trend_page)),
     Route("/export", view(downloads.export_results)),
-    Route("/cdx", view(cdx.cdx)),
+    Route("/cdx", cdx.endpoint),
     Route("/health", view(status.health)),
     Route("/missing.txt", view(status.missing_seeds)),
     Route("/opensearch.xml", view(opensearch.description)),
