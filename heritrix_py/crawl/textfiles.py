@@ -18,6 +18,11 @@ def read_text_file(path: Path, role: str, limit: int) -> str:
 
     Unicode encodings are recognised; anything else is read as Windows-1252.
     """
+    return text_of(read_file(path, role, limit), path, role)
+
+
+def read_file(path: Path, role: str, limit: int) -> bytes:
+    """The file's bytes, if there are at most `limit`."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -26,6 +31,11 @@ def read_text_file(path: Path, role: str, limit: int) -> str:
         raise BadInput(f"Cannot read the {role} {path}: {reason}. Check the path.") from None
     if len(data) > limit:
         raise BadInput(f"{path}: a {role} may have at most {limit // 10**6} MB. Is this the right file?")
+    return data
+
+
+def text_of(data: bytes, path: Path, role: str) -> str:
+    """The text in the bytes that were read from `path`."""
     text = _decode(data)
     if text is None or "\0" in text or text.startswith(("{\\rtf", "%PDF-")):
         raise BadInput(f"{path}: this {role} is not plain text. Save it as text, in UTF-8.")

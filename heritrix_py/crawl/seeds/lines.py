@@ -1,14 +1,12 @@
-"""The URLs that a crawl starts from, from the command line and from text files."""
+"""Seeds as people type them: on the command line, in a cell, or one on each line of a file."""
 
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
-from heritrix_py.crawl.textfiles import read_text_file
+from heritrix_py.crawl.seeds.rows import SeedRow
 from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import from_user, host_of
 
-MAX_SEED_FILE_SIZE = 200_000_000
 LONGEST_SEED = 8000
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\xad]")
@@ -16,18 +14,10 @@ _LOGIN = re.compile(r"(?:[^/?#@]*:[/\\]+|//)?[^/?#]*@([^/?#]*)")
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,6}[.)])\s+")
 _COMMENT = re.compile(r"(?:^|\s)#")
 _SECOND_URL = re.compile(r"[\s,;|\"](?:https?://|www\.)", re.IGNORECASE)
-_HEADING = re.compile(r"(?:seed|web|start)?[ _-]?(?:url|uri|seed|link|site|address|domain)(?:e?s)?:?", re.I)
+URL_HEADING = re.compile(
+    r"(?:seed|web|start)?[ _-]?(?:url|uri|seed|link|site|address|domain)(?:e?s)?:?", re.I
+)
 _QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’"}
-
-
-def load_seeds(urls: Iterable[str] = (), files: Iterable[str | Path] = ()) -> list[str]:
-    """The seeds in the order given, each once. Raises BadInput for a bad one, or if there are none."""
-    seeds = [seed_from_text(url) for url in urls]
-    for file in files:
-        seeds.extend(read_seed_file(Path(file)))
-    if not seeds:
-        raise BadInput("There is nothing to crawl. Give a URL, or a file of them with --seeds.")
-    return list(dict.fromkeys(seeds))
 
 
 def seed_from_text(text: str) -> str:
@@ -44,22 +34,20 @@ def seed_from_text(text: str) -> str:
     return from_user(text)
 
 
-def read_seed_file(path: Path) -> list[str]:
-    """The seeds of a text file with one on each line. Blank lines and `#` comments are skipped."""
-    seeds: list[str] = []
-    for number, text in _entries(read_text_file(path, "seed file", MAX_SEED_FILE_SIZE)):
-        if not seeds and _HEADING.fullmatch(text):
+def rows_from_lines(text: str, file: str) -> list[SeedRow]:
+    """The rows of a text with one seed on each line. Blank lines and `#` comments are skipped."""
+    rows: list[SeedRow] = []
+    for number, line in entries(text):
+        if not rows and URL_HEADING.fullmatch(line):
             continue
         try:
-            seeds.append(_seed_from_line(text))
+            rows.append(SeedRow(seed_from_entry(line), file, "", number, text=line))
         except BadInput as error:
-            raise BadInput(f"{path}, line {number}: {error}") from None
-    if not seeds:
-        raise BadInput(f"{path}: this seed file has no URLs. Write one on each line.")
-    return seeds
+            raise BadInput(f"{file}, line {number}: {error}") from None
+    return rows
 
 
-def _entries(text: str) -> Iterator[tuple[int, str]]:
+def entries(text: str) -> Iterator[tuple[int, str]]:
     """Each line that says something, without what word processors and spreadsheets put around it."""
     for number, line in enumerate(re.split("[\n\x0b\x0c\x85\u2028\u2029]", text), start=1):
         line = _COMMENT.split(_INVISIBLE.sub("", line), maxsplit=1)[0].strip().strip(",; \t")
@@ -71,13 +59,14 @@ def _entries(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _seed_from_line(text: str) -> str:
+def seed_from_entry(text: str) -> str:
+    """The seed in a line or a cell, which must hold nothing else."""
     # A URL parser would quietly take a second column, or a note, for more of the path.
     second = _SECOND_URL.search(text)
     is_in_query = second and "?" in text[: second.start()] and not second[0][0].isspace()
     if re.search(r"\s", text) or (second and not is_in_query):
         raise BadInput(
-            "this line holds more than a web address. Write one on each line, with # before any note "
+            "this holds more than a web address. Write one on each line, with # before any note "
             "and %20 for a space inside an address."
         )
     url = seed_from_text(text)
