@@ -64,6 +64,15 @@ def test_an_ambiguous_column_is_listed_and_can_be_named(read, column):
     assert read(text, column=column).urls == [B]
 
 
+@pytest.mark.parametrize(("start", "name"), [("URL\n", "s.csv"), ("#maps,mostly\n", "s.txt"), ("", "s.txt")])
+def test_a_comma_in_a_listed_url_is_no_separator(read, start, name):
+    assert read(f"{start}{A},5\n{B},6\n", name).urls == [f"{A},5", f"{B},6"]
+
+
+def test_a_url_that_a_separator_may_have_cut_is_pointed_out(read):
+    assert "row 5 has more cells" in read(f"{TABLE}Four,x,{A},5\n").notes[0]
+
+
 def test_the_options_filter_rows(tmp_path):
     @click.command()
     @seed_options

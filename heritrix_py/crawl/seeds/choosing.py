@@ -155,6 +155,12 @@ def _remarks(table: Table, column: int, numbers: list[int]) -> list[str]:
         for number in table.titles
         if table.sheet.cell(number, column).is_url
     ]
+    if not table.sheet.name and column == max(table.sheet.rows.get(table.heading_row, [-1])):
+        overlong = [number for number in numbers if column + 1 in table.sheet.rows[number]]
+        remarks += [
+            f"row {number} has more cells than headings. If its URL was cut at a separator, put it in quotes."
+            for number in overlong[:10]
+        ]
     if table.footnotes:
         remarks.append(
             f"from row {table.footnotes[0]} on there are no URLs, so these were read as footnotes."

@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import islice
 
 from heritrix_py.crawl.seeds.formulas import hyperlink_target
+from heritrix_py.crawl.seeds.lines import URL_HEADING
 from heritrix_py.crawl.seeds.sheets import Sheet, looks_like_url
 from heritrix_py.errors import BadInput
 
@@ -91,6 +92,14 @@ def _regularity(sample: str, separator: str, expect_table: bool) -> int:
         return 0
     width, count = Counter(map(len, with_url)).most_common(1)[0]
     above = records[: records.index(with_url[0])]
+    if (
+        above
+        and len(above[-1]) == 1
+        and URL_HEADING.fullmatch(above[-1][0].strip())
+        and _is_url(with_url[0][0])
+    ):
+        return 0
+    above = [record for record in above if expect_table or not record[0].startswith("#")]
     has_headings = any(sum(map(bool, record)) > 1 and len(record) >= width for record in above)
     if width == 1 or count == 1 < len(with_url):
         wide = sum(len(record) > 1 for record in with_url)
