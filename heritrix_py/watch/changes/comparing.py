@@ -40,8 +40,8 @@ def find_changes(
 ) -> ChangeReport:
     """What changed from `start` to `end`, each a run's name or a date. By default, in a job's last two runs.
 
-    `job` defaults to the latest for runs, and to the whole collection for dates. `rules` default to those
-    saved with the later run, and `adjust` may alter them. The capture index must be up to date. Raises BadInput.
+    Without `job`, dates cover the whole collection. `rules` default to those saved with the later run,
+    and `adjust` may alter them. The capture index must be up to date. Raises BadInput.
     """
     named = [name for name in (start, end) if name]
     owner = job or (_job_with_runs(collection, named) if named else latest_job(collection))

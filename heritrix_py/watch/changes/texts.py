@@ -30,7 +30,7 @@ DocumentReader = Callable[[Capture], Document | NoText]
 
 
 class Chosen(NamedTuple):
-    """The text to compare. If the selector matched nothing, `is_matched` is false and it is the whole page."""
+    """The text to compare. Where the selector matched nothing, it is the whole page."""
 
     title: str
     text: str
