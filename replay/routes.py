@@ -2,9 +2,10 @@
 
 from starlette.routing import Route
 
-from replay.protocols import cdx, negotiation, opensearch, status
+from replay.protocols import cdx, negotiation, notices, opensearch, status
 from replay.views import (
     assets,
+    changes,
     compare,
     downloads,
     home,
@@ -40,6 +41,8 @@ ROUTES = [
     Route("/provenance", view(provenance.provenance)),
     Route("/jobs", view(jobs.jobs)),
     Route("/jobs/report", view(jobs.report)),
+    Route("/notices.atom", view(notices.feed)),
+    Route("/changes", view(changes.changes)),
     Route("/web/{address:path}", view(web.by_address)),
     Route("/static/{name}", assets.static_file),
 ]

@@ -1,0 +1,61 @@
+"""`state/watch.sqlite`: what each watch has seen, and the outbox.
+
+They share a file so that one transaction both takes note of a run and queues its notices.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from heritrix_py.archive.collection import Collection
+from heritrix_py.errors import HeritrixError
+
+FORMAT_VERSION = 1
+
+_TABLES = """
+CREATE TABLE IF NOT EXISTS watches (job TEXT PRIMARY KEY, memory TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS notices (
+    id INTEGER PRIMARY KEY,
+    uuid TEXT NOT NULL,
+    job TEXT NOT NULL,
+    notice TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS deliveries (
+    notice INTEGER NOT NULL REFERENCES notices,
+    subscription TEXT NOT NULL,
+    receiver TEXT NOT NULL,     -- a slow hash of the Apprise URL, never the URL
+    is_done INTEGER NOT NULL DEFAULT 0,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    not_before REAL NOT NULL DEFAULT 0,
+    PRIMARY KEY (notice, subscription, receiver)
+);
+CREATE INDEX IF NOT EXISTS undelivered ON deliveries (notice) WHERE NOT is_done;
+"""
+
+
+def database_path(collection: Collection) -> Path:
+    return collection.state_dir / "watch.sqlite"
+
+
+@contextmanager
+def open_database(collection: Collection, read_only: bool = False) -> Iterator[sqlite3.Connection]:
+    """Changes last once the connection commits. A reader makes no file, and finds a missing one empty."""
+    path = database_path(collection)
+    if not read_only:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    is_absent = read_only and not path.exists()
+    with closing(sqlite3.connect(":memory:" if is_absent else path, timeout=60)) as connection:
+        try:
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+        except sqlite3.DatabaseError as error:
+            raise HeritrixError(
+                f"{path} cannot be read ({error}). Restore it, or move it away to begin a new baseline."
+            ) from None
+        if version > FORMAT_VERSION:
+            raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
+        if not version:
+            connection.executescript(
+                f"BEGIN IMMEDIATE; {_TABLES} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+            )
+        yield connection

@@ -1,0 +1,44 @@
+"""What a watch remembers from run to run."""
+
+import sqlite3
+
+import msgspec
+
+
+class Page(msgspec.Struct, array_like=True):
+    """A page, document, redirect or listing. Times are in seconds since 1970."""
+
+    via: str
+    site: str
+    """Of the seed from which it descends."""
+    changed: float
+    """When it was first seen, or last seen to change."""
+    checked: float = 0.0
+    """When it last answered. Zero makes it due."""
+    listed: float | None = None
+    """The date that a sitemap or feed gave it."""
+    is_listing: bool = False
+    is_there: bool = False
+
+
+class Memory(msgspec.Struct):
+    """`run` is the last of the job's runs whose notices are in the outbox."""
+
+    run: str = ""
+    last_visit: float = 0.0
+    last_full_visit: float = 0.0
+    was_over_budget: bool = False
+    found: dict[str, int] = {}
+    """For each seed's site that has ever answered, how many pages it had when it last did."""
+    pages: dict[str, Page] = {}
+
+
+def recall(connection: sqlite3.Connection, job: str) -> Memory:
+    rows = connection.execute("SELECT memory FROM watches WHERE job = ?", (job,)).fetchall()
+    return msgspec.json.decode(rows[0][0], type=Memory) if rows else Memory()
+
+
+def remember(connection: sqlite3.Connection, job: str, memory: Memory) -> None:
+    """Within the caller's transaction."""
+    text = msgspec.json.encode(memory).decode()
+    connection.execute("INSERT OR REPLACE INTO watches VALUES (?, ?)", (job, text))

@@ -1,0 +1,119 @@
+"""Which pages a run may leave to rest: the longer one has been the same, the less often it is fetched."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, LAST_HOP, Evidence
+from heritrix_py.crawl.scope.rules import Verdict
+from heritrix_py.watch.changes.rounds import site_of
+from heritrix_py.watch.memory import Memory, Page
+from heritrix_py.web.media import is_html, is_json, is_xml
+
+RULE_NAME = "watch-resting"
+_SETTLED_AFTER = 3600.0
+"""No page rests before it has been the same for this long."""
+_SHARE_OF_CALM = 0.1
+"""A page rests for this share of the time for which it has been the same."""
+_AT_ONCE = 120.0
+"""Whoever runs a watch again so soon is looking for something, so nothing rests."""
+
+
+@dataclass(frozen=True, slots=True)
+class Resting:
+    """A scope rule that leaves out the pages that are not due."""
+
+    urls: frozenset[str]
+    name: str = RULE_NAME
+
+    def decide(self, candidate: Candidate) -> Verdict:
+        is_needed = candidate.is_seed or candidate.is_seed_redirect or candidate.is_requisite
+        return Verdict.REJECT if candidate.url in self.urls and not is_needed else Verdict.ABSTAIN
+
+
+def resting_pages(memory: Memory, now: float, every: float | None, max_rest: float) -> frozenset[str]:
+    """The URLs that can wait for the next run. Without `every`, runs are taken to keep their spacing."""
+    gap = now - memory.last_visit
+    next_run = now + (every or gap)
+    # Only a full run finds what a resting page has begun to link to. Under a budget, a resting page's
+    # place would go to one never seen, which would pass for new.
+    needs_full_run = next_run >= memory.last_full_visit + max_rest or memory.was_over_budget
+    if needs_full_run or gap < 0 or (every is None and gap < _AT_ONCE):
+        return frozenset()
+    needed: set[str] = set()
+    for url, page in memory.pages.items():
+        calm = page.checked - page.changed
+        rest = min(calm * _SHARE_OF_CALM, max_rest) if calm >= _SETTLED_AFTER else 0
+        if page.is_listing or next_run > page.checked + rest:
+            needed.update(_way_to(url, memory))
+    return frozenset(memory.pages.keys() - needed)
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """What a run reached. `found` counts each site's pages, with those that rested or lay behind them."""
+
+    found: Counter[str]
+    resting: int
+    has_news: bool
+    """A sitemap or feed has a new date for a page that rested."""
+
+
+def learn(memory: Memory, run: Run, changed: Collection[str], down: Collection[str], now: float) -> Coverage:
+    """Enter a run into the memory."""
+    with Evidence(run) as evidence:
+        fetched = _enter_fetches(memory, evidence, changed, now)
+        rested = dict(evidence.rows("SELECT url, modified FROM urls WHERE rule = ?", RULE_NAME))
+        memory.was_over_budget = evidence.count(f"state = {State.OVER_BUDGET:d}") > 0
+    has_news = False
+    for url, listed in rested.items():
+        if (page := memory.pages.get(url)) and listed is not None and listed != page.listed:
+            page.checked, has_news = 0.0, True
+    behind = {
+        url for url in memory.pages.keys() - fetched if not rested.keys().isdisjoint(_way_to(url, memory))
+    }
+    pages = (memory.pages[url] for url in fetched | behind)
+    found = Counter(page.site for page in pages if page.is_there)
+    memory.last_visit = now
+    if not rested:
+        memory.last_full_visit = min((memory.pages[url].checked or now for url in fetched), default=now)
+        memory.pages = {url: p for url, p in memory.pages.items() if url in fetched or p.site in down}
+    return Coverage(found, len(behind), has_news)
+
+
+def _enter_fetches(memory: Memory, evidence: Evidence, changed: Collection[str], now: float) -> set[str]:
+    rows = evidence.rows(
+        f"SELECT url, via, seed, {LAST_HOP}, coalesce(status, 0), coalesce(media_type, ''), fetched_at,"
+        f" modified FROM urls WHERE ({IS_CAPTURED} OR {IS_FAILED}) AND {LAST_HOP} != 'P'"
+    )
+    fetched = set()
+    for url, via, seed, hop, status, media_type, fetched_at, listed in rows:
+        is_data = not is_html(media_type) and (is_xml(media_type) or is_json(media_type))
+        is_requisite = hop in ("E", "X")
+        if is_requisite and not is_html(media_type) and not is_data:
+            continue
+        fetched.add(url)
+        when, earlier = fetched_at or now, memory.pages.get(url)
+        is_there, has_answered = 200 <= status < 300, 200 <= status < 400 or status in (404, 410)
+        memory.pages[url] = Page(
+            via,
+            site_of(seed or url),
+            changed=earlier.changed if earlier and url not in changed else when,
+            checked=when if has_answered else 0.0,
+            listed=listed,
+            is_listing=hop == "I" or (is_data and not is_requisite),
+            is_there=is_there and hop != "I" and not is_requisite,
+        )
+    return fetched
+
+
+def _way_to(url: str, memory: Memory) -> Iterator[str]:
+    """A URL, and those by which it was last reached, back to the seed."""
+    seen = set()
+    while url in memory.pages and url not in seen:
+        seen.add(url)
+        yield url
+        url = memory.pages[url].via

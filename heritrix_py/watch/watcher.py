@@ -1,0 +1,85 @@
+"""One job under watch: a visit crawls it and queues the notices, and a delivery sends them."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from heritrix_py.archive.blocks import BlockList, read_blocks
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.drafts import new_file
+from heritrix_py.archive.locks import LockBusy
+from heritrix_py.crawl.guide import Guide
+from heritrix_py.errors import HeritrixError
+from heritrix_py.watch.changes.rules import Rules
+from heritrix_py.watch.database import open_database
+from heritrix_py.watch.delivering import Courier, Dispatch
+from heritrix_py.watch.feed import atom_feed
+from heritrix_py.watch.memory import recall
+from heritrix_py.watch.noticing import News, Noticer
+from heritrix_py.watch.outbox import Outbox
+from heritrix_py.watch.revisiting import Resting, resting_pages
+from heritrix_py.web.timestamps import now
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """In seconds. `every` is None when something else, such as cron, starts each visit."""
+
+    every: float | None
+    max_rest: float
+
+
+class Watcher:
+    """Get one from `watching`."""
+
+    def __init__(self, noticer: Noticer, schedule: Schedule) -> None:
+        self._noticer = noticer
+        self._schedule = schedule
+        self.collection = noticer.collection
+        self.job = noticer.job
+
+    def visit(self, crawl: Callable[[Guide], None]) -> News:
+        """Have `crawl` make a run, and a second if the first shows that a resting page has changed."""
+        news = News()
+        self._noticer.catch_up(news)
+        self._run(crawl, self._schedule.every, news)
+        if news.is_stale:
+            self._run(crawl, self._schedule.every or 1.0, news)
+        return news
+
+    def _run(self, crawl: Callable[[Guide], None], every: float | None, news: News) -> None:
+        memory = recall(self._noticer.connection, self.job)
+        # A link names a version by its second, so two runs must not share one.
+        time.sleep(min(max(int(memory.last_visit) + 1 - time.time(), 0), 1))
+        crawl(Guide(Resting(resting_pages(memory, time.time(), every, self._schedule.max_rest))))
+        self._noticer.catch_up(news)
+
+    def deliver(self, patient: bool = False) -> Dispatch:
+        """See `Courier.deliver`."""
+        outbox, blocks = Outbox(self._noticer.connection, self.job), BlockList(read_blocks(self.collection))
+        return self._noticer.courier.deliver(outbox, blocks, now(), patient)
+
+    def write_feed(self, base_url: str, path: Path | None) -> None:
+        """The collection's feed goes into its state. This job's own goes to `path`, if there is one."""
+        places: dict[Path, str | None] = {self.collection.state_dir / "notices.atom": None}
+        if path:
+            places[path] = self.job
+        for place, job in places.items():
+            with new_file(place, replace=True) as file:
+                file.write(atom_feed(self.collection, base_url, job))
+
+
+@contextmanager
+def watching(
+    collection: Collection, job: str, rules: Rules, courier: Courier, schedule: Schedule
+) -> Iterator[Watcher]:
+    """Be a job's only watcher, since two would send each notice twice."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(collection.lock(f"watch-{job}", wait=False))
+        except LockBusy:
+            raise HeritrixError(f'Another process is watching the job "{job}". Stop it, or wait.') from None
+        connection = stack.enter_context(open_database(collection))
+        yield Watcher(Noticer(collection, connection, job, rules, courier), schedule)
