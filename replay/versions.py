@@ -2,14 +2,16 @@
 
 from contextlib import suppress
 from enum import StrEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.database import variant_of
-from heritrix_py.extract.document import Document
+from heritrix_py.crawl.profile.settings import ChangeSettings
+from heritrix_py.extract.document import NoText
 from heritrix_py.extract.documents import has_text
 from heritrix_py.text.differences import fingerprint
+from heritrix_py.watch.changes.texts import Texts
 from indexer.errors import NotIndexed
 from indexer.results import Sighting
 from replay.library import Library
@@ -45,6 +47,11 @@ class Entry(NamedTuple):
     @property
     def is_change(self) -> bool:
         return self.change in (Change.TEXT, Change.CONTENT)
+
+
+def texts_of(library: Library) -> Texts:
+    """Chooses text as the `changes` command does, except that a document's comes from the index."""
+    return Texts(library.captures, partial(whole_text, library))
 
 
 def history_of(library: Library, url: str, query: str | None = None, any_word: bool = False) -> list[Entry]:
@@ -111,7 +118,7 @@ def _compare_texts(library: Library, entries: list[Entry]) -> None:
     pairs = size = 0
     for index in reversed(range(len(entries))):
         entry = entries[index]
-        if entry.before is None or not entry.is_change or not has_text(entry.capture.media_type):
+        if entry.before is None or entry.change is Change.SAME or not has_text(entry.capture.media_type):
             continue
         pairs, size = pairs + 1, size + entry.before.length + entry.capture.length
         if pairs > _MOST_PAIRS_READ or size > _MOST_BYTES_READ:
@@ -124,7 +131,7 @@ def _compare_texts(library: Library, entries: list[Entry]) -> None:
 @lru_cache(maxsize=8192)
 def _meaning(library: Library, capture: Capture) -> str:
     """Raises LookupError if there is no text. That is not cached, as indexing may yet supply it."""
-    document = whole_text(library, capture)
-    if not isinstance(document, Document):
-        raise LookupError(document.reason)
-    return fingerprint(f"{document.title}\n{document.text}")
+    chosen = texts_of(library).chosen(capture, ChangeSettings())
+    if isinstance(chosen, NoText):
+        raise LookupError(chosen.reason)
+    return fingerprint(chosen.text)

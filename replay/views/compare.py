@@ -3,12 +3,12 @@
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.extract.document import NoText
 from heritrix_py.text.differences import Piece, compare
 from heritrix_py.web.media import is_html
 from replay.library import Library
-from replay.texts import main_text, whole_text
-from replay.versions import Entry, history_of, on_timeline
+from replay.versions import Entry, history_of, on_timeline, texts_of
 from replay.views.choosing import asked_moment, asked_url
 from replay.views.context import Context
 from replay.views.missing import not_captured
@@ -66,10 +66,8 @@ def _telling_pair(entries: list[Entry], changes: list[Entry], shown: Capture) ->
 
 
 def _text(library: Library, capture: Capture, only_main: bool) -> str | NoText:
-    if only_main and (main := main_text(library, capture)):
-        return f"{main.text}\n"
-    document = whole_text(library, capture)
-    return document if isinstance(document, NoText) else f"{document.title}\n{document.text}\n"
+    chosen = texts_of(library).chosen(capture, ChangeSettings(text="main" if only_main else "whole"))
+    return chosen if isinstance(chosen, NoText) else chosen.text
 
 
 def _choices(entries: list[Entry], changes: list[Entry], *chosen: Capture) -> list[tuple[str, bool]]:

@@ -22,7 +22,7 @@ _REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-
 def jobs(context: Context) -> Response:
     """Every job with its latest runs, or with `job`, all the runs of one. static/jobs.js refreshes it."""
     blocks, name = context.library.captures.blocks, context.parameters.get("job", "")
-    known = _visible_jobs(context)
+    known = visible_jobs(context)
     if name and name not in known:
         raise HTTPException(404)
     count, size = (len(known[name]), RUNS_PER_PAGE) if name else (len(known), JOBS_PER_PAGE)
@@ -43,7 +43,7 @@ def jobs(context: Context) -> Response:
 
 def report(context: Context) -> Response:
     """A report lists URLs and was written before any later block, so none is served while one is in force."""
-    runs = _visible_jobs(context).get(context.parameters.get("job", ""), [])
+    runs = visible_jobs(context).get(context.parameters.get("job", ""), [])
     run = next((run for run in runs if run.name == context.parameters.get("run")), None)
     if run is None or context.library.captures.blocks.blocks or not report_path(run).is_file():
         raise HTTPException(404)
@@ -58,7 +58,7 @@ def report(context: Context) -> Response:
     return Response(page, headers=headers, media_type="text/html")
 
 
-def _visible_jobs(context: Context) -> dict[str, list[Run]]:
+def visible_jobs(context: Context) -> dict[str, list[Run]]:
     """Jobs and their runs, the newest first. A job is named after its first seed, which may be blocked."""
     collection, blocks = context.library.collection, context.library.captures.blocks
     found = [runs for name in job_names(collection) if (runs := runs_of(collection, name)[::-1])]

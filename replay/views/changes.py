@@ -1,0 +1,73 @@
+"""What is new, changed or gone between two runs of a job, or two dates."""
+
+import threading
+import time
+from collections import Counter
+from functools import lru_cache
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from heritrix_py.watch.changes.comparing import find_changes
+from heritrix_py.watch.changes.rounds import rounds_of
+from heritrix_py.watch.changes.values import ChangeReport
+from replay.library import Library
+from replay.versions import texts_of
+from replay.views.context import Context
+from replay.views.jobs import visible_jobs
+
+CHANGES_PER_PAGE = 25
+_MOST_PIECES = 80
+_MOST_FINDINGS = 50
+_SECONDS_KEPT = 60
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def changes(context: Context) -> Response:
+    """Takes `job`, `from` and `to` as the command does, and `kind` to list only one kind."""
+    library, jobs = context.library, list(visible_jobs(context))
+    job, start, end, kind = (
+        context.parameters.get(name, "").strip() for name in ("job", "from", "to", "kind")
+    )
+    if job and job not in jobs:
+        raise HTTPException(404)
+    if jobs and not (job or start or end):
+        job = jobs[0]
+    report = _report(library, job, start, end) if job or start or end else None
+    if report and report.job and report.job not in jobs:
+        raise HTTPException(404)
+    found = report.changes if report else ()
+    listed = [change for change in found if kind in ("", change.kind)]
+    pages = max(1, -(-len(listed) // CHANGES_PER_PAGE))
+    page = context.number("page", 1, 1, pages)
+    asked = {"job": job, "from": start, "to": end}
+    return context.html(
+        "changes.html",
+        report=report,
+        jobs=jobs,
+        runs=[each.name for each in rounds_of(library.collection, report.job)]
+        if report and report.job
+        else [],
+        kind=kind,
+        counts=Counter(change.kind for change in found),
+        changes=listed[(page - 1) * CHANGES_PER_PAGE : page * CHANGES_PER_PAGE],
+        most_pieces=_MOST_PIECES,
+        most_findings=_MOST_FINDINGS,
+        page=page,
+        pages=pages,
+        address=lambda number: context.links.page("changes", **asked, kind=kind, page=number),
+        of_kind=lambda name: context.links.page("changes", **asked, kind=name),
+    )
+
+
+def _report(library: Library, job: str, start: str, end: str) -> ChangeReport:
+    """Comparing reads many records, so a result is kept a while, unless captures or blocks change."""
+    captures = library.captures
+    state = (captures.count(), repr(captures.blocks.blocks), time.monotonic() // _SECONDS_KEPT)
+    with _ONE_AT_A_TIME:
+        return _compared(library, job, start, end, state)
+
+
+@lru_cache(maxsize=8)
+def _compared(library: Library, job: str, start: str, end: str, state: object) -> ChangeReport:
+    return find_changes(library.collection, texts_of(library), job or None, start or None, end or None)
