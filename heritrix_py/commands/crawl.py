@@ -59,6 +59,9 @@ _OPTIONS = [
         "--max-hops", type=click.IntRange(min=0), metavar="N", help="The most links from a seed to a page."
     ),
     click.option("--no-offsite", is_flag=True, help="Never contact a host that no seed names."),
+    click.option(
+        "--example", "examples", multiple=True, metavar="URL|FILE", help="A page on the topic to crawl for."
+    ),
 ]
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print the seeds, and fetch nothing.")
@@ -111,7 +114,7 @@ def run_crawl(
     """Crawl with progress, update the capture index, and print the summary.
 
     Raises `HeritrixError` if no seed could be captured or the crawl could not go on, and `click.Abort`
-    after Ctrl-C. `shortcuts` are the options from `delay` to `no_offsite`.
+    after Ctrl-C. `shortcuts` are the options from `delay` to `examples`.
     """
     from heritrix_py.archive.collection import Collection
     from heritrix_py.crawl.control.precautions import require_secrets
@@ -146,8 +149,12 @@ def crawl_with_progress(
     new: bool = False,
     patch: bool = False,
     guide: "Guide | None" = None,
+    on_launch: Callable[[], None] | None = None,
 ) -> "Summary":
-    """Start or resume a run, write its report and update the capture index. Prints only to stderr."""
+    """Start or resume a run, write its report and update the capture index. Prints only to stderr.
+
+    `on_launch` is called once the run exists, before its first request.
+    """
     from heritrix_py.commands.crawl_display import ProgressDisplay
     from heritrix_py.crawl.control.precautions import contact_warning, demo_warning
     from heritrix_py.crawl.launching import launch, update_index
@@ -158,8 +165,12 @@ def crawl_with_progress(
         for warning in filter(None, [*cautions, *launched.warnings]):
             warn(warning)
         _announce(launched)
+        if on_launch:
+            on_launch()
         with closing(ProgressDisplay()) as display, _stopping_on_signals(launched.engine.stop):
             summary = launched.engine.crawl(display.show)
+        for warning in launched.engine.warnings:
+            warn(warning)
         _write_report(launched.run)
     if summary.totals.captured and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
         for warning in update_index(collection):
@@ -221,8 +232,9 @@ def overrides_for(
     max_pages: int | None = None,
     max_hops: int | None = None,
     no_offsite: bool = False,
+    examples: Sequence[str] = (),
 ) -> list[str]:
-    """The settings that the options from `--delay` to `--no-offsite` stand for."""
+    """The settings that the options from `--delay` to `--example` stand for."""
     if delay is not None and not math.isfinite(delay):
         raise BadInput("--delay takes a number of seconds, such as 2 or 0.5.")
     seconds = None if delay is None else f"{delay:f}"
@@ -234,7 +246,8 @@ def overrides_for(
         "scope.max_hops": max_hops,
         "scope.offsite": "false" if no_offsite else None,
     }
-    return [f"{key}={value}" for key, value in values.items() if value is not None]
+    pairs = [*values.items(), *(("topic.examples", f"'{example}'") for example in examples)]
+    return [f"{key}={value}" for key, value in pairs if value is not None]
 
 
 def _report(summary: "Summary", as_json: bool) -> None:

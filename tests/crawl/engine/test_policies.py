@@ -12,6 +12,7 @@ from tests.support.sites import Reply
 
 REACH = {
     "page": ("/d/ /i.png", "/o.png"),
+    "harvest": ("/d/ /i.png", "/o.png"),
     "default": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4", "/o.png"),
     "fast": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4", ""),
     "domain": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4 /up", "/o.png"),

@@ -1,0 +1,168 @@
+"""`heritrix-py harvest`: save the documents that a list of pages link to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from heritrix_py.commands.crawl import (
+    crawl_options,
+    crawl_with_progress,
+    dry_run_option,
+    overrides_for,
+    print_seeds,
+    read_seeds,
+)
+from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import counted, print_json, say, warn
+from heritrix_py.errors import BadInput, HeritrixError
+
+if TYPE_CHECKING:
+    from heritrix_py.harvest.job import Harvest, Result
+
+_SHORTCUTS = ("delay", "connections", "max_pages", "max_hops", "no_offsite")
+
+
+@click.command()
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option(
+    "--keep", multiple=True, metavar="REGEX", help="Save documents whose link or final address matches."
+)
+@click.option("--keep-text", multiple=True, metavar="REGEX", help="Save only those whose link says this.")
+@click.option("--keep-type", multiple=True, metavar="TYPE", help="Save only this type, as pdf or image/*.")
+@click.option(
+    "--follow", multiple=True, metavar="REGEX", help="Walk through the pages whose address matches."
+)
+@click.option(
+    "--within", metavar="SELECTOR", help="Take documents only from this part of a page (CSS or XPath)."
+)
+@click.option("--links-only", is_flag=True, help="Don't request other links to see where they lead.")
+@click.option("--field", multiple=True, metavar="NAME=SELECTOR", help="A manifest column from the page.")
+@click.option("--link-field", multiple=True, metavar="NAME=SELECTOR", help="A column from around the link.")
+@click.option(
+    "--expect",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Exit 1 if a seed gives fewer documents.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder for files and manifest.",
+)
+@collection_option
+@crawl_options
+@dry_run_option
+@json_option
+def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **options: Any) -> None:
+    """Save the documents that pages link to, with a manifest.
+
+    Every seed gets an outcome, and all that is fetched goes into the collection. The same command resumes
+    a harvest that was stopped, and later reports new, changed and vanished documents.
+
+    \b
+    Example:
+      heritrix-py harvest --seeds medicines.xlsx --keep 'assessment-report.*\\.pdf' -o reports/
+    """
+    if dry_run:
+        print_seeds(read_seeds(urls, options["seed_files"], options["selection"]), as_json)
+        return
+    from heritrix_py.commands.harvest_display import print_result, result_as_json
+    from heritrix_py.harvest.findings import Outcome
+
+    plan = _plan(urls, options)
+    with plan.lock():
+        _crawl(plan, options["new"], options["patch"])
+        result = _deliver(plan)
+    if as_json:
+        print_json(result_as_json(result, plan.folder, expect))
+    else:
+        print_result(result, plan.folder)
+    if short := result.rows_short_of(expect):
+        raise HeritrixError(
+            f"{counted(len(short), 'seed')} gave fewer than {counted(expect, 'document')} (--expect), "
+            f"such as {short[0].url or short[0].place}. The manifest says why."
+        )
+    outcomes = result.outcomes()
+    if not outcomes[Outcome.FOUND] and not outcomes[Outcome.NONE_MATCHED]:
+        raise HeritrixError("Every seed failed or was refused. The manifest says why.")
+
+
+def _plan(urls: Sequence[str], options: dict[str, Any]) -> "Harvest":
+    """Check all the input, and only then make the collection and the folder."""
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.crawl.jobs import check_job_name, job_name_for
+    from heritrix_py.crawl.profile import load_profile
+    from heritrix_py.harvest.criteria import Criteria, read_fields
+    from heritrix_py.harvest.job import Harvest
+    from heritrix_py.harvest.manifest import check_folder
+
+    names = ("keep", "keep_text", "keep_type", "follow", "within", "links_only")
+    criteria = Criteria(*(options[name] for name in names))
+    fields = read_fields(options["field"], options["link_field"])
+    if (folder := options["output"]) is None:
+        raise BadInput("Name the folder for the documents with -o, as in -o reports/.")
+    seeds = read_seeds(urls, options["seed_files"], options["selection"])
+    job = (
+        f"{job_name_for(seeds.urls)[-52:].lstrip('.-')}-harvest" if options["job"] is None else options["job"]
+    )
+    check_job_name(job)
+    shortcuts = overrides_for(**{name: options[name] for name in _SHORTCUTS})
+    profile = load_profile(options["profile"] or "harvest", [*options["overrides"], *shortcuts])
+    check_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    return Harvest(
+        Collection.create(options["collection_dir"]), job, seeds, profile, criteria, fields, folder
+    )
+
+
+def _crawl(plan: "Harvest", new: bool, patch: bool) -> None:
+    """Bring a run to its end, and its WARCs into the capture index."""
+    from heritrix_py.crawl.launching import update_index
+    from heritrix_py.crawl.summary import Ending
+
+    if (run := plan.undelivered_run()) and not new:
+        say(f'Run {run.name} of job "{run.job}" has been crawled. Saving its documents.')
+        for warning in update_index(plan.collection):
+            warn(warning)
+        return
+    if not plan.may_resume():
+        if patch:
+            raise BadInput("The job's last run was for other documents. Harvest without --patch.")
+        new = True
+    summary = crawl_with_progress(
+        plan.collection,
+        plan.job,
+        plan.seeds.urls,
+        plan.crawl_profile(),
+        new,
+        patch,
+        plan.guide(),
+        plan.note_beginning,
+    )
+    if summary.ending is Ending.FAULT:
+        raise HeritrixError(
+            f"The harvest had to stop: {summary.fault}. Mend that, and the same command resumes it."
+        )
+    if summary.ending is Ending.INTERRUPTED:
+        say("Stopped. The same command resumes the harvest, and saves the documents at its end.")
+        raise click.Abort
+    if summary.ending is not Ending.FINISHED:
+        warn(f"The crawl ended at a limit (limits.{summary.ending}), so documents may be missing.")
+
+
+def _deliver(plan: "Harvest") -> "Result":
+    from heritrix_py.commands.progress import ProgressLine
+
+    try:
+        with ProgressLine() as line:
+            return plan.deliver(line.stage)
+    except OSError as error:
+        raise HeritrixError(
+            f"Could not finish saving into {plan.folder}: {error}. "
+            "Mend that, and the same command goes on without fetching again."
+        ) from None

@@ -1,0 +1,83 @@
+"""What `harvest` prints at its end."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from heritrix_py.commands.output import counted, printable
+from heritrix_py.harvest.delivery import Change
+from heritrix_py.harvest.job import Result
+from heritrix_py.harvest.manifest import ABSENT, CSV
+
+_MOST_EXAMPLES = 5
+
+
+def print_result(result: Result, folder: Path) -> None:
+    delivery = result.delivery
+    rows = [
+        ("Seeds", ", ".join(f"{count:,} {outcome}" for outcome, count in result.outcomes().items() if count)),
+        (
+            "Documents",
+            ", ".join(f"{count:,} {change}" for change, count in result.changes().items() if count),
+        ),
+    ]
+    for wanted in (Change.CHANGED, Change.VANISHED):
+        documents = (*delivery.saved.values(), *delivery.absent)
+        rows += _examples(
+            wanted.title(), [record.current.file for record, change in documents if change is wanted]
+        )
+    troubled = [(row, found) for row, found in result.rows if found.failures or found.note]
+    rows += _examples("Problems", [f"{row.url or row.place}: {found.reason}" for row, found in troubled])
+    if unchecked := {miss.link for _, found in result.rows for miss in found.unchecked}:
+        rows.append(
+            ("Unchecked", f"{counted(len(unchecked), 'other link')} could not be followed to the end")
+        )
+    if delivery.absent:
+        rows.append(("Absent", str(folder / ABSENT)))
+    rows += [("Manifest", str(folder / CSV)), ("Log", str(result.run.log_path))]
+    headline = (
+        f"Harvested {counted(len(delivery.saved), 'document')} from {counted(len(result.rows), 'seed')}"
+    )
+    click.echo(printable(f"{headline} into {folder}."))
+    for label, text in rows:
+        if text:
+            click.echo(f"  {label:<12}{printable(text)}")
+
+
+def _examples(label: str, lines: list[str]) -> list[tuple[str, str]]:
+    if len(lines) > _MOST_EXAMPLES:
+        lines = [*lines[:_MOST_EXAMPLES], f"and {len(lines) - _MOST_EXAMPLES:,} more"]
+    return [("" if number else label, line) for number, line in enumerate(lines)]
+
+
+def result_as_json(result: Result, folder: Path, expected: int) -> dict[str, Any]:
+    delivery = result.delivery
+    return {
+        "job": result.run.job,
+        "run": result.run.name,
+        "manifest": str(folder / CSV),
+        "outcomes": result.outcomes(),
+        "changes": result.changes(),
+        "unmet": len(result.rows_short_of(expected)),
+        "seeds": [
+            {
+                "url": row.url,
+                "row": row.row,
+                "outcome": found.outcome,
+                "reason": found.reason,
+                "files": [delivery.saved[find.document.capture.url][0].current.file for find in found.finds],
+            }
+            for row, found in result.rows
+        ],
+        "documents": [
+            {
+                "url": record.url,
+                "file": record.current.file,
+                "change": change,
+                "sha256": record.current.sha256,
+            }
+            for record, change in (*delivery.saved.values(), *delivery.absent)
+            if change
+        ],
+    }

@@ -1,0 +1,88 @@
+"""Compares what a run found with the folder's history, and saves what is new or changed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from msgspec.structs import replace
+
+from heritrix_py.harvest.findings import Find, Findings
+from heritrix_py.harvest.folder import Folder
+from heritrix_py.harvest.history import Record
+
+
+class Change(StrEnum):
+    """How a document stands, against the last harvest into the same folder."""
+
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    VANISHED = "vanished"
+    NOT_CHECKED = "not checked"
+    """It was not found, but this run cannot show that it is gone."""
+
+
+@dataclass(slots=True)
+class Delivery:
+    """The folder's documents after a run."""
+
+    saved: dict[str, tuple[Record, Change]] = field(default_factory=dict)
+    """By final address."""
+    absent: list[tuple[Record, Change | None]] = field(default_factory=list)
+    """Those of earlier runs that this one did not find. One that had vanished before has no change."""
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for record, _ in (*self.saved.values(), *self.absent)]
+
+
+def deliver(
+    findings: Mapping[str, Findings],
+    records: list[Record],
+    folder: Folder,
+    criteria: str,
+    progress: Callable[[int, int], None],
+) -> Delivery:
+    """Save the documents of every seed. `criteria` is the digest of those that this run applied."""
+    found: dict[str, list[tuple[str, Find]]] = {}
+    for seed, each in findings.items():
+        for find in each.finds:
+            found.setdefault(find.document.capture.url, []).append((seed, find))
+    left = {record.url: record for record in records}
+    # A link may lead to another address each time, such as a signed one, and still be one document.
+    moved = {link: record.url for record in records if record.url not in found for link in record.links}
+    delivery = Delivery()
+    for url, ways in found.items():
+        links = list(dict.fromkeys(find.link for _, find in ways))
+        known = next((each for each in (url, *map(moved.get, links)) if each in left), None)
+        before = left.pop(known) if known else None
+        record = folder.save(ways[0][1], before)
+        record = replace(record, links=links, seeds=[seed for seed, _ in ways], criteria=criteria)
+        delivery.saved[url] = record, _change(before, record)
+        progress(len(delivery.saved), len(found))
+    for record in left.values():
+        if record.has_vanished:
+            delivery.absent.append((record, None))
+        elif record.criteria == criteria and all(
+            _is_gone(record, findings.get(seed)) for seed in record.seeds
+        ):
+            delivery.absent.append((replace(record, has_vanished=True), Change.VANISHED))
+        else:
+            delivery.absent.append((record, Change.NOT_CHECKED))
+    return delivery
+
+
+def _change(before: Record | None, now: Record) -> Change:
+    if before and before.current.sha256 != now.current.sha256:
+        return Change.CHANGED
+    return Change.NEW if before is None or before.has_vanished else Change.UNCHANGED
+
+
+def _is_gone(record: Record, findings: Findings | None) -> bool:
+    """Whether a seed's pages were all read, and they either lack the link or it leads to nothing."""
+    if findings is None or findings.note:
+        return False
+    if any(not (miss.is_gone and miss.page) for miss in findings.unread):
+        return False
+    failed = {miss.link for miss in (*findings.misses, *findings.unchecked) if not miss.is_gone}
+    return failed.isdisjoint([record.url, *record.links])

@@ -1,0 +1,148 @@
+"""One harvest: which run serves it, and the steps from that run's end to files, manifests and history."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.drafts import new_file
+from heritrix_py.crawl.frontier.store import FrontierView
+from heritrix_py.crawl.guide import Guide
+from heritrix_py.crawl.jobs import Run, runs_of
+from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.seeds import SeedList, SeedRow
+from heritrix_py.harvest.criteria import Criteria, Field
+from heritrix_py.harvest.delivery import Change, Delivery, deliver
+from heritrix_py.harvest.fetched import RunReader
+from heritrix_py.harvest.findings import Findings, Miss, Outcome
+from heritrix_py.harvest.folder import Folder
+from heritrix_py.harvest.gathering import Gatherer
+from heritrix_py.harvest.history import History, history_name, history_path, read_history, write_history
+from heritrix_py.harvest.manifest import MANIFESTS, write_manifests
+from heritrix_py.harvest.walking import Walk
+
+Stages = Callable[[str, str], Callable[[int, int], None]]
+"""Given a stage's label and unit, gives the function to call with how much is done, and of how much."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What a harvest gave, for each seed row and for each document."""
+
+    run: Run
+    rows: list[tuple[SeedRow, Findings]]
+    delivery: Delivery
+
+    def outcomes(self) -> dict[Outcome, int]:
+        counts = Counter(findings.outcome for _, findings in self.rows)
+        return {outcome: counts[outcome] for outcome in Outcome}
+
+    def changes(self) -> dict[Change, int]:
+        counts = Counter(change for _, change in (*self.delivery.saved.values(), *self.delivery.absent))
+        return {change: counts[change] for change in Change}
+
+    def rows_short_of(self, expected: int) -> list[SeedRow]:
+        return [row for row, findings in self.rows if len(findings.finds) < expected]
+
+
+@dataclass(frozen=True, slots=True)
+class Harvest:
+    """All that the user asked for. Its methods are to be called under `lock`."""
+
+    collection: Collection
+    job: str
+    seeds: SeedList
+    profile: Profile
+    criteria: Criteria
+    fields: tuple[Field, ...]
+    folder: Path
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Be the only harvest into this folder."""
+        return self.collection.lock(f"harvest-{history_name(self.collection, self.folder)}", wait=False)
+
+    def guide(self) -> Guide:
+        return self._walk().guide()
+
+    def crawl_profile(self) -> Profile:
+        """A hop limit counts pages, and the last page's documents lie one hop further. Scripts go unread."""
+        profile, hops = self.profile, self.profile.scope.max_hops
+        scope = replace(profile.scope, max_hops=None if hops is None else hops + 1)
+        return replace(profile, scope=scope, discovery=replace(profile.discovery, scripts=False))
+
+    def undelivered_run(self) -> Run | None:
+        """The run that this same harvest finished crawling, if it was stopped before it had saved all."""
+        delivered = read_history(self._history_path).run
+        run = self._last_run()
+        if run is None or not run.is_finished() or delivered == f"{run.job}/{run.name}":
+            return None
+        is_same = self._began() == (self._criteria_digest, history_name(self.collection, self.folder))
+        return run if is_same and set(self.seeds.urls) <= set(run.seeds()) else None
+
+    def may_resume(self) -> bool:
+        """A run that chose its links by other criteria cannot be carried on."""
+        return self._last_run() is None or self._began()[0] == self._criteria_digest
+
+    def note_beginning(self) -> None:
+        """Record what the job's latest run is for. It must exist, so that this is never said of another."""
+        with new_file(self._known_run().folder / "harvest.txt", replace=True) as file:
+            file.write(f"{self._criteria_digest} {history_name(self.collection, self.folder)}\n".encode())
+
+    def deliver(self, stages: Stages) -> Result:
+        """Derive files and manifests from the latest run, whose WARCs must be in the capture index."""
+        run, history = self._known_run(), read_history(self._history_path)
+        with closing(CaptureIndex(self.collection)) as captures, FrontierView(run.frontier_path) as frontier:
+            reader = RunReader(run, frontier, captures, self.profile)
+            findings = self._gather(reader, stages("Reading", "seeds"))
+            names = [*MANIFESTS, *(record.current.file for record in history.records)]
+            folder = Folder(self.folder, captures, names)
+            saving = stages("Saving", "documents")
+            delivery = deliver(findings, history.records, folder, self._criteria_digest, saving)
+        rows = [(row, findings[row.url] if row.url else _without_seed(row)) for row in self.seeds.rows]
+        write_manifests(self.folder, rows, delivery, [field.name for field in self.fields])
+        # Last of all: until this is written, the same command delivers the same run again.
+        write_history(self._history_path, History(run=f"{run.job}/{run.name}", records=delivery.records))
+        return Result(run, rows, delivery)
+
+    def _gather(self, reader: RunReader, progress: Callable[[int, int], None]) -> dict[str, Findings]:
+        gatherer = Gatherer(reader, self._walk(), self.fields, self.profile.scope.max_hops)
+        seeds, findings = self.seeds.urls, {}
+        for done, seed in enumerate(seeds, 1):
+            findings[seed] = gatherer.gather(seed)
+            progress(done, len(seeds))
+        return findings
+
+    def _walk(self) -> Walk:
+        return Walk.from_seeds(self.criteria, self.seeds.urls)
+
+    @property
+    def _history_path(self) -> Path:
+        return history_path(self.collection, self.folder)
+
+    @property
+    def _criteria_digest(self) -> str:
+        scope = self.profile.scope
+        reach = (self.criteria, scope.max_hops, scope.offsite, scope.exclude)
+        return hashlib.sha256(ascii(reach).encode()).hexdigest()[:16]
+
+    def _last_run(self) -> Run | None:
+        return next(reversed(runs_of(self.collection, self.job)), None)
+
+    def _known_run(self) -> Run:
+        return runs_of(self.collection, self.job)[-1]
+
+    def _began(self) -> tuple[str, str]:
+        """The criteria and the folder that the latest run was for."""
+        path = self._known_run().folder / "harvest.txt"
+        criteria, _, folder = (path.read_text("utf-8").strip() if path.exists() else "").partition(" ")
+        return criteria, folder
+
+
+def _without_seed(row: SeedRow) -> Findings:
+    return Findings(unread=[Miss(row.text, "", row.problem)])

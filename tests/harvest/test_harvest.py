@@ -1,0 +1,243 @@
+"""The harvest command on small sites."""
+
+import csv
+import json
+
+import pytest
+
+from tests.support.sites import Reply
+
+QUICK = ["--delay", "0", "--set", "politeness.retries=1", "--set", "politeness.retry_delay=0.01"]
+PDF = "application/pdf"
+
+
+def pdf(text):
+    return f"%PDF-1.4\n1 0 obj ({text}) endobj\n%%EOF\n".encode()
+
+
+def links(*targets):
+    return "<html><body>" + "".join(f'<a href="{target}">to {target}</a>' for target in targets)
+
+
+def redirect(site, path, target):
+    site.add(path, status=302, headers={"Location": target})
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def harvest(cli, tmp_path, out):
+    def run(*arguments, status=0):
+        done = cli("harvest", *arguments, *QUICK, "-o", out, "--json", cwd=tmp_path)
+        assert done.returncode == status, done.stderr
+        return json.loads(done.stdout) if done.stdout else done.stderr
+
+    return run
+
+
+def manifest(out):
+    return [json.loads(line) for line in (out / "manifest.jsonl").read_text("utf-8").splitlines()]
+
+
+def changes(result):
+    return {each["file"]: each["change"] for each in result["documents"]}
+
+
+def test_every_seed_has_an_outcome_and_only_whole_documents_are_saved(harvest, site, out):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /closed", "text/plain")
+    site.add("/a.pdf", pdf("a"), PDF)
+    site.add("/error.pdf", "<html>Sorry</html>", PDF)
+    site.add("/message.pdf", "Access denied", PDF)
+    site.add("/login.pdf", "<html>Log in</html>")
+    site.add("/halved.pdf", pdf("h")[:-8], PDF)
+    site.handle(
+        "/cut.pdf", lambda visit: visit.send(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n%PDF-1.4")
+    )
+    site.add("/other", links("/deep.pdf"))
+    site.add("/shy", '<meta name="robots" content="nofollow">' + links("/deep.pdf"))
+    redirect(site, "/get", "/a.pdf")
+    pages = {"a.pdf": "found", "get": "found", "other": "none matched", "closed.pdf": "refused by robots"}
+    pages |= {f"{name}.pdf": "failed" for name in ("error", "message", "login", "halved", "cut", "missing")}
+    for number, target in enumerate(pages):
+        site.add(f"/{number}", links(f"/{target}"))
+    seeds = {f"/{number}": outcome for number, outcome in enumerate(pages.values())}
+    seeds |= {
+        "/closed": "refused by robots",
+        "/shy": "refused by robots",
+        "/nothing": "failed",
+        "/a.pdf": "found",
+    }
+
+    result = harvest(*map(site.url, seeds), "--keep", r"\.pdf$", "--expect", "1", status=1)
+
+    lines = manifest(out)
+    assert [line["outcome"] for line in lines] == list(seeds.values())
+    assert all(line["reason"] for line in lines if line["outcome"] == "failed")
+    assert {path.name for path in out.iterdir()} == {"a.pdf", "manifest.csv", "manifest.jsonl"}
+    assert (lines[1]["file"], lines[1]["link_text"], lines[1]["source_page"]) == (
+        "a.pdf",
+        "to /get",
+        site.url("/1"),
+    )
+    assert site.paths.count("/a.pdf") == 1 and "/deep.pdf" not in site.paths
+    assert result["unmet"] == 11
+
+
+def test_follow_walks_through_pages_to_documents_on_any_host(harvest, site, make_site):
+    other = make_site("127.0.0.2")
+    other.add("/far.pdf", pdf("far"), PDF)
+    other.add("/list/away", links("/never.pdf"))
+    site.add("/", links("/list/1", "/about", other.url("/list/away")))
+    site.add("/about", links("/never.pdf"))
+    redirect(site, "/list/1", "/moved")
+    site.add("/moved", links("/near.pdf", "/list/2", other.url("/far.pdf")))
+    site.add("/list/2", links("/last.pdf", "/list/1"))
+    for name in ("near", "last"):
+        site.add(f"/{name}.pdf", pdf(name), PDF)
+    command = [
+        site.url(),
+        "--keep",
+        "pdf$",
+        "--follow",
+        "/list/",
+        "--set",
+        "fetch.allow_private_addresses=true",
+    ]
+
+    assert harvest(*command, "--no-offsite", "--max-hops", "1")["seeds"][0]["files"] == ["near.pdf"]
+    assert other.paths == []
+    assert harvest(*command)["seeds"][0]["files"] == ["near.pdf", "far.pdf", "last.pdf"]
+    assert "/never.pdf" not in site.paths + other.paths
+
+
+@pytest.mark.parametrize("within", ["table#docs", "//table[@id='docs']"])
+def test_text_type_and_selectors_choose_and_describe_documents(harvest, site, out, within):
+    rows = [("/1", "Rapport é", "=2018"), ("/2", "Leaflet", "2019"), ("/3", "rapport page", "2020")]
+    table = "".join(f'<tr><td><a href="{a}">{b}</a><td class="year">{c}' for a, b, c in rows)
+    page = f'<h1>Aspirin</h1><a href="/0">Rapport</a><table id="docs">{table}</table>'
+    site.add("/", page.encode("latin-1"), "text/html; charset=latin-1")
+    site.add("/1", pdf(1), "application/octet-stream")
+    site.add("/3", "<p>A page")
+    fields = ["--field", "name=h1", "--link-field", "year=.year", "--link-field", "x=ancestor::tr/td[2]"]
+
+    harvest(site.url(), "--keep-text", "rapport", "--keep-type", "pdf", "--within", within, *fields)
+
+    (line,) = manifest(out)
+    assert (line["file"], line["link_text"]) == ("1.pdf", "Rapport é")
+    assert line["fields"] == {"name": "Aspirin", "year": "=2018", "x": "=2018"}
+    assert not {"/0", "/2"} & set(site.paths)
+    with (out / "manifest.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert next(csv.DictReader(file))["field: year"] == "'=2018"
+
+
+def test_names_are_safe_distinct_stable_and_spare_the_users_files(harvest, site, out):
+    paths = ["/a/Report.pdf", "/b/report.pdf", "/CON.pdf", "/x%3Ay%2F..%2F%00z.pdf", f"/{'é' * 200}.pdf"]
+    paths += ["/mine.pdf", "/download.php?id=1"]
+    site.fallback = lambda visit: Reply(pdf(visit.path), 200, PDF)
+    site.add("/sent", pdf("s"), PDF, headers={"Content-Disposition": 'attachment; filename="../../up.exe"'})
+    site.add("/", links(*paths, "/sent"))
+    out.mkdir()
+    (out / "Mine.pdf").write_text("my notes")
+
+    harvest(site.url(), "--keep-type", "pdf")
+    first = {line["url"]: line["file"] for line in manifest(out)}
+    site.add("/", links("/sent", *reversed(paths)))
+    harvest(site.url(), "--keep-type", "pdf")
+
+    assert {line["url"]: line["file"] for line in manifest(out)} == first
+    names = list(first.values())
+    assert names[:4] == ["Report.pdf", "report-2.pdf", "file CON.pdf", "z.pdf"]
+    assert names[4:] == ["é" * 55 + ".pdf", "mine-2.pdf", "to download.php id=1.pdf", "up.exe.pdf"]
+    assert (out / "Mine.pdf").read_text() == "my notes"
+
+
+def test_a_second_run_reports_changes_and_keeps_earlier_versions(harvest, site, out):
+    def same(visit):
+        return Reply(pdf("same"), 304 if visit.headers["If-None-Match"] else 200, PDF, {"ETag": '"1"'})
+
+    site.handle("/same.pdf", same)
+    for name in ("edited", "dropped", "deleted", "hidden", "flaky", "noted", "added"):
+        site.add(f"/{name}.pdf", pdf(name), PDF)
+    kept = ["/same.pdf", "/edited.pdf", "/deleted.pdf", "/flaky.pdf", "/noted.pdf"]
+    site.add("/1", links(*kept, "/dropped.pdf"))
+    site.add("/2", links("/hidden.pdf"))
+    command = [site.url("/1"), site.url("/2"), "--keep", "pdf$"]
+    assert set(changes(harvest(*command)).values()) == {"new"}
+
+    site.add("/1", links(*kept, "/added.pdf"))
+    site.add("/2", status=500)
+    site.add("/flaky.pdf", status=500)
+    site.add("/edited.pdf", pdf("second edition"), PDF)
+    site.add("/noted.pdf", pdf("second edition"), PDF)
+    site.remove("/deleted.pdf")
+    (out / "noted.pdf").write_text("annotated")
+
+    assert changes(harvest(*command)) == {
+        "same.pdf": "unchanged",
+        "edited.pdf": "changed",
+        "noted - 1.pdf": "changed",
+        "added.pdf": "new",
+        "dropped.pdf": "vanished",
+        "deleted.pdf": "vanished",
+        "hidden.pdf": "not checked",
+        "flaky.pdf": "not checked",
+    }
+    assert [visit.headers["If-None-Match"] for visit in site.log if visit.path == "/same.pdf"] == [
+        None,
+        '"1"',
+    ]
+    assert (out / "edited.pdf").read_bytes() == pdf("second edition")
+    assert {path.read_bytes() for path in (out / "earlier-versions").iterdir()} == {
+        pdf("edited"),
+        pdf("noted"),
+    }
+    assert (out / "noted.pdf").read_text() == "annotated" and (out / "dropped.pdf").exists()
+    assert harvest(*command)["changes"]["vanished"] == 0
+
+
+def test_a_blocked_document_is_not_saved(harvest, cli, site, out, tmp_path):
+    site.add("/", links("/a.pdf", "/b.pdf"))
+    for name in "ab":
+        site.add(f"/{name}.pdf", pdf(name), PDF)
+    harvest(site.url(), "--keep", "a.pdf")
+    assert cli("block", site.url("/b.pdf"), "--reason", "takedown", cwd=tmp_path).returncode == 0
+    (seed,) = harvest(site.url(), "--keep", "pdf")["seeds"]
+    assert seed["files"] == ["a.pdf"] and "blocked" in seed["reason"]
+    assert not (out / "b.pdf").exists()
+
+
+def test_a_newer_history_and_a_foreign_manifest_are_left_alone(harvest, site, out, tmp_path):
+    site.add("/", links())
+    harvest(site.url(), "--keep", "pdf")
+    (history,) = (tmp_path / "collection/state/harvests").iterdir()
+    history.write_text('{"format": 2}')
+    assert "newer heritrix-py" in harvest(site.url(), "--keep", "pdf", status=1)
+    (out / "manifest.csv").write_text("mine")
+    assert "not written by a harvest" in harvest(site.url(), "--keep", "pdf", status=2)
+    assert (history.read_text(), (out / "manifest.csv").read_text()) == ('{"format": 2}', "mine")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "--keep"),
+        (["--keep", "*.pdf"], "not a regular expression"),
+        (["--keep", "x", "--within", "div["], "neither a CSS selector"),
+        (["--keep", "x", "--field", "h1"], "NAME=SELECTOR"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_made(harvest, site, tmp_path, arguments, message):
+    assert message in harvest(site.url(), *arguments, status=2)
+    assert not list(tmp_path.iterdir()) and not site.log
+
+
+@pytest.mark.parametrize("command", ["crawl", "harvest"])
+def test_a_dry_run_only_prints_the_seeds(cli, site, tmp_path, command):
+    assert cli(command, site.url(), "--dry-run", cwd=tmp_path).stdout == site.url() + "\n"
+    assert json.loads(cli(command, site.url(), "--dry-run", "--json", cwd=tmp_path).stdout)["seeds"] == [
+        site.url()
+    ]
+    assert not list(tmp_path.iterdir()) and not site.log
