@@ -2,19 +2,25 @@
 
 import dataclasses
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, printable, warn
+from heritrix_py.commands.seed_options import seed_options
 from heritrix_py.errors import BadInput
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.seeds import Selection
 
 
 @click.command(short_help="Pause, steer or stop a running crawl.")
 @click.argument("action", type=click.Choice(["pause", "resume", "add", "exclude", "stop"]))
 @click.argument("arguments", nargs=-1, metavar="[URL|PATTERN]...")
 @click.option("--job", metavar="NAME", help="The job to steer.  [default: the one that is running]")
-@click.option("--seeds", "seed_files", multiple=True, metavar="FILE", help="For add: a file of URLs.")
+@click.option("--seeds", "seed_files", multiple=True, metavar="FILE", help="For add: a list or spreadsheet.")
+@seed_options
 @collection_option
 @json_option
 def control(
@@ -22,6 +28,7 @@ def control(
     arguments: tuple[str, ...],
     job: str | None,
     seed_files: tuple[str, ...],
+    selection: "Selection",
     collection_dir: Path,
     as_json: bool,
 ) -> None:
@@ -42,15 +49,22 @@ def control(
     from heritrix_py.crawl.control.ordering import give_order
     from heritrix_py.crawl.control.precautions import contact_warning
     from heritrix_py.crawl.control.status import choose_job
-    from heritrix_py.crawl.seeds import load_seeds
+    from heritrix_py.crawl.seeds import load_seed_rows
 
     if seed_files and action != "add":
         raise BadInput('--seeds goes with "control add" only.')
+    if action != "add" and (selection.column or selection.sheet or selection.where):
+        raise BadInput('--column, --sheet and --where go with "control add" only.')
     if action == "exclude" and not arguments:
         raise BadInput("Give the pattern to exclude, such as: heritrix-py control exclude /calendar/")
     if action not in ("add", "exclude") and arguments:
         raise BadInput(f'"control {action}" takes no arguments. Name a job with --job.')
-    values = load_seeds(arguments, seed_files) if action == "add" else list(arguments)
+    values = list(arguments)
+    if action == "add":
+        seeds = load_seed_rows(arguments, seed_files, selection)
+        for doubt in seeds.warnings():
+            warn(doubt)
+        values = list(seeds.urls)
     run = choose_job(Collection.open(collection_dir), job)[-1]
     receipt = give_order(run, Action(action), values)
     if action == "add" and (warning := contact_warning(run.contact(), values)):

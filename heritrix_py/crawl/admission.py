@@ -29,13 +29,6 @@ def distance(candidate: Candidate) -> float:
     return candidate.link_hops - 0.5 * candidate.is_requisite
 
 
-def priority(candidate: Candidate) -> float:
-    """Breadth first, with a redirect finished before its peers. Page budgets rely on requisites leading."""
-    if candidate.is_guess:
-        return candidate.link_hops + 1.25  # after the links of its page, which may confirm it
-    return -1 if candidate.is_requisite else candidate.link_hops - 0.5 * bool(candidate.redirects)
-
-
 class Admission:
     """A URL is fetched once, under the best acceptable path to it, in whatever order its paths turn up."""
 
@@ -109,7 +102,7 @@ class Admission:
         ledger = self._ledger
         queue = ledger.hosts.queue_of(candidate.url)
         best = distance(candidate)
-        if ledger.urls.add(candidate, queue.id, State.QUEUED, priority(candidate), rule):
+        if ledger.urls.add(candidate, queue.id, State.QUEUED, ledger.priority(candidate), rule):
             ledger.count(None, State.QUEUED)
             ledger.hosts.fill(queue)
         elif entry := ledger.urls.get(candidate.url):
@@ -122,13 +115,13 @@ class Admission:
             if entry.state is State.REJECTED and entry.attempts:
                 best = -_NEVER  # its response is the same by every path
             elif entry.state is State.REJECTED or (is_refused and became_requisite):
-                ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), rule)
+                ledger.urls.reroute(candidate, queue.id, State.QUEUED, ledger.priority(candidate), rule)
                 ledger.count(entry.state, State.QUEUED)
                 ledger.hosts.fill(queue)
             elif not is_nearer:
                 best = distance(entry.candidate)
             elif not is_refused and not (became_requisite and entry.state is not State.QUEUED):
-                ledger.urls.reroute(candidate, queue.id, entry.state, priority(candidate), rule)
+                ledger.urls.reroute(candidate, queue.id, entry.state, ledger.priority(candidate), rule)
                 self._shortened.append((candidate, entry))
         if len(self._accepted) >= _REMEMBERED:
             self._accepted.clear()

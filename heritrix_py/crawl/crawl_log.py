@@ -48,6 +48,8 @@ class CrawlLog:
             notes.append(_REVISIT_NOTES[outcome.revisit])
         if outcome.left_out:
             notes.append("rule=" + _word(outcome.left_out))
+        if outcome.relevance is not None:
+            notes.append(f"relevance={outcome.relevance:.3f}")
         if will_retry:
             notes.append("willRetry")
         began = _second(int(outcome.started), "%Y%m%d%H%M%S") + f"{int(outcome.started % 1 * 1000):03}"

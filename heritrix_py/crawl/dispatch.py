@@ -92,6 +92,9 @@ class Dispatcher:
             for task in self._ledger.urls.peek(queue.id, _CLOSINGS_A_TURN):
                 self._close_hopeless(queue, task.candidate)
             return None
+        if self._ledger.focus and (wait := self._ledger.focus.wait_before(queue, upcoming[0].candidate)):
+            host.hold(time.monotonic() + wait)
+            return None
         governing = self._robots.governing(queue, upcoming[0].candidate)
         # Reading the rules may have brought a Crawl-delay.
         if governing is None or host.due > time.monotonic():
@@ -115,6 +118,9 @@ class Dispatcher:
             if task is not upcoming[0] and time.monotonic() > until:
                 break
             candidate = task.candidate
+            # In a focused crawl, what one page says decides which comes next.
+            if ledger.focus and task is not upcoming[0] and not candidate.is_requisite:
+                break
             if self._close_hopeless(queue, candidate):
                 continue
             is_requisite = candidate.is_requisite
@@ -132,13 +138,15 @@ class Dispatcher:
         return tasks
 
     def _close_hopeless(self, queue: Queue, candidate: Candidate) -> bool:
-        """End a URL if it is blocked, its host has been given up or a budget is spent, and say if it was."""
+        """End a URL if it is blocked, given up, over budget or too far off topic, and say if it was."""
         if self._blocks.in_force and (rule := self._blocks.rule_against(candidate.url)):
             self._ledger.refuse(candidate, State.REJECTED, Status.BLOCKED, rule)
         elif queue.given_up:
             self._ledger.refuse(candidate, State.FAILED, queue.given_up.status, queue.given_up.reason)
         elif setting := self._ledger.budgets.refusal(queue.host.name, candidate):
             self._ledger.refuse(candidate, State.OVER_BUDGET, Status.OVER_BUDGET, setting)
+        elif self._ledger.focus and (rule := self._ledger.focus.rule_against(candidate)):
+            self._ledger.refuse(candidate, State.REJECTED, Status.OUT_OF_SCOPE, rule)
         else:
             return False
         return True
@@ -147,7 +155,10 @@ class Dispatcher:
         self.last_issued += 1
         host = queue.host
         deadline = time.time() + _LEASE_DEADLINE
-        return Lease(self.last_issued, queue.origin, tuple(tasks), robots, host.pace, host.delay, deadline)
+        reviewer = self._ledger.focus.reviewer if self._ledger.focus else None
+        return Lease(
+            self.last_issued, queue.origin, tuple(tasks), robots, host.pace, host.delay, deadline, reviewer
+        )
 
 
 def _possible_pages(lease: Lease) -> int:

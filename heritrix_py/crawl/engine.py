@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from heritrix_py.crawl.admission import Admission
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
@@ -27,6 +28,9 @@ from heritrix_py.crawl.work.worker import Worker
 from heritrix_py.errors import HeritrixError
 from heritrix_py.web.urls import host_of
 
+if TYPE_CHECKING:
+    from heritrix_py.crawl.topic.description import Description
+
 _COMMIT_EVERY = 1.0
 _TICK = 0.2
 _GRACE = 5.0
@@ -37,13 +41,24 @@ _CANCELLATION_WAIT = 1.0
 class Engine:
     """Crawls one run until it ends or is stopped. The caller holds the job's lock and closes the worker."""
 
-    def __init__(self, run: Run, profile: Profile, scope: SteeredScope, worker: Worker) -> None:
+    def __init__(
+        self,
+        run: Run,
+        profile: Profile,
+        scope: SteeredScope,
+        worker: Worker,
+        topic: "Description | None" = None,
+    ) -> None:
         self._run = run
         self._profile = profile
         self._scope = scope
         self._worker = worker
         self._pool = ThreadPool(worker.work, profile.politeness.total_connections)
         self._ledger = ledger = Ledger(run, profile)
+        if topic:
+            from heritrix_py.crawl.topic.focus import Focus
+
+            ledger.focus = Focus(ledger, topic, run)
         self._admission = Admission(ledger, scope, run.warcs_dir)
         self._robots = RobotsKeeper(ledger)
         self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks)
@@ -77,6 +92,11 @@ class Engine:
             ending = self._loop(show)
             self._drain()
             return self._conclude(ending)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the operator should hear once the crawl has returned."""
+        return self._ledger.focus.warnings if self._ledger.focus else []
 
     @property
     def _seconds(self) -> float:
@@ -119,6 +139,8 @@ class Engine:
 
     def _reason_to_stop(self) -> Ending | None:
         max_time = self._profile.limits.max_time
+        if self._ledger.focus:
+            self._fault = self._fault or self._ledger.focus.fault
         if self._fault:
             return Ending.FAULT
         if self._stop_requests or self._steering.must_stop:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.locks import LockBusy
 from heritrix_py.archive.updating import update_captures
+from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.desk import Action, Desk
 from heritrix_py.crawl.control.patching import prepare_patch
@@ -50,6 +51,11 @@ def launch(
 ) -> Iterator[Launch]:
     """Hold a job, and resume its unfinished run or begin the next. A resumed run gains any new seeds."""
     guide = guide or Guide()
+    topic = None
+    if profile.topic.is_given:
+        from heritrix_py.crawl.topic.description import describe
+
+        topic = describe(profile.topic)
     with _only_writer(collection, job):
         last = next(reversed(runs_of(collection, job)), None)
         is_resumed = last is not None and not new and not last.is_finished()
@@ -62,10 +68,11 @@ def launch(
         run = last if last and is_resumed else next_run(collection, job)
         seeds = list(dict.fromkeys([*(patched or run).seeds(), *seeds]))
         scope = SteeredScope(profile, seeds, job_rule=guide.rule)
+        _require_examples_in_reach(profile, scope)
         # A recrawl can refer only to the captures that the index knows.
         outside = any(each.recrawl.outside_originals for each in (profile, *profile.hosts.values()))
         warnings = update_index(collection, outside) if outside or any(run.warcs_dir.glob("*")) else []
-        seed_hosts = frozenset(map(host_of, seeds))
+        seed_hosts = frozenset(map(host_of, [*seeds, *profile.topic.example_urls]))
         patch_of = patched.name if patched else run.patch_of
         assignment = Assignment(
             profile,
@@ -87,7 +94,7 @@ def launch(
             run.save(seeds, settings, secret_settings(profile))
             with closing(Desk(run.control_path)) as desk:
                 is_paused = desk.is_paused()
-            engine = Engine(run, profile, scope, worker)
+            engine = Engine(run, profile, scope, worker, topic)
             yield Launch(engine, run, is_resumed, has_new_settings, is_paused, warnings)
 
 
@@ -95,6 +102,15 @@ def update_index(collection: Collection, outside: bool = False) -> list[str]:
     """Bring the capture index up to date, and say what could not be read."""
     report = update_captures(collection, outside=outside)
     return [*map(str, report.damage), *report.warnings]
+
+
+def _require_examples_in_reach(profile: Profile, scope: SteeredScope) -> None:
+    for url in profile.topic.example_urls:
+        if not (decision := scope.decide(Candidate.from_seed(url))).accepted:
+            raise BadInput(
+                f"The example {url} may not be fetched ({decision.rule}). "
+                "Save the page and give the file, or lift that rule."
+            )
 
 
 def _run_to_patch(job: str, last: Run | None, is_resumed: bool) -> Run | None:

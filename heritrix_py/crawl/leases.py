@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.politeness import Pace
 from heritrix_py.web.media import is_html
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.topic.pages import PageWords
+    from heritrix_py.crawl.topic.reviewing import Reviewer
 
 
 class RobotsOutcome(StrEnum):
@@ -62,6 +66,8 @@ class Lease:
     """The pause that the host was given before this lease."""
     deadline: float
     """No request may start after this time, in seconds since 1970."""
+    reviewer: "Reviewer | None" = None
+    """In a focused crawl, what gives each page its relevance."""
 
 
 Outlink = tuple[str, str, str]
@@ -111,6 +117,9 @@ class Outcome:
     """A `Revisit`, if the payload lies in an earlier record."""
     left_out: str = ""
     """The media-type filter or the block for which the response was not stored."""
+    relevance: float | None = None
+    """To the crawl's topic, from 0 to 1. None without a topic, and for whatever has no text."""
+    words: "PageWords | None" = None
 
     @property
     def is_page(self) -> bool:

@@ -1,16 +1,21 @@
 """The state of a running crawl, which the parts of the engine share."""
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from heritrix_py.crawl.budgets import Budgets
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.crawl_log import CrawlLog
+from heritrix_py.crawl.frontier.orders import breadth_first, depth_first
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.hosts import Hosts, Queue
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.politeness import Pace
 from heritrix_py.crawl.profile import Profile
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.topic.focus import Focus
 
 
 class Ledger:
@@ -25,6 +30,10 @@ class Ledger:
             lambda host: Pace.of(profile.for_host(host).politeness), self.frontier.origins.id_of
         )
         self.budgets = Budgets(profile)
+        self.focus: Focus | None = None
+        """What steers a crawl that has a topic."""
+        self.priority = depth_first if profile.frontier.order == "depth" else breadth_first
+        """Gives a URL its place in its queue. A focus may put its own order here."""
         self.urls.release_leases()
         self.counts = Counter[State]()
         """URLs in each state, for progress reports. Leased and waiting ones count as queued."""
@@ -50,6 +59,8 @@ class Ledger:
 
     def commit(self) -> None:
         """Make everything so far last. The records that it speaks of must be on disk already."""
+        if self.focus:
+            self.focus.save()
         self.frontier.set_fact("log_length", self.log.flush())
         self.frontier.commit()
 

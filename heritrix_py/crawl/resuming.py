@@ -2,7 +2,7 @@
 
 import time
 
-from heritrix_py.crawl.admission import Admission, priority
+from heritrix_py.crawl.admission import Admission
 from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
@@ -18,6 +18,8 @@ def take_up(run: Run, ledger: Ledger, admission: Admission) -> None:
     is_resumed = ledger.frontier.fact("seconds") is not None
     for seed in run.seeds():
         _admit_seed(ledger, admission, seed)
+    for example in ledger.profile.topic.example_urls:
+        _admit_seed(ledger, admission, example)
     admission.offer_leads()
 
     warcs = seal_warcs(run)
@@ -25,6 +27,8 @@ def take_up(run: Run, ledger: Ledger, admission: Admission) -> None:
         _recover(ledger, admission, outcome)
     ledger.frontier.account({path.name: path.stat().st_size for path in warcs})
 
+    if ledger.focus:
+        ledger.focus.begin()
     for origin in ledger.urls.queued_origins():
         ledger.hosts.fill(ledger.queue(origin))
     if is_resumed or warcs:
@@ -54,11 +58,11 @@ def _recover(ledger: Ledger, admission: Admission, outcome: Outcome) -> None:
         return
     entry = ledger.urls.get(candidate.url)
     if entry is None:
-        ledger.urls.add(candidate, queue.id, State.QUEUED, priority(candidate), "recovered")
+        ledger.urls.add(candidate, queue.id, State.QUEUED, ledger.priority(candidate), "recovered")
         ledger.count(None, State.QUEUED)
     elif entry.attempts >= outcome.task.attempt:
         return
     elif entry.state > State.WAITING:
-        ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), "recovered")
+        ledger.urls.reroute(candidate, queue.id, State.QUEUED, ledger.priority(candidate), "recovered")
         ledger.count(entry.state, State.QUEUED)
     settle(ledger, admission, queue, outcome, worker=0)

@@ -43,6 +43,8 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
     if outcome.modified:
         ledger.urls.set_modified(outcome.modified)
     admission.offer_leads()
+    if ledger.focus and not (will_retry or outcome.send_again):
+        ledger.focus.learn(outcome)
 
 
 def _bounce(ledger: Ledger, target: str, source: str) -> None:

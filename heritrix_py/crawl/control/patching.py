@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from heritrix_py.crawl.admission import priority
 from heritrix_py.crawl.candidate import Hop
 from heritrix_py.crawl.control.desk import Action, Desk
 from heritrix_py.crawl.frontier.schema import State
@@ -37,7 +36,7 @@ def queue_what_is_lacking(run: Run, ledger: Ledger, scope: Scope) -> None:
         queue = ledger.hosts.queue_of(candidate.url)
         pages, size = ledger.frontier.forget_outcome(candidate.url)
         ledger.budgets.spend(queue.host.name, 0 if candidate.is_requisite else -pages, -size)
-        ledger.urls.reroute(candidate, queue.id, State.QUEUED, priority(candidate), decision.rule)
+        ledger.urls.reroute(candidate, queue.id, State.QUEUED, ledger.priority(candidate), decision.rule)
         ledger.count(entry.state, State.QUEUED)
         ledger.hosts.fill(queue)
         queued += 1

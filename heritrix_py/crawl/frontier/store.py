@@ -23,6 +23,11 @@ class Frontier:
         self.urls = Urls(self._connection)
         self.origins = Origins(self._connection)
 
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """For a part of the engine whose own tables must be committed with the frontier's."""
+        return self._connection
+
     def fact(self, name: str, default: Any = None) -> Any:
         """A value that `set_fact` stored."""
         return _fact(self._connection, name, default)

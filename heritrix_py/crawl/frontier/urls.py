@@ -114,6 +114,20 @@ class Urls:
         )
         return [Task(Candidate(*row[:5]), row[5] + 1) for row in rows]
 
+    def set_priorities(self, priorities: Iterable[tuple[float, str]]) -> None:
+        """Move unfetched pages in their queues. Seeds and requisites, at zero and below, keep the lead."""
+        self._execute_many(
+            "UPDATE urls SET priority = ? WHERE url = ? AND +state IN (0, 1, 2) AND priority > 0", priorities
+        )
+
+    def leading(self, origin: int, limit: int) -> list[tuple[float, str]]:
+        """The priorities and URLs of the first pages in an origin's queue, after seeds and requisites."""
+        return self._execute(
+            "SELECT priority, url FROM urls WHERE state = 0 AND origin = ? AND priority > 0"
+            " ORDER BY priority, id LIMIT ?",
+            (origin, limit),
+        ).fetchall()
+
     def move(self, url: str, state: State) -> None:
         self._execute("UPDATE urls SET state = ? WHERE url = ?", (int(state), url))
 

@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from heritrix_py.crawl.profile.quantities import format_duration, format_size, parse_duration, parse_size
+from heritrix_py.errors import BadInput
+from heritrix_py.web.timestamps import parse_timestamp
+from heritrix_py.web.urls import resolve
 
 UNLIMITED = "unlimited"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -104,6 +107,43 @@ def _existing_file(name: str, folder: Path) -> Path:
     except (OSError, RuntimeError):
         pass
     raise ValueError(f"a file that exists (relative paths start at {folder})")
+
+
+class UrlOrFile(Kind):
+    """A URL, or a file that exists, as an absolute path."""
+
+    def read(self, value: object, folder: Path) -> str:
+        text = _line(value).strip()
+        if not re.match(r"(?i)https?://", text):
+            try:
+                return str(_existing_file(text, folder))
+            except ValueError as error:
+                raise ValueError(f"a URL with its http:// or https://, or {error}") from None
+        if url := resolve(text):
+            return url
+        raise ValueError('a whole URL, such as "https://example.org/page"')
+
+
+class Period(Kind):
+    """A day, a month or a year, or nothing."""
+
+    def read(self, value: object, folder: Path) -> str:
+        text = str(value).strip()
+        try:
+            if text:
+                parse_timestamp(text)
+        except (ValueError, BadInput):
+            raise ValueError('a date, such as "2026-03-01", "2026-03" or "2026"') from None
+        return text
+
+
+class Share(Kind):
+    """A number from 0 to 1."""
+
+    def read(self, value: object, folder: Path) -> float:
+        if not re.fullmatch(r"0?\.\d+|0\.?|1(\.0*)?|\d(\.\d+)?e-\d+", str(value).strip()):
+            raise ValueError("a number from 0 to 1, such as 0.15")
+        return float(str(value))
 
 
 class Pattern(Kind):

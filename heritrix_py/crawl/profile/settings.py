@@ -13,12 +13,15 @@ from heritrix_py.crawl.profile.kinds import (
     ListOf,
     Number,
     Pattern,
+    Period,
     Proxy,
     RuleReference,
     Secret,
+    Share,
     Size,
     Switch,
     Text,
+    UrlOrFile,
 )
 from heritrix_py.crawl.profile.selectors import Selector
 
@@ -164,6 +167,40 @@ class DiscoverySettings(Struct, frozen=True):
     ]
 
 
+class FrontierSettings(Struct, frozen=True):
+    """Which of the waiting pages is fetched next."""
+
+    order: Annotated[
+        Literal["best", "breadth", "depth"],
+        Choice("Best, breadth or depth first. Without a topic, `best` is `breadth`.", "best breadth depth"),
+    ] = "best"
+
+
+class TopicSettings(Struct, frozen=True):
+    """The subject on which a focused crawl spends its budget."""
+
+    examples: Annotated[
+        tuple[str, ...], ListOf("Pages on the topic, each as a URL or a file.", UrlOrFile())
+    ] = ()
+    keywords: Annotated[tuple[str, ...], ListOf("Words and phrases that pages on the topic use.")] = ()
+    thesaurus: Annotated[str, FilePath("A text file with a term and its related terms on each line.")] = ""
+    since: Annotated[str, Period("Pages that are dated before this count for less.")] = ""
+    until: Annotated[str, Period("Pages that are dated after this count for less.")] = ""
+    threshold: Annotated[float, Share("The relevance, from 0 to 1, at which a page is on topic.")] = 0.1
+    tunnel: Annotated[
+        int | None, Count("The most off-topic pages in a row whose links are followed.", unlimited=True)
+    ] = 4
+    url_words: Annotated[bool, Switch("Judge a link by the words in its URL too.")] = True
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self.examples or self.keywords or self.thesaurus)
+
+    @property
+    def example_urls(self) -> tuple[str, ...]:
+        return tuple(each for each in self.examples if each.startswith(("http://", "https://")))
+
+
 class RecrawlSettings(Struct, frozen=True):
     """What is done about URLs that the collection already holds."""
 
@@ -218,6 +255,8 @@ class Profile(Struct, frozen=True):
     robots: RobotsSettings
     fetch: FetchSection
     discovery: DiscoverySettings
+    frontier: FrontierSettings
+    topic: TopicSettings
     recrawl: RecrawlSettings
     changes: ChangeSettings
     warc: WarcSettings

@@ -41,6 +41,7 @@ class Scope:
         job_rule: Rule | None = None,
     ) -> None:
         self._settings = profile.scope
+        self._examples = frozenset(profile.topic.example_urls)
         self._territory = Territory(self._settings.kind)
         self._places: dict[str, list[str]] = {}  # the URLs that each seed has put into the territory
         self._seed_hosts: set[str] = set()
@@ -86,6 +87,8 @@ class Scope:
 
         The scope follows within the seed's own domain. Where it doesn't, the result is a warning.
         """
+        if seed in self._examples and seed not in self._places:
+            return None  # an example that is no seed adds nothing to the scope
         if (seed, url) not in self._warnings:
             self._warnings[seed, url] = self._follow(seed, url)
         return self._warnings[seed, url]
@@ -142,6 +145,8 @@ class Scope:
             yield from (traps.LongUrl(), traps.LoopingPath(), traps.GrowingQuery(), traps.EndlessEmbeds())
             yield traps.EndlessCalendar(now().year)
         yield rules.Seed()
+        if self._examples:
+            yield rules.Example(self._examples)
         if job_rule:
             yield rules.OneSided(job_rule.name, job_rule, REJECT)
         for pattern in settings.exclude:

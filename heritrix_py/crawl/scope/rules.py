@@ -219,3 +219,14 @@ class NoOffsite:
 
     def decide(self, candidate: Candidate) -> Verdict:
         return ABSTAIN if site_host(site_and_target(candidate.url)[0]) in self.seed_hosts else REJECT
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """Accept a topic's example pages wherever they lie, and wherever they redirect to."""
+
+    urls: frozenset[str]
+    name = "topic-example"
+
+    def decide(self, candidate: Candidate) -> Verdict:
+        return ACCEPT if candidate.seed in self.urls and not candidate.hops.strip("R") else ABSTAIN

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.leases import Outlink
@@ -15,6 +15,9 @@ from heritrix_py.extract.scripts import ScriptLink, script_links
 from heritrix_py.web.codings import GZIP_MAGIC
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import is_html, is_script, is_xml
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.topic.pages import PageWords
 
 # Forms and hints are absent: fetching a form's address may change something on the server.
 _HOPS = {
@@ -35,6 +38,8 @@ class Content(NamedTuple):
     problem: str | None = None
     robots_body: bytes = b""
     modified: tuple[tuple[str, float], ...] = ()
+    relevance: float | None = None
+    words: "PageWords | None" = None
 
 
 LinkChooser = Callable[[str, bytes, str | None, Content], tuple[Outlink, ...]]

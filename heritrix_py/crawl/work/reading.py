@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from io import BytesIO
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from heritrix_py.crawl.fetch.values import Truncation
 from heritrix_py.crawl.leases import Task
@@ -23,6 +23,9 @@ from heritrix_py.web.codings import ContentDecoder, peek
 from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
 from heritrix_py.web.messages import ResponseHead
 from heritrix_py.web.urls import resolve_header
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.topic.reviewing import Reviewer
 
 MAX_PAGE = 64 << 20
 """Links are sought in this much of a decoded page."""
@@ -59,6 +62,7 @@ def read_content(
     profile: Profile,
     extractors: Sequence[Extractor],
     choose_links: LinkChooser | None = None,
+    reviewer: "Reviewer | None" = None,
 ) -> Content:
     """Decode as much of the body as the crawl needs, which for most types is only its first bytes."""
     candidate = task.candidate
@@ -77,7 +81,9 @@ def read_content(
             return found
         return found._replace(outlinks=choose_links(candidate.url, body, charset, found))
 
-    if not (task.robots_for or extractors or may_name_urls(candidate, media_type, start)):
+    if reviewer and not reviewer.reads(task, media_type):
+        reviewer = None
+    if not (task.robots_for or extractors or reviewer or may_name_urls(candidate, media_type, start)):
         return chosen(in_head, b"")
 
     def read(body: bytes) -> Content:
@@ -96,6 +102,8 @@ def read_content(
             nofollow=in_head.nofollow or in_body.nofollow,
             problem=failure or problem or in_body.problem,
         )
+        if reviewer:
+            found = reviewer.review(candidate, body, charset, found)
         return chosen(found, body)
 
     first = _gather(chunks, _LARGE)

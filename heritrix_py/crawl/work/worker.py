@@ -134,7 +134,7 @@ class Worker:
             return _failed(task, result, started)
         try:
             unchanged = condition.original if condition and result.status == 304 else None
-            content = self._read(task, result, unchanged, profile)
+            content = self._read(task, result, unchanged, profile, lease)
             status = unchanged.head.status if unchanged else result.status
             if result.truncated is Truncation.UNWANTED:
                 content = Content(parse_content_type(result.head.headers.get("content-type"))[0])
@@ -170,13 +170,15 @@ class Worker:
             **content._asdict(),
         )
 
-    def _read(self, task: Task, exchange: Exchange, unchanged: Original | None, profile: Profile) -> Content:
+    def _read(
+        self, task: Task, exchange: Exchange, unchanged: Original | None, profile: Profile, lease: Lease
+    ) -> Content:
         """Behind a 304 the original is read again, since today's settings may find more in it."""
         extractors = [self._extractors[reference] for reference in profile.discovery.extractors]
         head = _freshened(unchanged.head, exchange.head) if unchanged else exchange.head
         try:
             payload = (unchanged or exchange).payload_chunks()
-            return read_content(task, head, payload, profile, extractors, self._choose_links)
+            return read_content(task, head, payload, profile, extractors, self._choose_links, lease.reviewer)
         except Exception as error:
             # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
             return Content("", problem=f"its links could not be read ({type(error).__name__})")

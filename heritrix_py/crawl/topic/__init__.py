@@ -1,0 +1,1 @@
+"""Focused crawling: a topic, how relevant a page is to it, and which link to follow next."""
