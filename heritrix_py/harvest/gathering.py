@@ -16,7 +16,7 @@ from heritrix_py.harvest.fetched import Fetched, RunReader
 from heritrix_py.harvest.findings import Document, Find, Findings, Miss
 from heritrix_py.harvest.formats import declared_type, impostor, inspect, type_named_by
 from heritrix_py.harvest.selectors import Markup, field_near, link_text
-from heritrix_py.harvest.walking import ONLY_A_WAY, Walk
+from heritrix_py.harvest.walking import ONLY_A_WAY, REFRESH, Walk
 from heritrix_py.web.media import is_html, is_xml
 
 
@@ -57,7 +57,7 @@ class Gatherer:
                 queue.extend((each, page.url, depth + 1) for each in onward)
         first = {find.document.capture.url: find for find in reversed(findings.finds)}
         findings.finds = [find for find in findings.finds if first[find.document.capture.url] is find]
-        if not findings.finds and start.capture:
+        if start.capture and len(seen) == 1 and not (findings.finds or findings.failures):
             findings.note = self._note(start.capture)
         return findings
 
@@ -70,9 +70,9 @@ class Gatherer:
         if is_page and (flaw := capture.truncated or entry.problem):
             findings.unread.append(Miss(capture.url, "", f"{capture.url} was read only in part ({flaw})"))
         for link, hop, context in self._reader.outlinks(entry):
-            if context != ONLY_A_WAY:
+            if context != ONLY_A_WAY and not (context == REFRESH and self._criteria.keep_text):
                 self._judge_link(findings, link, capture.url)
-            if self._criteria.follow and self._leads_on(link, hop, capture.url):
+            if context == REFRESH or (self._criteria.follow and self._leads_on(link, hop, capture.url)):
                 onward.append(link)
         if findings.finds and is_html(capture.media_type):
             findings.finds = self._described(findings.finds, self._markup(capture))

@@ -8,7 +8,9 @@ from cssselect import HTMLTranslator, SelectorError
 from lxml import etree
 
 from heritrix_py.errors import BadInput
+from heritrix_py.extract.header_links import header_links
 from heritrix_py.web.charsets import decode_text, sniff_charset
+from heritrix_py.web.headers import Headers
 from heritrix_py.web.urls import resolve
 
 LONGEST_TEXT = 2000
@@ -59,6 +61,8 @@ class Markup:
         parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
         root = etree.fromstring(text.encode("utf-8", "replace") or b"<p>", parser)
         self._root = etree.Element("html") if root is None else root
+        self.is_whole = not any("depth" in error.message for error in parser.error_log)
+        """False if the parser gave up at its limit on nesting."""
         bases = self._root.xpath("//base/@href")
         self._base = (resolve(bases[0], url) if bases else None) or url
 
@@ -74,6 +78,14 @@ class Markup:
                 if written and (url := resolve(written, self._base, self._codec)):
                     found.setdefault(url, []).append(element)
         return found
+
+    def refreshes(self) -> list[str]:
+        """Where the page's META refresh sends a browser."""
+        tags = (tag for tag in self._root.iter("meta") if tag.get("http-equiv", "").lower() == "refresh")
+        values = (tag.get("content", "").encode().decode("latin-1") for tag in tags)
+        return [
+            link.url for link in header_links(self._base, Headers([("Refresh", each) for each in values]))
+        ]
 
     def field(self, wanted: str) -> str:
         """The text that a selector picks from the page."""

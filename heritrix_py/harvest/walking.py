@@ -4,6 +4,7 @@ A link to a page that is to be walked through is a `Hop.LINK`. Any other is a `H
 the page lists, which is fetched for itself. A redirect keeps the letter, so the path says which a URL is.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -21,8 +22,15 @@ from heritrix_py.web.urls import host_of
 
 ONLY_A_WAY = "follow"
 """The context of a link that is followed, but whose place or text rules it out as a document."""
+REFRESH = "refresh"
+"""The context of a page's own way of redirecting, which is followed without being asked for."""
 
+_MENTIONS_REFRESH = re.compile(rb"http-equiv\s*=\s*[\"']?refresh", re.IGNORECASE)
 _VIEWERS = ("iframe/", "frame/", "embed/", "object/")
+
+
+class NestedTooDeeply(Exception):
+    """Selectors cannot see all of a page. The crawl records this as that page's problem."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +81,10 @@ class Walk:
                 chosen[target] = (target, Hop.LINK.value, context if is_eligible else ONLY_A_WAY)
             elif is_eligible and self._is_worth_a_request(target, is_link or context.startswith(_VIEWERS)):
                 chosen.setdefault(target, (target, item, context))
+        onward = [target for target, _, context in found.outlinks if context == "header/refresh"]
+        if is_html(found.media_type) and _MENTIONS_REFRESH.search(body):
+            onward += Markup(url, body, charset).refreshes()
+        chosen |= {target: (target, Hop.LINK.value, REFRESH) for target in onward}
         return tuple(chosen.values())
 
     def _eligible(self, url: str, body: bytes, charset: str | None, found: Content) -> set[str] | None:
@@ -80,7 +92,10 @@ class Walk:
         criteria = self.criteria
         if not (criteria.within or criteria.keep_text) or not is_html(found.media_type):
             return set() if criteria.keep_text else None
-        links = Markup(url, body, charset).links(criteria.within)
+        markup = Markup(url, body, charset)
+        if not markup.is_whole:
+            raise NestedTooDeeply
+        links = markup.links(criteria.within)
         return {
             target
             for target, elements in links.items()

@@ -113,6 +113,34 @@ def test_follow_walks_through_pages_to_documents_on_any_host(harvest, site, make
     assert "/never.pdf" not in site.paths + other.paths
 
 
+def test_no_way_to_a_document_loses_it(harvest, site):
+    site.add("/a.pdf", pdf("a"), PDF)
+    site.add("/a-copy", links("/a.pdf?PHPSESSID=0123456789abcdef0123456789abcdef"))
+    site.add("/refreshing", '<meta http-equiv="Refresh" content="0; url=/moved">')
+    site.add("/moved", "<div>" * 3000 + '<a href="/hop0">Report</a>')
+    for number in range(20):
+        redirect(site, f"/hop{number}", f"/hop{number + 1}" if number < 19 else "/a.pdf")
+    site.add("/viewer", '<iframe src="/a.pdf"></iframe>')
+    result = harvest(*map(site.url, ["/viewer", "/a-copy", "/refreshing"]), "--keep", r"\.pdf")
+    assert [seed["files"] for seed in result["seeds"]] == [["a.pdf"]] * 3
+
+
+def test_a_page_that_a_selector_cannot_judge_says_so(harvest, site):
+    site.add("/deep", "<div>" * 3000 + '<p id="docs"><a href="/a.pdf">Report</a>')
+    site.add("/redesigned", links("/a.pdf"))
+    result = harvest(site.url("/deep"), site.url("/redesigned"), "--keep", "pdf", "--within", "#docs")
+    deep, redesigned = result["seeds"]
+    assert deep["outcome"] == "failed" and "NestedTooDeeply" in deep["reason"]
+    assert redesigned["outcome"] == "none matched" and "selector matches nothing" in redesigned["reason"]
+
+
+def test_links_only_requests_nothing_but_matching_links(harvest, site):
+    site.add("/", links("/a.pdf", "/about"))
+    site.add("/a.pdf", pdf("a"), PDF)
+    assert changes(harvest(site.url(), "--keep", "pdf$", "--links-only")) == {"a.pdf": "new"}
+    assert "/about" not in site.paths
+
+
 @pytest.mark.parametrize("within", ["table#docs", "//table[@id='docs']"])
 def test_text_type_and_selectors_choose_and_describe_documents(harvest, site, out, within):
     rows = [("/1", "Rapport é", "=2018"), ("/2", "Leaflet", "2019"), ("/3", "rapport page", "2020")]
