@@ -117,7 +117,10 @@ async def _by_address(library: Library, reply: Reply, address: Address) -> Respo
 
 def _look_up(library: Library, visit: Visit, url: str, timestamp: str | None) -> Resolution:
     kind = visit.header(b"content-type")
-    found = resolve_capture(library.captures, url, timestamp, visit.method, visit.body, kind)
+    for_reader = visit.destination is not Destination.OTHER
+    found = resolve_capture(
+        library.captures, url, timestamp, visit.method, visit.body, kind, for_reader=for_reader
+    )
     is_page = visit.destination is Destination.FRAME and visit.method == "GET"
     if found.capture or not is_page or not _SEARCH_IN_PAGE.search(url) or library.captures.withholds(url):
         return found

@@ -37,7 +37,7 @@ class Gaps:
         """Those that are still missing, sorted. A blocked URL is not missing."""
         with self._lock:
             noted = sorted(self._urls)
-        return [url for url in noted if not captures.withholds(url) and not captures.nearest(url)]
+        return [url for url in noted if not captures.withholds(url) and not _was_got(captures, url)]
 
     def seed_lines(self, captures: CaptureIndex) -> list[str]:
         """A crawl trusts its seeds, so a local address is a comment unless the collection has that site."""
@@ -65,3 +65,8 @@ def _is_local(url: str) -> bool:
 
 def _has_site(captures: CaptureIndex, url: str) -> bool:
     return bool(captures.with_prefix(f"{split(url).origin}/", 1))
+
+
+def _was_got(captures: CaptureIndex, url: str) -> bool:
+    capture = captures.nearest(url)
+    return capture is not None and capture.method == "GET"

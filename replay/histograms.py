@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import MonthSummary
-from heritrix_py.web.timestamps import pad_timestamp
 from indexer import Results, Searcher
-from indexer.attributes.values import Window
-from indexer.searching.matching import Matching
 from replay import periods
 from replay.periods import DAY, MONTH, UNITS, YEAR
 
@@ -51,8 +48,7 @@ def hits_over_time(searcher: Searcher, query: str, any_word: bool, results: Resu
     by_month = {month.replace("-", ""): count for month, count in results.facets["month"].items()}
     if len(by_month) != 1:
         return _drawn(results.facets["year"] if _spans_years(by_month) else by_month)
-    with searcher.all_matches(query, any_word) as (_, matching):
-        return _drawn(_within_a_month(matching))
+    return _drawn(searcher.totals_over_time(query, any_word, _periods_between))
 
 
 def _spans_years(months: Mapping[str, int]) -> bool:
@@ -60,20 +56,10 @@ def _spans_years(months: Mapping[str, int]) -> bool:
     return bool(numbers) and max(numbers) - min(numbers) >= _MOST_MONTHS
 
 
-def _within_a_month(matching: Matching) -> dict[str, int]:
-    """Counts in the largest unit that tells the first match from the last."""
-    hits = matching.attributes.hits(matching.versions, matching.span, fold=False)
-    if not hits.total:
-        return {}
-    first, last = hits.by_date(1, newest_first=False)[0][1], hits.by_date(1)[0][1]
+def _periods_between(first: str, last: str) -> list[str]:
+    """In the largest unit that tells the first from the last."""
     unit = next((unit for unit in UNITS if first[:unit] != last[:unit]), DAY)
-    return {period: _hits_in(matching, period) for period in periods.periods_from(first[:unit], last[:unit])}
-
-
-def _hits_in(matching: Matching, period: str) -> int:
-    span = matching.span
-    window = Window(max(span.first, pad_timestamp(period)), min(span.last, pad_timestamp(period, end=True)))
-    return matching.attributes.hits(matching.versions, window).total
+    return periods.periods_from(first[:unit], last[:unit])
 
 
 def _drawn(counts: Mapping[str, int]) -> Histogram | None:

@@ -65,6 +65,8 @@ class Inquiry:
     def address_of(self, hit: Hit, url: str | None = None, timestamp: str | None = None) -> str:
         """A hit, or a copy of it, under its bar. The fragment tells the bar what to highlight."""
         wishes = [f"q={quote(self.words, safe='')}"] if self.words else []
+        if self.words and self.any_word:
+            wishes.append("any=1")
         if hit.page:
             wishes.append(f"page={hit.page}")
         address = self.links.framed(url or hit.url, timestamp or hit.timestamp)

@@ -37,16 +37,21 @@ def resolve_capture(
     method: str = "GET",
     body: bytes = b"",
     content_type: str = "",
+    *,
+    for_reader: bool = False,
 ) -> Resolution:
     """Follow redirects here, where a loop can be seen, so that the client is sent on only once.
 
     A method other than GET or HEAD is answered only by a capture of that method, chosen by `body`.
+    Failing a capture of a GET, another method's will do only `for_reader`, whose bar says what it is.
     A URL that proves missing is noted in `gaps_of(captures)`.
     """
     method = "GET" if method == "HEAD" else method
     followed: list[Capture] = []
     current = url
     capture = _find(captures, url, timestamp, method, body, content_type)
+    if capture is None and for_reader and method == "GET":
+        capture = captures.nearest(url, timestamp)
     while capture and (location := capture.redirect):
         if any(capture.id == earlier.id for earlier in followed) or len(followed) == MOST_REDIRECTS:
             capture = _way_out(captures, followed)
@@ -92,7 +97,8 @@ def _find(
 
     def of(spelling: str) -> Capture | None:
         if method == "GET":
-            return captures.nearest(spelling, timestamp)
+            capture = captures.nearest(spelling, timestamp)
+            return capture if capture and capture.method == "GET" else None
         return answer_to(captures, method, spelling, timestamp, body, content_type)
 
     return of(url) or next(filter(None, map(of, equivalent_urls(captures, url, timestamp, method))), None)

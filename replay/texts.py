@@ -8,7 +8,6 @@ from heritrix_py.extract.documents.assembly import Refusal
 from heritrix_py.extract.documents.main_text import MainText, extract_main
 from heritrix_py.web.media import is_html, is_json, is_xml
 from indexer.errors import NotIndexed
-from indexer.searching.hits import entry_of
 from replay.library import Library
 
 LARGEST_PAGE = 8 * 1024 * 1024
@@ -54,12 +53,7 @@ def main_text(library: Library, capture: Capture) -> MainText | None:
 
 def _stored_text(library: Library, capture: Capture) -> Document | NoText:
     try:
-        with library.searcher.all_matches(None) as (snapshot, matching):
-            number = snapshot.catalog.url_number(capture.url)
-            for version in [] if number is None else snapshot.catalog.versions_of(number):
-                if capture.timestamp in matching.timestamps_of(version):
-                    text = snapshot.packs.open(entry_of(snapshot, version).text)
-                    return Document(text.title, text.read(0, len(text)), pages=tuple(text.pages))
+        document = library.searcher.document(capture.url, capture.timestamp)
     except NotIndexed:
         return NoText("the collection's text is not indexed yet")
-    return NoText("the index holds no text for it")
+    return document or NoText("the index holds no text for it")

@@ -140,6 +140,12 @@ class CaptureIndex:
         exact = self._select(f"key = ? AND variant = ? {order}", [key, variant_of(url)])
         return exact or self._select(f"key = ? {order}", [key])
 
+    def tally(self, url: str) -> tuple[int, int, int]:
+        """For caches: how many captures have a URL's key, blocked or not, and two checksums of them."""
+        query = "SELECT count(*), total(id), total(original_id) FROM main.captures WHERE key = ?"
+        count, ids, originals = self._rows(query, [surt_key(url)])[0]
+        return count, int(ids), int(originals)
+
     def last_of(self, url: str) -> Capture | None:
         """The latest answer to a GET of exactly this URL."""
         condition = "key = ? AND url = ? AND method = 'GET' ORDER BY timestamp DESC, date DESC"

@@ -1,5 +1,10 @@
 """Change over time: a query's trend, and the texts that one URL has had."""
 
+from collections.abc import Iterable
+
+from heritrix_py.extract.document import Document
+from heritrix_py.web.timestamps import pad_timestamp
+from indexer.attributes import values
 from indexer.query.tree import And, Filter, Not, Or, Query, Window
 from indexer.results import Period, Share, Sighting, Version, period_label
 from indexer.searching.hits import entry_of
@@ -25,6 +30,22 @@ def shares_of(commit: Commit, parsed: Query, by: Period) -> tuple[Share, ...]:
     )
 
 
+def span_of(matching: Matching) -> tuple[str, str] | None:
+    """The times of the earliest hit and of the latest."""
+    hits = matching.attributes.hits(matching.versions, matching.span, fold=False)
+    return (hits.by_date(1, newest_first=False)[0][1], hits.by_date(1)[0][1]) if hits.total else None
+
+
+def totals_in(matching: Matching, periods: Iterable[str]) -> dict[str, int]:
+    """The hits that a search would have if it were narrowed to each period, a short timestamp."""
+    totals = {}
+    for period in periods:
+        first = max(matching.span.first, pad_timestamp(period))
+        last = min(matching.span.last, pad_timestamp(period, end=True))
+        totals[period] = matching.attributes.hits(matching.versions, values.Window(first, last)).total
+    return totals
+
+
 def sightings_of(snapshot: Snapshot, url: str, matching: Matching | None) -> list[Sighting]:
     """A URL's captures that have text, earliest first."""
     captures = _captures_of(snapshot, url)
@@ -42,6 +63,15 @@ def version_at(snapshot: Snapshot, url: str, latest: str) -> Version | None:
     """The text of a URL's last capture up to a time."""
     earlier = [version for timestamp, version in _captures_of(snapshot, url) if timestamp <= latest]
     return stored_version(snapshot, earlier[-1]) if earlier else None
+
+
+def document_at(snapshot: Snapshot, url: str, timestamp: str) -> Document | None:
+    """The text of a URL's capture from exactly that second."""
+    for time, version in _captures_of(snapshot, url):
+        if time == timestamp:
+            text = snapshot.packs.open(entry_of(snapshot, version).text)
+            return Document(text.title, text.read(0, len(text)), pages=tuple(text.pages))
+    return None
 
 
 def stored_version(snapshot: Snapshot, version: int) -> Version:

@@ -1,18 +1,19 @@
 """Answer queries."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Self, TypeVar, get_args
 
 from heritrix_py.errors import BadInput
+from heritrix_py.extract.document import Document
 from heritrix_py.web.timestamps import pad_timestamp
 from indexer.query.parser import parse_query
 from indexer.query.tree import And, Field, Query
 from indexer.query.windows import ALWAYS
 from indexer.results import Period, Results, Sighting, Sort, Trend, Version
-from indexer.searching.history import shares_of, sightings_of, version_at
+from indexer.searching.history import document_at, shares_of, sightings_of, span_of, totals_in, version_at
 from indexer.searching.hits import page_of_results
 from indexer.searching.matching import Matching, expanded, find_matching
 from indexer.searching.snapshots import Commit, Snapshot, Snapshots, Superseded
@@ -67,6 +68,19 @@ class Searcher:
             lambda snapshot: [Trend(query, shares_of(snapshot.commit, tree, by)) for query, tree in parsed]
         )
 
+    def totals_over_time(
+        self, query: str, any_word: bool, periods_between: Callable[[str, str], Iterable[str]]
+    ) -> dict[str, int]:
+        """For a histogram: the hits in the periods chosen from the first hit's time and the last's."""
+        parsed = parse_query(query, any_word)
+
+        def answer(snapshot: Snapshot) -> dict[str, int]:
+            matching = find_matching(snapshot.commit, parsed)
+            span = span_of(matching)
+            return totals_in(matching, periods_between(*span)) if span else {}
+
+        return self._read(answer)
+
     def history(self, url: str, query: str | None = None, any_word: bool = False) -> list[Sighting]:
         """The captures of exactly this URL that have text, earliest first. Without a query, none matches."""
         parsed = None if query is None else parse_query(query, any_word)
@@ -82,6 +96,14 @@ class Searcher:
         """The stored text of the URL's last capture up to a time, or of all; None if there is none."""
         latest = pad_timestamp(timestamp, end=True) if timestamp else ALWAYS.last
         return self._read(lambda snapshot: version_at(snapshot, url, latest))
+
+    def document(self, url: str, timestamp: str) -> Document | None:
+        """For replay: the stored text, with its pages, of the capture with exactly this URL and time."""
+        return self._read(lambda snapshot: document_at(snapshot, url, timestamp))
+
+    def edition(self) -> str:
+        """For caches: a value that changes with each commit."""
+        return self._read(lambda snapshot: repr((snapshot.commit.folder, snapshot.commit.manifest)))
 
     def terms(self, query: str) -> list[tuple[str, ...]]:
         """What to highlight in a page: each word, inflection or phrase wanted, as a run of folded terms."""

@@ -10,9 +10,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.captures import CaptureIndex, KeyRange
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.errors import BadInput
-from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 from replay.protocols.cdx_fields import FIELDS, Line, as_cdxj, as_text, line_of
 from replay.protocols.cdx_query import MOST_EXAMINED, MOST_PAGED, Query, read_query, resume_key
@@ -20,35 +19,38 @@ from replay.protocols.responses import json_document, listing
 from replay.views.context import Context
 
 _MEDIA_TYPES = {"cdxj": "text/x-cdxj", "json": "text/x-ndjson", "text": "text/plain"}
-_PLAIN_PARAMETERS = frozenset({"url", "output", "fl", "limit", "from", "to", "closest", "sort"})
-_FEW = 100
+_FEW = 30
 _TOO_WIDE = "That covers over {:,} captures. Narrow the URL, or go through them with showResumeKey=true."
 
 
 async def endpoint(request: Request) -> Response:
     """A look-up of one URL with few captures costs less than a hop to a thread, so it gets none."""
     context = Context(request)
-    return cdx(context) if _is_small(context) else await run_in_threadpool(cdx, context)
-
-
-def cdx(context: Context) -> Response:
-    """A refused query gets JSON with the reason."""
     captures = context.library.captures
     try:
-        query = read_query(context)
-        if query.counts_pages:
-            return json_document(_page_count(captures, query))
-        return listing(_Scan(captures, query).output(), _MEDIA_TYPES[query.output])
+        # Reading a filter may mean compiling a pattern.
+        has_filter = "filter" in context.parameters
+        query = await run_in_threadpool(read_query, context) if has_filter else read_query(context)
+        if not has_filter and (few := _few_of_one_url(captures, query)) is not None:
+            return listing(_Scan(captures, query).output(few), _MEDIA_TYPES[query.output])
+        return await run_in_threadpool(_answer, captures, query)
     except BadInput as error:
         return json_document({"error": str(error)}, 400)
 
 
-def _is_small(context: Context) -> bool:
-    url = context.parameters.get("url", "")
-    if "*" in url or not url.startswith("http") or not _PLAIN_PARAMETERS.issuperset(context.parameters):
-        return False
-    key = surt_key(url)
-    return context.library.captures.count_in(KeyRange(key, key), _FEW) < _FEW
+def _answer(captures: CaptureIndex, query: Query) -> Response:
+    if query.counts_pages:
+        return json_document(_page_count(captures, query))
+    return listing(_Scan(captures, query).output(), _MEDIA_TYPES[query.output])
+
+
+def _few_of_one_url(captures: CaptureIndex, query: Query) -> list[Capture] | None:
+    """All the captures that a plain look-up examines. None if they are many, or it is no such look-up."""
+    is_paged = query.counts_pages or query.page is not None or query.shows_resume_key
+    if is_paged or query.keys.first != query.keys.last:
+        return None
+    found = list(islice(captures.within(query.keys.during(*query.period), query.reverse, query.after), _FEW))
+    return found if len(found) < _FEW else None
 
 
 def _page_count(captures: CaptureIndex, query: Query) -> dict[str, int]:
@@ -66,9 +68,12 @@ class _Scan:
         self._last: Capture | None = None
         self._reached_end = False
 
-    def output(self) -> Iterator[str]:
+    def output(self, found: list[Capture] | None = None) -> Iterator[str]:
+        """The answer's lines. `found` are the captures to examine, if they have been read already."""
         query = self._query
-        lines = (line for line in map(line_of, self._examined()) if self._passes(line))
+        lines: Iterator[Line] = filter(
+            self._passes, map(line_of, self._examined() if found is None else found)
+        )
         if query.collapse:
             lines = (next(same) for _, same in groupby(lines, self._collapsed))
         ordered = self._by_distance(lines, query.closest) if query.closest else lines

@@ -17,6 +17,7 @@ MOST_EXAMINED = 100_000
 """One request looks at no more captures than this, however few of them pass its filters."""
 MOST_PAGED = 1_000_000
 
+_EARLIEST, _LATEST = pad_timestamp("0001"), pad_timestamp("9999", end=True)
 _MOST_FILTERS = 8
 _DEFAULT_PAGE_SIZE = 10_000
 _LAST_CHARACTER = "\U0010ffff"
@@ -44,27 +45,28 @@ class Query:
 
 def read_query(context: Context) -> Query:
     """Raises BadInput."""
-    given = context.parameters
-    closest = given.get("closest")
-    sort = _choice(context, "sort", ("", "regular", "reverse", "closest"))
+    # Most parameters are absent, which a plain dict tells far sooner.
+    given = dict(context.parameters.multi_items())
+    closest, first, last = given.get("closest"), given.get("from"), given.get("to")
+    sort = _choice(given, "sort", ("", "regular", "reverse", "closest"))
     if sort == "closest" and not closest:
         raise BadInput('"sort=closest" needs a timestamp in "closest".')
-    filters, collapse = given.getlist("filter"), given.getlist("collapse")
+    filters, collapse = context.parameters.getlist("filter"), context.parameters.getlist("collapse")
     if max(len(filters), len(collapse)) > _MOST_FILTERS:
         raise BadInput(f'Give "filter" and "collapse" at most {_MOST_FILTERS} times each.')
     if digits := given.get("collapseTime"):
         collapse.append(f"timestamp:{digits}")
     names = (given.get("fl") or given.get("fields") or "").split(",")
     query = Query(
-        keys=_keys(context),
-        period=(pad_timestamp(given.get("from") or "0001"), pad_timestamp(given.get("to") or "9999", True)),
+        keys=_keys(given),
+        period=(pad_timestamp(first) if first else _EARLIEST, pad_timestamp(last, True) if last else _LATEST),
         closest=pad_timestamp(closest) if closest else None,
         reverse=sort == "reverse" or context.flag("reverse"),
         filters=tuple(Filter(written) for written in filters if written),
         collapse=tuple(_collapse(written) for written in collapse if written),
         fields=tuple(dict.fromkeys(field_named(name.strip()) for name in names if name.strip())),
         limit=context.number("limit", 0, 0, 10**12) if given.get("limit") else None,
-        output=_choice(context, "output", ("cdxj", "json", "text")),
+        output=_choice(given, "output", ("cdxj", "json", "text")),
         page=context.number("page", 0, 0, MOST_PAGED) if given.get("page") else None,
         page_size=context.number("pageSize", _DEFAULT_PAGE_SIZE, 1, MOST_EXAMINED),
         counts_pages=context.flag("showNumPages"),
@@ -93,10 +95,10 @@ def _place(written: str) -> Place:
     raise BadInput('"resumeKey" is not one that this server gave.')
 
 
-def _keys(context: Context) -> KeyRange:
-    written = context.parameters.get("url", "").strip()
+def _keys(given: dict[str, str]) -> KeyRange:
+    written = given.get("url", "").strip()
     implied = "domain" if written.startswith("*.") else "prefix" if written.endswith("*") else "exact"
-    match_type = _choice(context, "matchType", ("", "exact", "prefix", "host", "domain")) or implied
+    match_type = _choice(given, "matchType", ("", "exact", "prefix", "host", "domain")) or implied
     if match_type != "exact":
         written = written.removeprefix("*.").removesuffix("*")
     if not written:
@@ -120,9 +122,9 @@ def _collapse(written: str) -> tuple[str, int | None]:
     return field_named(name), int(digits) if colon else None
 
 
-def _choice(context: Context, name: str, choices: tuple[str, ...]) -> str:
+def _choice(given: dict[str, str], name: str, choices: tuple[str, ...]) -> str:
     """The first choice is the default."""
-    value = context.parameters.get(name) or choices[0]
+    value = given.get(name) or choices[0]
     if value not in choices:
         raise BadInput(f'"{name}" must be one of {", ".join(filter(None, choices))}.')
     return value

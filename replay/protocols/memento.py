@@ -1,6 +1,7 @@
 """The headers of Memento (RFC 7089), which tie a capture to its original URL and to its other captures."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from starlette.responses import Response
 
@@ -32,7 +33,12 @@ def absolute(visit: Visit, path: str) -> str:
 
 
 def datetime_of(capture: Capture) -> str:
-    return http_date(parse_timestamp(capture.timestamp))
+    return _http_date_of(capture.timestamp)
+
+
+@lru_cache(maxsize=1024)
+def _http_date_of(timestamp: str) -> str:
+    return http_date(parse_timestamp(timestamp))
 
 
 def resource_links(visit: Visit, url: str, timemap_relation: str = "timemap") -> list[str]:

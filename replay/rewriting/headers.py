@@ -19,8 +19,8 @@ _MOST_LINKS = 20
 
 def rewrite_refresh(headers: Headers, url: str, address_of: Callable[[str], str]) -> str | None:
     """None if there is no such header, or it leads to something other than a web page."""
-    value = headers.get("refresh") or ""
-    if not (delay := _DELAY.match(value)):
+    value = headers.get("refresh")
+    if not value or not (delay := _DELAY.match(value)):
         return None
     for start, end in refresh_spans(value.encode("latin-1", "replace")):
         target = resolve_header(value[start:end], url)

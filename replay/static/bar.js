@@ -68,6 +68,7 @@ function fillCitation() {
 }
 
 async function copy(element) {
+  byId("copied").textContent = ""; // so that a screen reader announces each copy
   getSelection().selectAllChildren(element);
   // Over plain HTTP beyond localhost, there is only the older way.
   const copied = await navigator.clipboard?.writeText(element.textContent).then(() => true, () => false);

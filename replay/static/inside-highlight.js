@@ -60,9 +60,16 @@ function highlight(terms) {
   const ranges = findTerms(terms.map(String).map(readTerm));
   CSS.highlights.set("archive-search", new NativeHighlight(...ranges));
   // Only new words move the page, and never away from a fragment that the reader asked for.
-  const first = ranges.find((range) => range.getClientRects().length);
+  const first = ranges.find(isWithinReach) ?? ranges.find((range) => range.getClientRects().length);
   if (first && marked !== String(terms) && !location.hash) reveal(first);
   if (first || !terms.length) marked = String(terms);
+}
+
+// A phone's layout keeps its menus beside the screen, where scrolling would show nothing.
+function isWithinReach(range) {
+  const { left, right, width } = range.getBoundingClientRect();
+  const isShown = getComputedStyle(range.startContainer.parentElement).visibility === "visible";
+  return isShown && width > 0 && right > 0 && left < innerWidth;
 }
 
 function reveal(range) {

@@ -25,10 +25,13 @@ class Context:
         self.visit: Visit = request.scope["visit"]
         self.links: Links = self.visit.links
         self._known: KnownOrigins = request.scope["known"]
+
+    @property
+    def _headers(self) -> dict[str, str]:
         source = policy.content_source(self.visit.origin, self.links.prefix)
         if self.visit.isolation:
             source = self.visit.isolation.wildcard
-        self._headers = {**policy.app_headers(source), "cache-control": "no-cache"}
+        return {**policy.app_headers(source), "cache-control": "no-cache"}
 
     def mapping(self) -> TokenPaths | Origins:
         """The addresses at which this reader's browser can load archived content."""

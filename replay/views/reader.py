@@ -19,7 +19,9 @@ MOST_CHARACTERS = 3_000_000
 _MOST_HIGHLIGHTS = 200
 """In one paragraph."""
 
-
+# The sign that documentation puts after a heading, for a link to it.
+_PERMALINK = " ¶"
+_LOOK_AHEAD = 20_000
 _TABLE_RULE = re.compile(r"[|\s-]+")
 
 Parts = list[tuple[str, bool]]
@@ -37,16 +39,20 @@ class Block(NamedTuple):
 def read(context: Context) -> Response:
     """With `whole`, a web page keeps its menus and margins."""
     url = asked_url(context)
-    found = resolve_capture(context.library.captures, url, asked_moment(context))
+    found = resolve_capture(context.library.captures, url, asked_moment(context), for_reader=True)
     if found.capture is None:
         return not_captured(context, url, found)
     query, terms = asked_query(context)
     whole = whole_text(context.library, found.capture)
     document = whole if isinstance(whole, Document) else Document("", "")
     main = None if context.flag("whole") else main_text(context.library, found.capture)
-    text = main.text if main else document.text
-    title = (main and main.title) or document.title
-    headings = {line for start, end in document.headings for line in document.text[start:end].splitlines()}
+    text = "\n".join(_unwrapped(main.text, document.text)) if main else document.text
+    title = ((main and main.title) or document.title).rstrip(_PERMALINK)
+    headings = {
+        line.rstrip(_PERMALINK)
+        for start, end in document.headings
+        for line in document.text[start:end].splitlines()
+    }
     starts = [start for start in document.pages if start < MOST_CHARACTERS] or [0]
     pages = [text[start:end] for start, end in pairwise([*starts, MOST_CHARACTERS])]
     if not document.pages:
@@ -66,6 +72,26 @@ def read(context: Context) -> Response:
     )
 
 
+def _unwrapped(main: str, whole: str) -> Iterator[str]:
+    """Main text may break a line wherever the HTML's source did. The whole text shows where it runs on."""
+    paragraph: list[str] = []
+    place, follows = 0, False
+    for line in filter(None, main.splitlines()):
+        if follows and whole.startswith(f" {line}", place):
+            paragraph.append(line)
+            place += len(line) + 1
+            continue
+        if paragraph:
+            yield " ".join(paragraph)
+        paragraph = [line]
+        # A list's items have gained a dash.
+        words = line.removeprefix("- ")
+        start = whole.find(words, place, place + len(words) + _LOOK_AHEAD if place else None)
+        follows = start >= 0
+        place = start + len(words) if follows else place
+    yield " ".join(paragraph)
+
+
 def _blocks(text: str, headings: set[str], terms: list[tuple[str, ...]], has_tables: bool) -> Iterator[Block]:
     """Main text writes a table's rows as `| one | two |`."""
     lines = filter(str.strip, text.splitlines())
@@ -74,7 +100,7 @@ def _blocks(text: str, headings: set[str], terms: list[tuple[str, ...]], has_tab
             rows = (line[1:-1].split("|") for line in some if not _TABLE_RULE.fullmatch(line))
             yield Block([], [[_parts(cell.strip(), terms) for cell in row] for row in rows])
         else:
-            yield from (Block(_parts(line, terms), [], line in headings) for line in some)
+            yield from (Block(_parts(line, terms), [], line.rstrip(_PERMALINK) in headings) for line in some)
 
 
 def _parts(line: str, terms: list[tuple[str, ...]]) -> Parts:

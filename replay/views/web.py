@@ -10,7 +10,7 @@ from replay.addresses import Address, Mode, as_requested, parse_address
 from replay.protocols.memento import as_memento
 from replay.resolution import resolve_capture
 from replay.texts import is_document
-from replay.versions import history_of, on_timeline
+from replay.timelines import timeline_of
 from replay.views.choosing import asked_query, asked_url
 from replay.views.context import Context
 from replay.views.listings import listing
@@ -32,14 +32,14 @@ def bar(context: Context) -> Response:
         raise BadInput("The page in the frame is not from the site that it names.")
     timestamp = pad_timestamp(context.parameters.get("timestamp", ""))
     query, terms = asked_query(context)
-    capture = resolve_capture(context.library.captures, url, timestamp).capture
+    capture = resolve_capture(context.library.captures, url, timestamp, for_reader=True).capture
     if capture:
         return _with_bar(context, "bar.html", capture, query, [" ".join(run) for run in terms])
     return context.html("bar.html", url=url, timestamp=timestamp, capture=None, timeline=None, terms=[])
 
 
 def _framed(context: Context, address: Address) -> Response:
-    found = resolve_capture(context.library.captures, address.url, address.timestamp)
+    found = resolve_capture(context.library.captures, address.url, address.timestamp, for_reader=True)
     if found.capture is None:
         return not_captured(context, address.url, found)
     if found.redirect or address.timestamp is None:
@@ -50,7 +50,7 @@ def _framed(context: Context, address: Address) -> Response:
 
 def _with_bar(context: Context, template: str, capture: Capture, query: str, terms: list[str]) -> Response:
     any_word = bool(query) and context.flag("any")
-    entries = on_timeline(history_of(context.library, capture.url, query or None, any_word))
+    entries = timeline_of(context.library, capture.url, query or None, any_word)
     return context.html(
         template,
         mapping=context.mapping(),

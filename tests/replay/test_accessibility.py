@@ -16,10 +16,7 @@ from tests.replay.serving import Server
 from tests.support.archives import Page, add_pages, build_collection
 from tests.support.documents import pdf
 
-SCREENS = {
-    "light desktop": {"color_scheme": "light", "viewport": {"width": 1280, "height": 900}},
-    "dark phone": {"color_scheme": "dark", "viewport": {"width": 360, "height": 740}},
-}
+SCREENS = {"light": {"width": 1280, "height": 900}, "dark": {"width": 360, "height": 740}}
 # States that no link leads to.
 STARTS = [
     "/",
@@ -35,7 +32,15 @@ STARTS = [
     "/captures?url=http://town.test/*",
     "/nowhere",
 ]
-NOT_PAGES = re.compile(r"/(api/|static/|cdx|health|export|bar|web/timemap/)|.*\.(xml|rss|json|txt)$")
+# Handing axe's whole report over to Python takes longer than making it.
+FIND_FAULTS = """async () => {
+    document.getAnimations().forEach((change) => change instanceof CSSTransition && change.finish());
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false, iframes: false });
+    return violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 160)}`));
+}"""
+NOT_PAGES = re.compile(r"/(api/|static/|cdx|health|export|bar|web/timemap/)|.*\.(xml|rss|atom|json|txt)$")
 
 
 @pytest.fixture(scope="module")
@@ -84,14 +89,20 @@ def views(server):
     return found
 
 
+@pytest.fixture(scope="module")
+def empty(tmp_path_factory):
+    with Server(build_collection(tmp_path_factory.mktemp("empty"))) as server:
+        yield server
+
+
+def with_axe(browser, **options):
+    context = browser.new_context(**options)
+    context.add_init_script(Axe().axe_script)
+    return context
+
+
 def faults_of(page):
-    report = Axe().run(page, options={"resultTypes": ["violations"], "preload": False, "iframes": False})
-    faults = [
-        f"{violation['id']}: {node['html'][:160]}"
-        for violation in report.response["violations"]
-        if violation["impact"] in ("serious", "critical")
-        for node in violation["nodes"][:3]
-    ]
+    faults = page.evaluate(FIND_FAULTS)
     if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
         faults.append("the page is wider than the screen")
     return faults
@@ -102,14 +113,9 @@ def test_every_route_that_gives_a_page_is_checked(views):
     assert pages <= set(map(route_of, views))
 
 
-@pytest.mark.parametrize("screen", SCREENS)
-def test_no_view_has_a_serious_fault(browser, server, views, screen, tmp_path):
+def test_no_view_has_a_serious_fault_on_a_light_desktop_or_a_dark_phone(browser, server, empty, views):
     faults = {}
-    with (
-        browser.new_context(**SCREENS[screen]) as strict,
-        browser.new_context(**SCREENS[screen], bypass_csp=True) as lax,
-        Server(build_collection(tmp_path)) as empty,
-    ):
+    with with_axe(browser) as strict, with_axe(browser, bypass_csp=True) as lax:
         usual = strict.new_page()
         for address in [empty.origin, *(server.origin + view for view in views)]:
             page = usual
@@ -120,13 +126,17 @@ def test_no_view_has_a_serious_fault(browser, server, views, screen, tmp_path):
             page.evaluate("document.querySelectorAll('main details').forEach((one) => one.open = true)")
             # An archived page's faults are not ours, but a notice in its place is.
             ours = [frame for frame in page.frames[1:] if frame.query_selector("link[href*='archive.css']")]
-            if found := [fault for frame in [page, *ours] for fault in faults_of(frame)]:
-                faults[address] = found
+            # Only style sheets tell screens apart, so one load serves for both.
+            for scheme, size in SCREENS.items():
+                page.emulate_media(color_scheme=scheme)
+                page.set_viewport_size(size)
+                if found := [fault for frame in [page, *ours] for fault in faults_of(frame)]:
+                    faults[f"{address} ({scheme})"] = found
     assert not faults, "\n".join(f"{address}\n  " + "\n  ".join(found) for address, found in faults.items())
 
 
 def test_the_check_finds_a_fault_when_there_is_one(browser, server):
-    with browser.new_context() as context:
+    with with_axe(browser) as context:
         page = context.new_page()
         page.goto(server.origin)
         page.evaluate("document.querySelector('main').append(document.createElement('button'))")

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
+from selectolax.lexbor import LexborHTMLParser
 
 from heritrix_py.archive.collection import Collection
 from indexer import build_index
@@ -23,6 +24,14 @@ TEXTS = {
     2022: "The ferry's fare is 6 pounds &lt;script&gt; for puffins",
     2024: "The ferry's fare is 7 pounds",
 }
+WRAPPED = (
+    "<title>Manual</title><div role=main><section><h1>Knots<a class=headerlink href=#k>¶</a></h1>"
+    + "".join(
+        f"<h2>Knot {n}<a class=headerlink href=#k>¶</a></h2><p>Take the <a href=/r><code>rope{n}</code></a>"
+        f" in one hand, and pass its\nfree end round the post {n} times, then\npull it tight, {n}.</p>"
+        for n in range(8)
+    )
+)
 
 
 def at(view, **parameters):
@@ -38,6 +47,7 @@ def server(tmp_path_factory):
     pages += [
         Page(FARES, "Down", "20230601000000", status=503),
         Page(f"{SITE}/a/b/c", "<title>Deep</title><p>More puffins", "20220601000000"),
+        Page(f"{SITE}/manual", WRAPPED),
         Page(f"{SITE}/z/last", "<p>Last"),
         Page(f"{SITE}/plan.pdf", pdf(["First words"], ["Second quay"]), content_type="application/pdf"),
         *(Page(f"{SITE}/a/daily", "<p>Calm", f"{1500 + n}0101000000") for n in range(450)),
@@ -130,6 +140,14 @@ def test_a_blocked_url_looks_like_one_never_seen(crawled, site, cli):
         assert server.get(f"/web/2026/{site.url('/' + name)}").text.replace(f"/{name}", "/zebra") == unseen
     assert site.url("/news") not in server.get(at("provenance", url=site.url("/later"))).text
     assert server.get(report).status == 404
+
+
+def test_the_reader_keeps_a_paragraph_whole_however_its_source_is_wrapped(server):
+    page = LexborHTMLParser(server.get(at("read", url=f"{SITE}/manual")).text)
+    assert page.css_first("article h1").text() == "Knots"
+    assert len(page.css(".prose h2")) == 8
+    paragraphs = [paragraph.text() for paragraph in page.css(".prose p")]
+    assert [(text[:8], text[-1]) for text in paragraphs] == [("Take the", str(n)) for n in range(8)]
 
 
 def test_a_query_follows_the_reader_through_pages_and_versions(server, browser):

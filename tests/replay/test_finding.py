@@ -93,6 +93,12 @@ def test_a_hit_tells_its_versions_copies_and_page(server):
     assert link == "/web/20240601000000/http://port.test/t.pdf#q=ferry%20fares&page=2"
 
 
+def test_a_hit_of_an_any_word_search_matches_on_its_timeline(server):
+    link = read(server, "/search?q=sank+zebra&any=1").css_first(".hit a").attributes["href"]
+    bar = read(server, f"/bar?url=http://town.test/old&timestamp=2020&{link.partition('#')[2]}")
+    assert "in 1 of 1" in bar.text()
+
+
 def test_a_correction_keeps_the_filters_apart_from_the_words(server):
     page = read(server, "/search?q=bridje&site=port.test")
     assert page.css_first(".correction a").text() == "bridge"

@@ -1,10 +1,12 @@
 """A reader's journeys in Chromium, with the original site switched off."""
 
 import base64
+import io
 import re
 import socket
 import subprocess
 import time
+import wave
 
 import pytest
 from playwright.sync_api import expect
@@ -17,6 +19,15 @@ from tests.support.sites import Site
 DOT = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 OLD, NEW = "20200301120000", "20240301120000"
 expect.set_options(timeout=20_000)
+
+
+def silence(seconds):
+    """A sound file, long enough to be streamed."""
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, 44100, 0, "NONE", ""))
+        sound.writeframes(bytes(2 * 44100 * seconds))
+    return file.getvalue()
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +71,7 @@ def collection(origin, tmp_path_factory):
         page("/dot.gif", DOT, kind="image/gif"),
         page("/notes.txt", "<b>plain</b>", kind="text/plain"),
         page("/plan.zip", b"PK\x03\x04plan", kind="application/zip"),
+        page("/tide.wav", silence(120), kind="audio/wav"),
         page("/restless.html", restless),
         page("/frames.html", '<frameset cols="50%,*"><frame name=menu src=menu.html><frame name=main src=/>'),
         page("/menu.html", '<a href="news/ferry.html" target="main">Ferry</a>'),
@@ -164,6 +176,37 @@ def test_files_are_shown_or_offered(tab, app, origin):
         frame.get_by_role("link", name="Download").click()
     assert download.value.suggested_filename == "plan.zip"
     assert download.value.path().read_bytes() == b"PK\x03\x04plan"
+
+
+def test_a_reader_can_seek_in_a_recording(tab, app, origin):
+    tab.goto(f"{app}/web/{OLD}/{origin.url('/tide.wav')}")
+    player = tab.frame_locator("#page").locator("audio")
+    expect(player).to_have_js_property("duration", 120)
+    # A browser that is refused ranges stays at the start.
+    reached = player.evaluate(
+        """(player) => new Promise((resolve, reject) => {
+            player.onseeked = () => resolve(player.currentTime);
+            player.onerror = reject;
+            player.currentTime = 110;
+        })"""
+    )
+    assert reached == 110
+
+
+def test_the_citation_and_the_link_can_be_copied(tab, app, origin):
+    address = f"{app}/web/{OLD}/{origin.url()}"
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"], origin=app)
+    tab.goto(f"{address}#q=lighthouse")
+    expect(tab).to_have_title("Harbour · 1 Mar 2020")
+    tab.get_by_role("button", name="Cite").click()
+    copied = []
+    for name in ("Copy the citation", "Copy the link"):
+        tab.get_by_role("button", name=name).click()
+        expect(tab.locator("#copied")).to_have_text("Copied.")
+        copied.append(tab.evaluate("navigator.clipboard.readText()"))
+    assert copied[0].startswith(f"“Harbour”. {origin.url()}. Archived 1 Mar 2020, 12:00:00 UTC.")
+    assert copied[0].endswith(address)
+    assert copied[1] == address
 
 
 def test_a_fragment_reaches_the_frame(tab, app, origin):

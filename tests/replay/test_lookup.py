@@ -5,6 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.archive.captures import CaptureIndex
@@ -41,6 +42,7 @@ def collection(tmp_path_factory):
     pages += posted('{"ids": [1, 2], "z": "9f8e7d6c5b4a39281706"}', "json") + posted(form("x", "v"), "parts")
     pages += posted('{"userId": "9f8e7d6c5b4a39281706"}', "user") + posted("\x00raw", "raw")
     pages += posted("save=1", "", status=303, headers={"Location": "/api"})
+    pages += posted("a=1", "only posted", "http://a.test/form")
     return build_collection(tmp_path_factory.mktemp("lookup") / "c", pages)
 
 
@@ -78,13 +80,27 @@ def test_a_post_goes_by_time_and_ignores_cache_busters(collection):
     assert answer(collection, "http://a.test/day", "POST", b"") is None
 
 
-def test_two_posts_to_the_server_get_their_own_answers(collection):
+@pytest.fixture(scope="module")
+def server(collection):
     with Server(collection) as server:
-        connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
-        for word in ("one", "two"):
-            connection.request("POST", f"/web/2026mp_/{API}", f"q={word}&n=1")
-            assert connection.getresponse().read().decode() == word
-        connection.close()
+        yield server
+
+
+def test_two_posts_to_the_server_get_their_own_answers(server):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
+    for word in ("one", "two"):
+        connection.request("POST", f"/web/2026mp_/{API}", f"q={word}&n=1")
+        assert connection.getresponse().read().decode() == word
+    connection.close()
+
+
+def test_a_get_is_not_given_the_answer_to_a_post_unless_a_reader_is_told(server):
+    assert server.get("/web/2026mp_/http://a.test/form").status == 404
+    assert "http://a.test/form" in server.get("/missing.txt").text
+    page = server.get("/web/2026/http://a.test/form")
+    assert "the answer to a POST request" in page.text
+    frame = LexborHTMLParser(page.text).css_first("iframe").attributes["src"]
+    assert "only posted" in server.get(frame, sec_fetch_dest="iframe").text
 
 
 @pytest.mark.parametrize(

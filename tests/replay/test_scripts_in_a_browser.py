@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ DOT = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7
 PAGES = Path(__file__).with_name("pages")
 WHEN, SOON, LATER = "20200301120000", "20200301120500", "20240301120000"
 SCRIPT = "text/javascript"
+LONG = """<title>Long</title><nav style="position: fixed; left: -50em">CAFE</nav>
+<p style="height: 300vh">Top</p><p>Un <b>Café</b> crème, cafés</p>"""
 expect.set_options(timeout=20_000)
 
 ATTEMPTS = {
@@ -60,7 +63,7 @@ def collection(live, tmp_path_factory):
         Page(own.url("/next"), "<h1>Next</h1>", SOON),
         Page(own.url("/later"), "<h1>Later</h1>", LATER),
         Page(other.url("/"), "<h1>Other</h1>", WHEN),
-        Page(own.url("/long"), '<p style="height: 300vh">Top</p><p>Un <b>Café</b> crème, cafés</p>', WHEN),
+        Page(own.url("/long"), LONG, WHEN),
         Page(own.url("/a/b/worker.js"), worker, WHEN, SCRIPT),
         Page(own.url("/a/b/importer.js"), 'importScripts("worker.js")', WHEN, SCRIPT),
         Page(other.url("/rooted.js"), 'export { v } from "/only-here.js"', WHEN, SCRIPT),
@@ -136,9 +139,12 @@ def test_the_escaping_page_does_reach_the_web_when_it_is_live(tab, live):
     other.fallback = lambda visit: Reply("")
     tab.goto(own.url("/escaper.html"))
     for _ in range(200):
-        if (heard := {path.strip("/?") for path in other.paths}) >= ATTEMPTS:
+        if {path.strip("/?") for path in other.paths} >= ATTEMPTS - {"navigation"}:
             break
         tab.wait_for_timeout(100)
+    with tab.expect_navigation():
+        tab.evaluate("setTimeout(leave)")
+    heard = {path.strip("/?") for path in other.paths}
     tab.context.close()
     own.log.clear()
     other.log.clear()
@@ -146,12 +152,11 @@ def test_the_escaping_page_does_reach_the_web_when_it_is_live(tab, live):
 
 
 def test_the_escaping_page_reaches_nothing_from_the_archive(tab, app, live):
-    said = []
-    tab.on("console", lambda message: said.append(message.text))
-    with tab.expect_console_message(lambda message: message.text == "leaving"):
-        visit(tab, app, live[0].url("/escaper.html"))
-    tab.wait_for_timeout(1000)
-    assert "tried everything" in said
+    with tab.expect_console_message(lambda message: message.text == "tried everything"):
+        frame = visit(tab, app, live[0].url("/escaper.html"))
+    tab.wait_for_load_state("networkidle")
+    with tab.expect_event("framenavigated", lambda moved: moved.parent_frame == tab.main_frame):
+        run(frame, "setTimeout(leave)")
     assert live[1].paths == []
 
 
@@ -216,12 +221,14 @@ def test_each_post_gets_its_own_answer(tab, app, live):
 
 def test_words_are_highlighted_without_changing_the_page(tab, app, live):
     frame = visit(tab, app, live[0].url("/long"))
+    # The bar sets the title as it makes its own request, for no words, which must come first.
+    expect(tab).to_have_title(re.compile("^Long · "))
     before = run(frame, "return document.documentElement.outerHTML")
-    tab.wait_for_timeout(300)  # the bar's own request, for no words, comes first
     message = {"type": "highlight", "terms": ["cafe", "un cafe creme"]}
     tab.evaluate("(message) => frames[0].postMessage(message, '*')", message)
     expect(frame.locator("b")).to_be_in_viewport()
     assert run(frame, "return [...CSS.highlights.get('archive-search')].map(String)") == [
+        "CAFE",
         "Un Café crème",
         "Café",
     ]
