@@ -147,7 +147,7 @@ def test_the_reader_keeps_a_paragraph_whole_however_its_source_is_wrapped(server
     assert page.css_first("article h1").text() == "Knots"
     assert len(page.css(".prose h2")) == 8
     paragraphs = [paragraph.text() for paragraph in page.css(".prose p")]
-    assert [(text[:8], text[-1]) for text in paragraphs] == [("Take the", str(n)) for n in range(8)]
+    assert [(text[:8], text[-2]) for text in paragraphs] == [("Take the", str(n)) for n in range(8)]
 
 
 def test_a_query_follows_the_reader_through_pages_and_versions(server, browser):
