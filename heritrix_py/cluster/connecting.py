@@ -1,0 +1,148 @@
+"""Connects to a Dask scheduler, and keeps track of which of its workers may be used."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from heritrix_py.cluster.vetting import make_test
+from heritrix_py.errors import BadInput, HeritrixError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_CONNECT_SECONDS = 10.0
+_FIRST_WORKER_SECONDS = 30.0
+_VETTING_SECONDS = 20.0
+_DEFAULT_PORT = 8786
+
+
+class Cluster:
+    """A connection, and the workers that passed the test. Send tasks only to those, by `workers=`."""
+
+    def __init__(self, client: "Client", address: str, token: Path, warn: Callable[[str], None]) -> None:
+        self.client: Any = client
+        self.address = address
+        self._test = make_test(token)
+        self._warn = warn
+        self._verdicts: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def workers(self) -> dict[str, int]:
+        """The address and thread count of each worker that may be used now.
+
+        A newcomer is tested first. One that fails is left out, with one warning.
+        """
+        present, refusals = self._vet()
+        for refusal in refusals:
+            self._warn(refusal)
+        return {worker: threads for worker, threads in present.items() if self._verdicts.get(worker) == ""}
+
+    def require_sound_workers(self) -> None:
+        """Wait for the first worker, and raise `HeritrixError` if any that is present fails the test."""
+        try:
+            self.client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        except OSError:
+            raise HeritrixError(
+                f"The cluster at {self.address} has no workers. Start one with: dask worker {self.address}"
+            ) from None
+        if refusals := self._vet()[1]:
+            raise HeritrixError(refusals[0])
+
+    def lost(self) -> HeritrixError:
+        """The error for a scheduler that has gone."""
+        return HeritrixError(
+            f"Lost the Dask scheduler at {self.address}. Start it again, and run the same command to go on."
+        )
+
+    def _vet(self) -> tuple[dict[str, int], list[str]]:
+        client = self.client
+        if client.status != "running":
+            raise self.lost()
+        try:
+            present: dict[str, int] = client.nthreads(callback_timeout=_VETTING_SECONDS)
+        except (OSError, AttributeError, RuntimeError):
+            raise self.lost() from None
+        refusals = []
+        with self._lock:
+            # Another process may come to have the address of one that has left.
+            self._verdicts = {name: verdict for name, verdict in self._verdicts.items() if name in present}
+            for worker in sorted(present.keys() - self._verdicts.keys()):
+                try:
+                    answer = client.run(
+                        self._test, workers=[worker], on_error="return", callback_timeout=_VETTING_SECONDS
+                    ).get(worker)
+                except (OSError, AttributeError, RuntimeError):
+                    continue
+                # One that doesn't answer is asked again next time.
+                if answer is None or isinstance(answer, OSError):
+                    continue
+                if not isinstance(answer, str):
+                    answer = f"it can't run our code ({answer!r:.200}). Give it the same Python and Dask."
+                self._verdicts[worker] = answer
+                if answer:
+                    refusals.append(f"The worker {worker} is refused: {answer}")
+        return present, refusals
+
+
+@contextmanager
+def connect(address: str, shared: Path, warn: Callable[[str], None] = lambda _: None) -> Iterator[Cluster]:
+    """Join the cluster whose workers all see the existing folder `shared` under the same path."""
+    address = full_address(address)
+    client = _open_client(address)
+    token = shared.absolute() / f".cluster-{uuid.uuid4().hex}"
+    try:
+        token.touch()
+        cluster = Cluster(client, address, token, warn)
+        cluster.require_sound_workers()
+        yield cluster
+    finally:
+        token.unlink(missing_ok=True)
+        with suppress(OSError):
+            client.close(timeout=2)
+
+
+def full_address(address: str) -> str:
+    """`HOST[:PORT]`, perhaps after `tcp://` or `tls://`, with its port.
+
+    The host is required, because without one Dask finds its own by probing an outside address.
+    """
+    scheme, _, rest = address.strip().rpartition("://")
+    try:
+        parts = urlsplit(f"//{rest}")
+        host, port = parts.hostname, parts.port or _DEFAULT_PORT
+        is_sound = not parts.path.strip("/") and rest.isprintable() and " " not in rest
+    except ValueError:
+        host, port, is_sound = None, 0, False
+    if not host or not is_sound or scheme not in ("", "tcp", "tls"):
+        raise BadInput(f"{address!r} is not a Dask scheduler's address. Give one like tcp://10.0.0.5:8786")
+    place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return f"{scheme}://{place}" if scheme else place
+
+
+def _open_client(address: str) -> "Client":
+    try:
+        import distributed
+    except ImportError:
+        raise HeritrixError(
+            '--cluster needs Dask. Install it with: pip install "heritrix-py[cluster]"'
+        ) from None
+    # Dask logs a traceback for each failure that is reported here in one line.
+    for name in ("distributed", "distributed.client", "tornado.application"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    try:
+        # Certificates come from Dask's own configuration, under distributed.comm.tls.
+        client: Client = distributed.Client(  # type: ignore[no-untyped-call]
+            address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=False
+        )
+    except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
+        cause = " ".join(str(error.__cause__ or error).split()).rpartition(">: ")[2][:200]
+        raise HeritrixError(
+            f"Can't reach a Dask scheduler at {address} ({cause}). "
+            "Check the address, that the scheduler is running, and Dask's TLS settings."
+        ) from None
+    return client
