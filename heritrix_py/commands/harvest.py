@@ -38,6 +38,8 @@ _SHORTCUTS = ("delay", "connections", "max_pages", "max_hops", "no_offsite")
     "--within", metavar="SELECTOR", help="Take documents only from this part of a page (CSS or XPath)."
 )
 @click.option("--links-only", is_flag=True, help="Don't request other links to see where they lead.")
+@click.option("--check-all-links", is_flag=True, help="Request every link, even one unlike a download.")
+@click.option("--no-requisites", is_flag=True, help="Leave out the pages' images, styles and scripts.")
 @click.option("--field", multiple=True, metavar="NAME=SELECTOR", help="A manifest column from the page.")
 @click.option("--link-field", multiple=True, metavar="NAME=SELECTOR", help="A column from around the link.")
 @click.option(
@@ -101,7 +103,7 @@ def _plan(urls: Sequence[str], options: dict[str, Any]) -> "Harvest":
     from heritrix_py.harvest.job import Harvest
     from heritrix_py.harvest.manifest import check_folder
 
-    names = ("keep", "keep_text", "keep_type", "follow", "within", "links_only")
+    names = ("keep", "keep_text", "keep_type", "follow", "within", "links_only", "check_all_links")
     criteria = Criteria(*(options[name] for name in names))
     fields = read_fields(options["field"], options["link_field"])
     if (folder := options["output"]) is None:
@@ -115,9 +117,8 @@ def _plan(urls: Sequence[str], options: dict[str, Any]) -> "Harvest":
     profile = load_profile(options["profile"] or "harvest", [*options["overrides"], *shortcuts])
     check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    return Harvest(
-        Collection.create(options["collection_dir"]), job, seeds, profile, criteria, fields, folder
-    )
+    collection = Collection.create(options["collection_dir"])
+    return Harvest(collection, job, seeds, profile, criteria, fields, folder, not options["no_requisites"])
 
 
 def _crawl(plan: "Harvest", new: bool, patch: bool) -> None:
@@ -134,6 +135,7 @@ def _crawl(plan: "Harvest", new: bool, patch: bool) -> None:
         if patch:
             raise BadInput("The job's last run was for other documents. Harvest without --patch.")
         new = True
+    _tell_the_cost(plan)
     summary = crawl_with_progress(
         plan.collection,
         plan.job,
@@ -153,6 +155,15 @@ def _crawl(plan: "Harvest", new: bool, patch: bool) -> None:
         raise click.Abort
     if summary.ending is not Ending.FINISHED:
         warn(f"The crawl ended at a limit (limits.{summary.ending}), so documents may be missing.")
+
+
+def _tell_the_cost(plan: "Harvest") -> None:
+    """The number of requests is not known until the pages have been read, but their price is."""
+    if (delay := plan.profile.politeness.min_delay) and not plan.criteria.links_only:
+        say(
+            f"Links that may redirect to a document are requested too. Each 1,000 on one host add at least "
+            f"{delay * 1000 / 60:,.0f} min. --links-only leaves them out, and --within narrows them."
+        )
 
 
 def _deliver(plan: "Harvest") -> "Result":

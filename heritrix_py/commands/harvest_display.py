@@ -31,7 +31,10 @@ def print_result(result: Result, folder: Path) -> None:
     rows += _examples("Problems", [f"{row.url or row.place}: {found.reason}" for row, found in troubled])
     if unchecked := {miss.link for _, found in result.rows for miss in found.unchecked}:
         rows.append(
-            ("Unchecked", f"{counted(len(unchecked), 'other link')} could not be followed to the end")
+            (
+                "Unchecked",
+                f"{counted(len(unchecked), 'other link')}, not followed to the end; the log says why",
+            )
         )
     if delivery.absent:
         rows.append(("Absent", str(folder / ABSENT)))

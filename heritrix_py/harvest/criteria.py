@@ -22,12 +22,16 @@ class Criteria:
     within: str | None = None
     links_only: bool = False
     """Judge a link by how it is written, without a request to see where it leads."""
+    check_all_links: bool = False
+    """Request every link, however unlikely it is to lead to a document."""
 
     def __post_init__(self) -> None:
         if not (self.keep or self.keep_text or self.keep_types):
             raise BadInput(
                 "Say which documents to save, as in --keep '\\.pdf$', or with --keep-text or --keep-type."
             )
+        if self.links_only and self.check_all_links:
+            raise BadInput("Give --links-only or --check-all-links, not both.")
         for option, patterns in ("keep", self.keep), ("keep-text", self.keep_text), ("follow", self.follow):
             for pattern in patterns:
                 _check_pattern(option, pattern)

@@ -102,6 +102,8 @@ class RunReader:
 def _problem(entry: Entry) -> str:
     if entry.rule == _NOFOLLOW:
         return f"its page is marked nofollow ({_NOFOLLOW})"
+    if entry.state is State.REJECTED and entry.rule == "harvest":
+        return "it does not look like a download, so only --check-all-links requests it"
     if entry.state is State.OVER_BUDGET:
         return f"a limit was reached first ({entry.rule})"
     url = entry.candidate.url

@@ -70,6 +70,8 @@ class Gatherer:
         if is_page and (flaw := capture.truncated or entry.problem):
             findings.unread.append(Miss(capture.url, "", f"{capture.url} was read only in part ({flaw})"))
         for link, hop, context in self._reader.outlinks(entry):
+            if hop == Hop.EMBED:
+                continue
             if context != ONLY_A_WAY and not (context == REFRESH and self._criteria.keep_text):
                 self._judge_link(findings, link, capture.url)
             if context == REFRESH or (self._criteria.follow and self._leads_on(link, hop, capture.url)):

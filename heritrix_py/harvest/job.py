@@ -62,6 +62,7 @@ class Harvest:
     criteria: Criteria
     fields: tuple[Field, ...]
     folder: Path
+    with_requisites: bool = True
 
     def lock(self) -> AbstractContextManager[None]:
         """Be the only harvest into this folder."""
@@ -119,7 +120,7 @@ class Harvest:
         return findings
 
     def _walk(self) -> Walk:
-        return Walk.from_seeds(self.criteria, self.seeds.urls)
+        return Walk.from_seeds(self.criteria, self.seeds.urls, self.with_requisites)
 
     @property
     def _history_path(self) -> Path:

@@ -87,7 +87,7 @@ class Courier:
                 break
         if has_failed:
             dispatch.problems.append(
-                f"Could not deliver to {to.label}: it is down, or refuses the message or the password. "
+                f"Could not deliver to {to.label}: {to.problem}. "
                 "Its notices are kept, and will be tried again."
             )
 

@@ -1,6 +1,7 @@
 """What a watch remembers from run to run."""
 
 import sqlite3
+from collections.abc import Iterator
 
 import msgspec
 
@@ -19,6 +20,8 @@ class Page(msgspec.Struct, array_like=True):
     """The date that a sitemap or feed gave it."""
     is_listing: bool = False
     is_there: bool = False
+    unlinked: float = 0.0
+    """Since when nothing has linked to it. Zero while something does."""
 
 
 class Memory(msgspec.Struct):
@@ -31,6 +34,16 @@ class Memory(msgspec.Struct):
     found: dict[str, int] = {}
     """For each seed's site that has ever answered, how many pages it had when it last did."""
     pages: dict[str, Page] = {}
+    files: dict[str, tuple[str, ...]] = {}
+    """The WARCs of each earlier run. A watch comes to have thousands, too many to open at each visit."""
+
+    def way_to(self, url: str) -> Iterator[str]:
+        """A URL, and those by which it was last reached, back to the seed."""
+        seen = set()
+        while url in self.pages and url not in seen:
+            seen.add(url)
+            yield url
+            url = self.pages[url].via
 
 
 def recall(connection: sqlite3.Connection, job: str) -> Memory:

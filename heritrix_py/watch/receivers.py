@@ -3,11 +3,52 @@
 import hashlib
 import logging
 import re
+from contextlib import suppress
 
 from heritrix_py.errors import BadInput, HeritrixError
 
 # Chat services act on "@everyone" and "<!channel>". A word joiner, which can't be seen, leaves them text.
 _MENTION = re.compile(r"(?<![^\s(\[{+\-*_\"'])@(?=\w)|@(?=everyone|here)|<(?=[!@#])")
+_STATUS = re.compile(r"error=([45]\d\d)\b")
+_CAUSES = {
+    r"CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted",
+    r"SSLError|\[SSL|STARTTLS": "a secure connection could not be made",
+    r"\(53[045],|AUTH extension": "it refuses the login",
+    r"\(55\d,": "it refuses the sender, the recipient or the message",
+    r"\(4[25]\d,": "it asks to be tried later",
+    r"NameResolution|not known|getaddrinfo|name resolution": "its host name was not found",
+    r"Connection refused|actively refused": "it refuses the connection",
+    r"timed out": "it did not answer in time",
+    r"unexpectedly closed|Connection aborted|Connection reset": "it closed the connection",
+}
+
+
+class _Log(logging.Handler):
+    """Apprise's log quotes URLs and servers' answers, so it is only searched for causes that we know."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        line = record.getMessage()
+        # Other lines for debugging quote the message, which may say anything.
+        if record.levelno >= logging.WARNING or line.startswith("Socket Exception"):
+            self.lines.append(line)
+
+    def cause(self) -> str:
+        text = "\n".join(self.lines)
+        if status := _STATUS.search(text):
+            return f"it answers with status {status[1]}"
+        known = (cause for pattern, cause in _CAUSES.items() if re.search(pattern, text))
+        return next(known, "it is down, or refuses the message or the password")
+
+
+def _listen_to_apprise() -> _Log:
+    log, logger = _Log(), logging.getLogger("apprise")
+    logger.handlers, logger.propagate = [log], False
+    logger.setLevel(logging.DEBUG)
+    return log
 
 
 class Receiver:
@@ -20,8 +61,9 @@ class Receiver:
             raise HeritrixError(
                 'Sending notices needs Apprise. Install it with: pip install "heritrix-py[notify]"'
             ) from None
-        # Apprise's log quotes URLs and servers' answers.
-        logging.getLogger("apprise").disabled = True
+        _listen_to_apprise()
+        self.problem = ""
+        """Why the last message that failed did so."""
         self.label = f'receiver {number} of "{subscription}"'
         self.key = hashlib.pbkdf2_hmac("sha256", url.encode(errors="replace"), b"receiver", 50_000)[:6].hex()
         self._service = apprise.Apprise()
@@ -35,11 +77,13 @@ class Receiver:
         """Whether the receiver took the message. Apprise escapes the text for services that read markup."""
         # In a mail header, "=?" would begin an encoded word, which can hold anything.
         subject = subject.replace("=?", "= ?")
-        try:
-            return bool(self._service.notify(_inert(body), _inert(subject), body_format="text"))
-        except Exception:
-            # Any of a hundred plugins may raise anything, with the URL in its message.
-            return False
+        log = _listen_to_apprise()
+        # Any of a hundred plugins may raise anything, with the URL in its message.
+        with suppress(Exception):
+            if self._service.notify(_inert(body), _inert(subject), body_format="text"):
+                return True
+        self.problem = log.cause()
+        return False
 
 
 def _inert(text: str) -> str:

@@ -1,7 +1,7 @@
 """Which pages a run may leave to rest: the longer one has been the same, the less often it is fetched."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from heritrix_py.crawl.candidate import Candidate
@@ -10,6 +10,7 @@ from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, LAST_HOP, Evidence
 from heritrix_py.crawl.scope.rules import Verdict
 from heritrix_py.watch.changes.rounds import site_of
+from heritrix_py.watch.known_pages import rehome_stranded, unlinked_pages
 from heritrix_py.watch.memory import Memory, Page
 from heritrix_py.web.media import is_html, is_json, is_xml
 
@@ -48,7 +49,7 @@ def resting_pages(memory: Memory, now: float, every: float | None, max_rest: flo
         calm = page.checked - page.changed
         rest = min(calm * _SHARE_OF_CALM, max_rest) if calm >= _SETTLED_AFTER else 0
         if page.is_listing or next_run > page.checked + rest:
-            needed.update(_way_to(url, memory))
+            needed.update(memory.way_to(url))
     return frozenset(memory.pages.keys() - needed)
 
 
@@ -66,21 +67,26 @@ def learn(memory: Memory, run: Run, changed: Collection[str], down: Collection[s
     """Enter a run into the memory."""
     with Evidence(run) as evidence:
         fetched = _enter_fetches(memory, evidence, changed, now)
+        unlinked = unlinked_pages(memory, run, evidence, fetched)
         rested = dict(evidence.rows("SELECT url, modified FROM urls WHERE rule = ?", RULE_NAME))
         memory.was_over_budget = evidence.count(f"state = {State.OVER_BUDGET:d}") > 0
+    for url in fetched:
+        page = memory.pages[url]
+        page.unlinked = (page.unlinked or now) if url in unlinked else 0.0
     has_news = False
     for url, listed in rested.items():
-        if (page := memory.pages.get(url)) and listed is not None and listed != page.listed:
-            page.checked, has_news = 0.0, True
+        if (known := memory.pages.get(url)) and listed is not None and listed != known.listed:
+            known.checked, has_news = 0.0, True
     behind = {
-        url for url in memory.pages.keys() - fetched if not rested.keys().isdisjoint(_way_to(url, memory))
+        url for url in memory.pages.keys() - fetched if not rested.keys().isdisjoint(memory.way_to(url))
     }
     pages = (memory.pages[url] for url in fetched | behind)
-    found = Counter(page.site for page in pages if page.is_there)
+    found = Counter(page.site for page in pages if page.is_there and not page.unlinked)
     memory.last_visit = now
     if not rested:
         memory.last_full_visit = min((memory.pages[url].checked or now for url in fetched), default=now)
-        memory.pages = {url: p for url, p in memory.pages.items() if url in fetched or p.site in down}
+        kept = fetched | rehome_stranded(memory, fetched)
+        memory.pages = {url: p for url, p in memory.pages.items() if url in kept or p.site in down}
     return Coverage(found, len(behind), has_news)
 
 
@@ -106,14 +112,6 @@ def _enter_fetches(memory: Memory, evidence: Evidence, changed: Collection[str],
             listed=listed,
             is_listing=hop == "I" or (is_data and not is_requisite),
             is_there=is_there and hop != "I" and not is_requisite,
+            unlinked=earlier.unlinked if earlier else 0.0,
         )
     return fetched
-
-
-def _way_to(url: str, memory: Memory) -> Iterator[str]:
-    """A URL, and those by which it was last reached, back to the seed."""
-    seen = set()
-    while url in memory.pages and url not in seen:
-        seen.add(url)
-        yield url
-        url = memory.pages[url].via

@@ -16,6 +16,7 @@ from heritrix_py.watch.changes.rules import Rules
 from heritrix_py.watch.database import open_database
 from heritrix_py.watch.delivering import Courier, Dispatch
 from heritrix_py.watch.feed import atom_feed
+from heritrix_py.watch.known_pages import KnownPages
 from heritrix_py.watch.memory import recall
 from heritrix_py.watch.noticing import News, Noticer
 from heritrix_py.watch.outbox import Outbox
@@ -53,7 +54,8 @@ class Watcher:
         memory = recall(self._noticer.connection, self.job)
         # A link names a version by its second, so two runs must not share one.
         time.sleep(min(max(int(memory.last_visit) + 1 - time.time(), 0), 1))
-        crawl(Guide(Resting(resting_pages(memory, time.time(), every, self._schedule.max_rest))))
+        resting = Resting(resting_pages(memory, time.time(), every, self._schedule.max_rest))
+        crawl(Guide(resting, KnownPages.from_memory(memory, time.time()).choose_links))
         self._noticer.catch_up(news)
 
     def deliver(self, patient: bool = False) -> Dispatch:

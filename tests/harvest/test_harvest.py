@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support.in_process import run_program
 from tests.support.sites import Reply
 
 QUICK = ["--delay", "0", "--set", "politeness.retries=1", "--set", "politeness.retry_delay=0.01"]
@@ -29,9 +30,9 @@ def out(tmp_path):
 
 
 @pytest.fixture
-def harvest(cli, tmp_path, out):
+def harvest(tmp_path, out):
     def run(*arguments, status=0):
-        done = cli("harvest", *arguments, *QUICK, "-o", out, "--json", cwd=tmp_path)
+        done = run_program("harvest", *arguments, *QUICK, "-o", out, "--json", cwd=tmp_path)
         assert done.returncode == status, done.stderr
         return json.loads(done.stdout) if done.stdout else done.stderr
 
@@ -132,6 +133,52 @@ def test_a_page_that_a_selector_cannot_judge_says_so(harvest, site):
     deep, redesigned = result["seeds"]
     assert deep["outcome"] == "failed" and "NestedTooDeeply" in deep["reason"]
     assert redesigned["outcome"] == "none matched" and "selector matches nothing" in redesigned["reason"]
+
+
+def test_only_links_that_may_be_downloads_are_requested(harvest, site, make_site):
+    other = make_site("127.0.0.2")
+    redirect(other, "/doi/1", site.url("/c.pdf"))
+    redirect(other, "/x7", site.url("/d.pdf"))
+    redirect(site, "/n/1", "/b.pdf")
+    redirect(site, "/n/2", "/e.pdf")
+    site.fallback = lambda visit: Reply(pdf(visit.path), 200, PDF) if ".pdf" in visit.path else Reply("Hi")
+    menu = [f"/menu/{number}" for number in range(60)]
+    site.add("/1", links(*menu, "/a.pdf", other.url("/doi/1")) + '<a href="/n/1">Download</a>')
+    site.add("/2", links(*(f"/list/{number}" for number in range(60)), "/n/2", "/photo.jpg"))
+    site.add("/3", links(other.url("/x7")))
+    command = [*map(site.url, ["/1", "/2", "/3"]), "--keep", "pdf$"]
+    command += ["--set", "fetch.allow_private_addresses=true"]
+
+    first, second, third = harvest(*command)["seeds"]
+    assert (sorted(first["files"]), second["files"]) == (["a.pdf", "b.pdf", "c.pdf"], ["e.pdf"])
+    assert not {*menu, "/photo.jpg"} & set(site.paths) and "/x7" not in other.paths
+    assert "--check-all-links" in third["reason"]
+    assert harvest(*command, "--check-all-links")["seeds"][2]["files"] == ["d.pdf"]
+
+
+def test_walked_pages_get_their_requisites_and_probed_ones_do_not(harvest, site):
+    site.add("/", '<link rel="stylesheet" href="/s.css"><img src="/lost.png">' + links("/about"))
+    site.add("/s.css", "p { background: url(/bg.png) }", "text/css")
+    site.add("/about", '<img src="/team.png">')
+    harvest(site.url(), "--keep", "pdf$", "--no-requisites")
+    assert "/s.css" not in site.paths
+    (seed,) = harvest(site.url(), "--keep", "pdf$")["seeds"]
+    assert {"/s.css", "/bg.png"} <= set(site.paths) and "/team.png" not in site.paths
+    assert (seed["outcome"], seed["reason"]) == ("none matched", "")
+
+
+def test_a_patch_fetches_only_what_failed_and_keeps_the_rest(harvest, site):
+    site.add("/1", links("/a.pdf", "/b.pdf"))
+    site.add("/2", status=500)
+    site.add("/b.pdf", status=500)
+    site.add("/a.pdf", pdf("a"), PDF)
+    command = [site.url("/1"), site.url("/2"), "--keep", "pdf$"]
+    assert changes(harvest(*command)) == {"a.pdf": "new"}
+    site.add("/2", links("/c.pdf"))
+    for name in "bc":
+        site.add(f"/{name}.pdf", pdf(name), PDF)
+    assert changes(harvest(*command, "--patch")) == {"a.pdf": "unchanged", "b.pdf": "new", "c.pdf": "new"}
+    assert site.paths.count("/a.pdf") == site.paths.count("/1") == 1
 
 
 def test_links_only_requests_nothing_but_matching_links(harvest, site):

@@ -21,16 +21,12 @@ from aiosmtpd.controller import Controller
 from heritrix_py.archive.collection import Collection
 from heritrix_py.watch.database import open_database
 from heritrix_py.watch.memory import recall, remember
+from tests.support.in_process import run_program
 from tests.support.sites import Reply
 
 ATOM = "{http://www.w3.org/2005/Atom}"
 QUICK = ["--delay", "0", "--no-offsite", "--set", "politeness.retries=0", "--job", "shop"]
 DAY = 86400
-# To greet a mail server, smtplib would look up this machine's name, which may ask a resolver off loopback.
-WITH_A_FIXED_NAME = (
-    "import socket; socket.getfqdn = lambda name='': 'watch.localhost';"
-    "from heritrix_py.commands.main import main; main()"
-)
 
 
 class Hook:
@@ -75,7 +71,9 @@ def hook(make_site):
 
 
 @pytest.fixture
-def mailbox():
+def mailbox(monkeypatch):
+    # To greet a server, smtplib would look up this machine's name, which may ask a resolver off loopback.
+    monkeypatch.setattr(socket, "getfqdn", lambda name="": "watch.localhost")
     box = Mailbox()
     yield box
     box.holder.close()
@@ -97,8 +95,8 @@ def command(shop, tmp_path):
 
 
 @pytest.fixture
-def once(cli, command):
-    return lambda *more, **options: cli(*command, "--once", *more, **options)
+def once(command):
+    return lambda *more: run_program(*command, "--once", *more)
 
 
 @pytest.fixture
@@ -129,11 +127,7 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
-def test_mail_and_webhook_get_each_notice_once_after_an_outage(command, shop, hook, mailbox, cli, tmp_path):
-    def once(*options):
-        program = [sys.executable, "-c", WITH_A_FIXED_NAME, *command, "--once", *options]
-        return subprocess.run(program, capture_output=True, encoding="utf-8", timeout=240)
-
+def test_mail_and_webhook_get_each_notice_once_after_an_outage(once, shop, hook, mailbox, cli, tmp_path):
     notify = ["--notify", hook.url, "--notify", mailbox.url, "--base-url", "https://example.org/archive"]
     assert "baseline" in once(*notify).stdout
     assert hook.site.log == []
@@ -142,7 +136,8 @@ def test_mail_and_webhook_get_each_notice_once_after_an_outage(command, shop, ho
     shop.add("/1", f"<title>{title}</title><main>The dose is 20 mg a day. &lt;img src=x&gt; @everyone</main>")
     hook.is_up = False
     failed = once(*notify)
-    assert failed.returncode == 1 and "Could not deliver" in failed.stderr
+    assert failed.returncode == 1 and "status 503" in failed.stderr
+    assert "refuses the connection" in failed.stderr
 
     hook.is_up = True
     mailbox.start()
@@ -234,6 +229,37 @@ def test_alerts_for_a_lost_selector_and_a_shrunken_site(once, shop, hook):
     ]
 
 
+def test_a_deleted_page_is_gone_even_if_nothing_links_to_it(once, shop, hook):
+    edit(shop, 1, '<a href="/8">more</a>')
+    edit(shop, 8)
+    once()
+    shop.add("/", '<title>Shop</title><a href="/0">item 0</a> <a href="/3">3</a> <a href="/4">4</a>')
+    shop.remove("/1")
+    shop.remove("/8")
+    once("--notify", hook.url)
+    assert sorted(hook.titles) == ["Changed: Shop", "Gone: Item 1"]
+    shop.remove("/2")
+    shop.log.clear()
+    once("--notify", hook.url)
+    assert sorted(hook.titles[2:]) == ["Gone: Item 2", "Gone: Item 8"] and "/1" not in shop.paths
+
+
+def test_links_that_only_move_to_another_page_raise_no_alert(once, shop, hook):
+    once()
+    shop.add("/older", "<title>Older</title>" + "".join(f'<a href="/{n}">item</a> ' for n in range(5)))
+    shop.add("/", '<title>Shop</title><a href="/older">older</a>')
+    once("--notify", hook.url)
+    assert sorted(hook.titles) == ["Changed: Shop", "New: Older"]
+
+
+def test_edits_below_the_threshold_add_up(once, shop, hook):
+    for text in ("a b c", "x b c", "x y c", "x y z"):
+        edit(shop, text=text)
+        once("--notify", hook.url, "--set", "changes.threshold=2")
+    (posted,) = hook.messages
+    assert "[-a b-] {+x y+} c" in posted["message"]
+
+
 def test_subscriptions_choose_and_the_feed_has_all(once, shop, hook, tmp_path, start, cli):
     file = tmp_path / "readers.toml"
     file.write_text(f'[[subscription]]\nname="a"\nnotify="{hook.url}"\nkeywords=["product recall"]\n')
@@ -291,10 +317,10 @@ def test_bad_options_are_refused_before_crawling(once, shop, options, says):
     assert says in done.stderr and "s3cret" not in done.stderr
 
 
-def test_without_apprise_the_install_command_comes_before_crawling(once, shop, hook, tmp_path):
+def test_without_apprise_the_install_command_comes_before_crawling(cli, command, shop, hook, tmp_path):
     (tmp_path / "apprise.py").write_text("raise ImportError")
     path = os.pathsep.join([str(tmp_path), os.environ["PYTHONPATH"]])
-    done = once("--notify", hook.url, env=os.environ | {"PYTHONPATH": path})
+    done = cli(*command, "--once", "--notify", hook.url, env=os.environ | {"PYTHONPATH": path})
     assert "heritrix-py[notify]" in done.stderr and shop.log == []
 
 

@@ -12,7 +12,7 @@ from heritrix_py.archive.database import variant_of
 from heritrix_py.crawl.jobs import job_names, runs_of
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
-from heritrix_py.watch.changes.pages import what_became
+from heritrix_py.watch.changes.pages import as_last_told, what_became
 from heritrix_py.watch.changes.rounds import Round, latest_job, outages_among, place_of, rounds_of
 from heritrix_py.watch.changes.rules import Rules
 from heritrix_py.watch.changes.texts import Texts
@@ -59,8 +59,17 @@ def find_changes(
     return compare_dates(texts, start, end, rules, rounds)
 
 
-def compare_runs(texts: Texts, earlier: list[Round], later: list[Round], rules: Rules) -> ChangeReport:
-    """The job as it stood after the `earlier` rounds, against what the `later` ones found."""
+def compare_runs(
+    texts: Texts,
+    earlier: list[Round],
+    later: list[Round],
+    rules: Rules,
+    told: Mapping[str, float] | None = None,
+) -> ChangeReport:
+    """The job as it stood after the `earlier` rounds, against what the `later` ones found.
+
+    `told` has the time of the version of each page that readers last heard of, so that small edits add up.
+    """
     last = later[-1].runs[-1]
     report = ChangeReport(last.job, earlier[-1].name if earlier else None, later[-1].name)
     was = next(filter(None, (each.outages() for each in reversed(earlier))), dict[str, str | None]())
@@ -79,7 +88,10 @@ def compare_runs(texts: Texts, earlier: list[Round], later: list[Round], rules: 
             ):
                 history.sort(key=lambda capture: (order[capture.source.name], capture.date))
                 cut = sum(order[capture.source.name] < len(earlier) for capture in history)
-                yield history[:cut], history[cut:]
+                before, url = history[:cut], history[-1].url
+                if told and url in told and rules.for_url(url).threshold > 1:
+                    before = as_last_told(before, told[url])
+                yield before, history[cut:]
 
     return _judged(report, texts, pages(), rules, last.seeds())
 

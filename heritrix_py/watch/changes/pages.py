@@ -11,6 +11,7 @@ from heritrix_py.text.differences import Piece, compare
 from heritrix_py.watch.changes.texts import Chosen, Texts
 from heritrix_py.watch.changes.values import Change, Finding
 from heritrix_py.web.surt import surt_key
+from heritrix_py.web.timestamps import parse_timestamp
 
 CONTEXT_WORDS = 12
 _OPENING_WORDS = 60
@@ -56,6 +57,18 @@ def what_became(
     if before is None and any(capture.status in (200, 206) for capture in earlier):
         return Finding("uncompared", after.url, "Not compared: its earlier capture is incomplete.")
     return _whole(texts, None, after, settings)
+
+
+def as_last_told(captures: list[Capture], moment: float) -> list[Capture]:
+    """A page's captures, less those after the version of a moment. A page that is gone keeps them all."""
+    standing = _standing(captures)
+    if standing is None or not is_good(standing):
+        return captures
+
+    def distance(capture: Capture) -> float:
+        return abs(parse_timestamp(capture.timestamp).timestamp() + 0.5 - moment)
+
+    return captures[: captures.index(min(filter(is_good, captures), key=distance)) + 1]
 
 
 def compare_captures(

@@ -18,6 +18,8 @@ class Round:
     """A run and the patch runs that mend it, the oldest first."""
 
     runs: tuple[Run, ...]
+    known_files: tuple[str, ...] | None = None
+    """What `files` gave before, which spares opening the frontiers."""
 
     @property
     def name(self) -> str:
@@ -25,6 +27,8 @@ class Round:
 
     def files(self) -> set[str]:
         """The names of the WARCs that were written."""
+        if self.known_files is not None:
+            return set(self.known_files)
         return {name for run in self.runs for (name,) in _rows(run, "SELECT filename FROM warcs")}
 
     def urls(self) -> list[str]:

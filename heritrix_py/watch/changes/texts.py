@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -15,6 +16,7 @@ from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
 from heritrix_py.extract.documents.html import extract_html
 from heritrix_py.extract.documents.main_text import extract_main
+from heritrix_py.watch.changes.isolation import extract_apart
 from heritrix_py.web.charsets import decode_text, sniff_charset
 from heritrix_py.web.media import is_html
 
@@ -42,7 +44,7 @@ class Texts:
 
     def __init__(self, captures: CaptureIndex, read_document: DocumentReader | None = None) -> None:
         self.captures = captures
-        self._read_document = read_document or self._extract
+        self._read_document = read_document or lru_cache(maxsize=32)(self._extract)
 
     def chosen(self, capture: Capture, settings: ChangeSettings) -> Chosen | NoText:
         """The text that the settings choose, less what they ignore. Documents have no parts to select."""
@@ -90,7 +92,8 @@ class Texts:
             return payload
         if not payload[0].strip():
             return Document("", "")
-        return extract_document(payload[0], capture.media_type, payload[1], capture.url)
+        extract = extract_document if capture.media_type.startswith("text/") else extract_apart
+        return extract(payload[0], capture.media_type, payload[1], capture.url)
 
     def _payload(self, capture: Capture, limit: int) -> tuple[bytes, str | None] | NoText:
         try:

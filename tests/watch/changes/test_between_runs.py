@@ -8,7 +8,13 @@ from heritrix_py.archive.collection import Collection
 from tests.crawl.engine.crawling import Crawler, links
 from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
+from tests.support.in_process import run_program
 from tests.support.sites import Reply
+
+
+@pytest.fixture
+def cli():
+    return run_program
 
 
 @pytest.fixture
