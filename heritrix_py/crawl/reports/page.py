@@ -5,7 +5,7 @@ from collections.abc import Callable
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.markup import Section, joined, part, template
-from heritrix_py.crawl.reports.sections import captured, faults, left_out, overview
+from heritrix_py.crawl.reports.sections import captured, faults, left_out, overview, topic
 from heritrix_py.web.timestamps import parse_timestamp
 
 # A section is a function of the evidence. One that has nothing to say gives None.
@@ -13,6 +13,8 @@ _SECTIONS: tuple[Callable[[Evidence], Section | None], ...] = (
     overview.seeds,
     faults.incomplete_pages,
     captured.progress,
+    topic.harvest_rate,
+    topic.best_hubs,
     captured.statuses,
     captured.media_types,
     captured.hosts,

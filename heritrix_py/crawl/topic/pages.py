@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from heritrix_py.crawl.topic.words import count_stems, stems_of
@@ -10,6 +11,7 @@ from heritrix_py.extract.document import Document
 
 _MOST_TEXT = 200_000
 _MOST_TERMS = 400
+_MOST_LABELS = 300
 _MOST_LINKS = 5000
 _TITLE_WEIGHT = 3
 _CONTEXT = 60
@@ -39,6 +41,11 @@ class PageWords(NamedTuple):
     links: dict[str, LinkWords]
     date: str = ""
     """When it says that it was published, as the first digits of a timestamp."""
+
+    def labels(self) -> dict[str, int]:
+        """The whole wordings of its links. The pages of one section of a site have many in common."""
+        labels = dict.fromkeys([" ".join(words.anchor) for words in self.links.values() if words.anchor], 1)
+        return dict(islice(labels.items(), _MOST_LABELS))
 
 
 def page_words(document: Document, date: str = "") -> PageWords:

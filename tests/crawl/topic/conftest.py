@@ -1,0 +1,1 @@
+from tests.crawl.engine.crawling import crawler  # noqa: F401
