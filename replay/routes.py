@@ -13,6 +13,7 @@ from replay.views import (
     listings,
     provenance,
     reader,
+    screenshots,
     search,
     trends,
     web,
@@ -43,6 +44,7 @@ ROUTES = [
     Route("/jobs/report", view(jobs.report)),
     Route("/notices.atom", view(notices.feed)),
     Route("/changes", view(changes.changes)),
+    Route("/screenshot", view(screenshots.screenshot)),
     Route("/web/{address:path}", view(web.by_address)),
     Route("/static/{name}", assets.static_file),
 ]

@@ -148,8 +148,14 @@ class CaptureIndex:
 
     def last_of(self, url: str) -> Capture | None:
         """The latest answer to a GET of exactly this URL."""
-        condition = "key = ? AND url = ? AND method = 'GET' ORDER BY timestamp DESC, date DESC"
-        return self._one(condition, [surt_key(url), url])
+        condition = "key = ? AND url = ? AND method = 'GET' AND kind != 'conversion'"
+        return self._one(f"{condition} ORDER BY timestamp DESC, date DESC", [surt_key(url), url])
+
+    def made_with(self, capture: Capture) -> list[Capture]:
+        """The captures in one's file with its very URL and date: a response, and its conversions."""
+        condition = "key = ? AND timestamp = ? AND url = ? AND date = ?"
+        found = self._select(condition, [capture.key, capture.timestamp, capture.url, capture.date])
+        return [each for each in found if each.path == capture.path]
 
     def with_payload(self, digest: str, url: str | None = None) -> list[Capture]:
         """A few whole responses that hold a payload: the latest of exactly this URL, or of any."""

@@ -12,7 +12,7 @@ from heritrix_py.web.urls import resolve, without_www
 FORMAT_VERSION = 1
 DATABASE_NAME = "captures.sqlite"
 
-IS_PAGE = "(status = 200 AND media_type IN ('text/html', 'application/xhtml+xml'))"
+IS_PAGE = "(status = 200 AND kind != 'conversion' AND media_type IN ('text/html', 'application/xhtml+xml'))"
 
 _SCHEMA = """
 CREATE TABLE identity (value TEXT NOT NULL);

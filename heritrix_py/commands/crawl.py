@@ -59,6 +59,7 @@ _OPTIONS = [
         "--max-hops", type=click.IntRange(min=0), metavar="N", help="The most links from a seed to a page."
     ),
     click.option("--no-offsite", is_flag=True, help="Never contact a host that no seed names."),
+    click.option("--browser", is_flag=True, help="Show each page in a browser, so that its scripts run."),
     click.option(
         "--example", "examples", multiple=True, metavar="URL|FILE", help="A page on the topic to crawl for."
     ),
@@ -232,6 +233,7 @@ def overrides_for(
     max_pages: int | None = None,
     max_hops: int | None = None,
     no_offsite: bool = False,
+    browser: bool = False,
     examples: Sequence[str] = (),
 ) -> list[str]:
     """The settings that the options from `--delay` to `--example` stand for."""
@@ -245,6 +247,7 @@ def overrides_for(
         "limits.max_pages": max_pages,
         "scope.max_hops": max_hops,
         "scope.offsite": "false" if no_offsite else None,
+        "browser.enabled": "true" if browser else None,
     }
     pairs = [*values.items(), *(("topic.examples", f"'{example}'") for example in examples)]
     return [f"{key}={value}" for key, value in pairs if value is not None]

@@ -21,7 +21,7 @@ from heritrix_py.errors import BadInput, HeritrixError
 if TYPE_CHECKING:
     from heritrix_py.harvest.job import Harvest, Result
 
-_SHORTCUTS = ("delay", "connections", "max_pages", "max_hops", "no_offsite")
+_SHORTCUTS = ("delay", "connections", "max_pages", "max_hops", "no_offsite", "browser")
 
 
 @click.command()

@@ -40,6 +40,8 @@ class CrawlLog:
     def attempt(self, outcome: Outcome, worker: int, will_retry: bool = False) -> None:
         """Log a request."""
         notes = [f"{outcome.task.attempt}t"] if outcome.task.attempt > 1 else []
+        if outcome.task.aside:
+            notes.append("method=" + _word(outcome.task.aside))
         if outcome.truncated:
             notes.append({"length": "lenTrunc", "time": "timeTrunc"}.get(outcome.truncated, "midFetchTrunc"))
         if outcome.problem:

@@ -1,6 +1,7 @@
 """Makes leases for the hosts that are due, and takes them back."""
 
 import time
+from typing import NamedTuple
 
 from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.candidate import Candidate
@@ -20,8 +21,16 @@ _CLOSINGS_A_TURN = 500
 _LONGEST_TURN = 0.01
 
 
+class Obstacle(NamedTuple):
+    """Why a URL ends without a request."""
+
+    state: State
+    status: int
+    rule: str
+
+
 class Dispatcher:
-    """Nothing is requested but what passes through `lease`."""
+    """Nothing is requested but what is leased here, or cleared for the page of such a lease."""
 
     def __init__(self, ledger: Ledger, robots: RobotsKeeper, blocks: BlockWatch) -> None:
         self._blocks = blocks
@@ -30,6 +39,8 @@ class Dispatcher:
         self._servers = Servers(ledger.profile, ledger.hosts)
         self.out: dict[int, Lease] = {}
         self.last_issued = 0
+        self._urgent: set[int] = set()
+        self._uses_browser = ledger.profile.uses_browser
         self._short_of_pages: set[Host] = set()
 
     def lease(self, host: Host) -> Lease | None:
@@ -58,7 +69,10 @@ class Dispatcher:
         lease = self.out.pop(result.lease_id)
         queue = ledger.hosts.queue_of(lease.origin)
         queue.host.active -= 1
-        self._servers.release(queue.host)
+        if lease.id in self._urgent:
+            self._urgent.remove(lease.id)
+        else:
+            self._servers.release(queue.host)
         ledger.budgets.reserve(queue.host.name, -_possible_pages(lease))
         for task in lease.tasks[len(result.outcomes) :]:
             if task.robots_for:
@@ -69,6 +83,34 @@ class Dispatcher:
         for host in (queue.host, *self._short_of_pages):
             ledger.hosts.wake(host)
         self._short_of_pages.clear()
+
+    def urgent_errands(self, origins: set[str]) -> list[Lease]:
+        """Leases for the robots.txt files that open pages await.
+
+        They wait for their host's pause but not for a free connection, since those pages may hold them all.
+        """
+        leases = []
+        for host in self._ledger.hosts.with_errands():
+            if host.due <= time.monotonic() and any(task.robots_for in origins for task in host.errands):
+                lease = self._errand(host)
+                self.out[lease.id] = lease
+                self._urgent.add(lease.id)
+                host.active += 1
+                host.hold(time.monotonic() + host.delay)
+                leases.append(lease)
+        return leases
+
+    def obstacle(self, queue: Queue, candidate: Candidate) -> Obstacle | None:
+        """Whether a URL is blocked, given up, over budget or too far off topic."""
+        if self._blocks.in_force and (rule := self._blocks.rule_against(candidate.url)):
+            return Obstacle(State.REJECTED, Status.BLOCKED, rule)
+        if queue.given_up:
+            return Obstacle(State.FAILED, queue.given_up.status, queue.given_up.reason)
+        if setting := self._ledger.budgets.refusal(queue.host.name, candidate):
+            return Obstacle(State.OVER_BUDGET, Status.OVER_BUDGET, setting)
+        if self._ledger.focus and (rule := self._ledger.focus.rule_against(candidate)):
+            return Obstacle(State.REJECTED, Status.OUT_OF_SCOPE, rule)
+        return None
 
     def _errand(self, host: Host) -> Lease:
         task = host.errands.popleft()
@@ -104,7 +146,8 @@ class Dispatcher:
 
     def _lease_size(self, host: Host) -> int:
         """One URL, unless there is no pause to wait out and no byte to count between requests."""
-        if host.pace.delay_after(1.0) or self._ledger.budgets.limits_bytes(host.name):
+        # A browser may ask for a URL that comes later in its own lease.
+        if self._uses_browser or host.pace.delay_after(1.0) or self._ledger.budgets.limits_bytes(host.name):
             return 1
         return max(1, min(_MOST_TASKS, int(_LEASE_SECONDS / max(host.duration, 1e-6))))
 
@@ -138,18 +181,10 @@ class Dispatcher:
         return tasks
 
     def _close_hopeless(self, queue: Queue, candidate: Candidate) -> bool:
-        """End a URL if it is blocked, given up, over budget or too far off topic, and say if it was."""
-        if self._blocks.in_force and (rule := self._blocks.rule_against(candidate.url)):
-            self._ledger.refuse(candidate, State.REJECTED, Status.BLOCKED, rule)
-        elif queue.given_up:
-            self._ledger.refuse(candidate, State.FAILED, queue.given_up.status, queue.given_up.reason)
-        elif setting := self._ledger.budgets.refusal(queue.host.name, candidate):
-            self._ledger.refuse(candidate, State.OVER_BUDGET, Status.OVER_BUDGET, setting)
-        elif self._ledger.focus and (rule := self._ledger.focus.rule_against(candidate)):
-            self._ledger.refuse(candidate, State.REJECTED, Status.OUT_OF_SCOPE, rule)
-        else:
-            return False
-        return True
+        """End a URL if there is an obstacle to it, and say if there was."""
+        if obstacle := self.obstacle(queue, candidate):
+            self._ledger.refuse(candidate, *obstacle)
+        return obstacle is not None
 
     def _new_lease(self, queue: Queue, tasks: list[Task], robots: RobotsPointer) -> Lease:
         self.last_issued += 1

@@ -29,6 +29,7 @@ from heritrix_py.errors import HeritrixError
 from heritrix_py.web.urls import host_of
 
 if TYPE_CHECKING:
+    from heritrix_py.crawl.clearing import Clearing
     from heritrix_py.crawl.topic.description import Description
 
 _COMMIT_EVERY = 1.0
@@ -63,6 +64,14 @@ class Engine:
         self._robots = RobotsKeeper(ledger)
         self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks)
         self._steering = Steering(run, ledger, scope, self._admission, worker.fetcher.add_seed_hosts)
+        self._clearing: Clearing | None = None
+        if profile.uses_browser:
+            from heritrix_py.crawl import clearing
+
+            self._clearing = clearing.Clearing(
+                ledger, scope, self._admission, self._robots, self._dispatcher, self._pool.wake
+            )
+            worker.line = self._clearing.line
         self._cookies = CookieKeeper(run.cookies_path)
         self._paused_at: float | None = None
         self._watermark = Watermark()
@@ -84,6 +93,8 @@ class Engine:
             stack.callback(self._pool.close)
             stack.callback(self._steering.close)
             stack.callback(self._cookies.close)
+            if self._clearing:
+                stack.callback(self._clearing.close)
             take_up(self._run, self._ledger, self._admission)
             queue_what_is_lacking(self._run, self._ledger, self._scope)
             self._steering.sweep()
@@ -119,6 +130,8 @@ class Engine:
             now = time.monotonic()
             if now >= self._next_commit:
                 self._commit()
+            for lease in self._clearing.answer() if self._clearing else ():
+                self._pool.submit(lease)
             if now >= next_show:
                 next_show = now + _TICK
                 self._obey()
@@ -180,6 +193,18 @@ class Engine:
                 self._pool.submit(lease)
 
     def _enter(self, results: list[LeaseResult]) -> None:
+        # A page's resources were reported before its lease came back.
+        reports = self._clearing.take_reports() if self._clearing else []
+        self._enter_outcomes(reports + results)
+        for result in results:
+            if self._clearing:
+                self._clearing.end_lease(result.lease_id)
+            lease = self._dispatcher.out[result.lease_id]
+            self._dispatcher.take_back(result)
+            self._steering.sweep_lease(lease)
+            self._fault = self._fault or result.fault or None
+
+    def _enter_outcomes(self, results: list[LeaseResult]) -> None:
         ledger = self._ledger
         self._keep_cookies(results)
         for result in results:
@@ -194,10 +219,6 @@ class Engine:
                     self._next_commit = 0.0
                 else:
                     settle(ledger, self._admission, queue, outcome, result.worker)
-            lease = self._dispatcher.out[result.lease_id]
-            self._dispatcher.take_back(result)
-            self._steering.sweep_lease(lease)
-            self._fault = self._fault or result.fault or None
 
     def _keep_cookies(self, results: list[LeaseResult]) -> None:
         """At once, and not at the next commit: a response that outlives a kill is not asked for again."""
@@ -221,6 +242,8 @@ class Engine:
     def _drain(self) -> None:
         """Let the requests in flight finish, and cancel those that take too long."""
         self._worker.stop()
+        if self._clearing:
+            self._clearing.close()
         until = time.monotonic() + _GRACE
         while self._pool.busy and time.monotonic() < until and self._stop_requests < 2:
             self._enter(self._pool.results(_TICK))

@@ -104,6 +104,9 @@ class Hosts:
         host.errands.append(task)
         self.wake(host)
 
+    def with_errands(self) -> list[Host]:
+        return [host for host in self._hosts.values() if host.errands]
+
     def wake(self, host: Host) -> None:
         """Give a host a turn if it can use one. Call this whenever that may have become so."""
         if not host.is_scheduled and self._can_work(host):

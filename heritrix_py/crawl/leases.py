@@ -51,6 +51,8 @@ class Task(NamedTuple):
     """The origin whose robots.txt this request is after; empty for any other request."""
     ignores_robots: bool = False
     """The profile sets robots.txt aside for this URL."""
+    aside: str = ""
+    """The method of a page's request that has no place in the frontier, such as a POST."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,6 +56,9 @@ def _recover(ledger: Ledger, admission: Admission, outcome: Outcome) -> None:
     # A robots.txt is committed as soon as it arrives, so one that is missing was still in flight.
     if outcome.task.robots_for:
         return
+    if outcome.task.aside:
+        settle(ledger, admission, queue, outcome, worker=0)
+        return
     entry = ledger.urls.get(candidate.url)
     if entry is None:
         ledger.urls.add(candidate, queue.id, State.QUEUED, ledger.priority(candidate), "recovered")

@@ -16,6 +16,9 @@ _MOST_BOUNCES = 3
 def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome, worker: int) -> None:
     """Enter the outcome of any request but one for robots.txt."""
     task = outcome.task
+    if task.aside:
+        _settle_aside(ledger, queue, outcome, worker)
+        return
     settings = ledger.profile.for_host(queue.host.name).politeness
     will_retry = outcome.retryable and task.attempt <= settings.retries and queue.given_up is None
     if outcome.send_again:
@@ -45,6 +48,17 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
     admission.offer_leads()
     if ledger.focus and not (will_retry or outcome.send_again):
         ledger.focus.learn(outcome)
+
+
+def _settle_aside(ledger: Ledger, queue: Queue, outcome: Outcome, worker: int) -> None:
+    """Log and count a request that has no row in the frontier. A resume may bring it a second time."""
+    if outcome.stored:
+        name = f"aside {outcome.stored.record_id}"
+        if ledger.frontier.fact(name):
+            return
+        ledger.frontier.set_fact(name, True)
+    ledger.log.attempt(outcome, worker)
+    ledger.budgets.spend(queue.host.name, 0, outcome.size)
 
 
 def _bounce(ledger: Ledger, target: str, source: str) -> None:

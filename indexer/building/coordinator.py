@@ -12,11 +12,13 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import starmap
+from pathlib import Path
 
 from heritrix_py.archive.blocks import BlockList, read_blocks
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.renderings import is_rendering, renderings_of
 from heritrix_py.archive.updating import update_captures
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
@@ -42,6 +44,7 @@ def build_index(
     collection_path: str | os.PathLike[str],
     *,
     workers: int | None = None,
+    cluster: str | None = None,
     rebuild: bool = False,
     text: str | None = None,
     seconds_per_document: float = 120.0,
@@ -50,18 +53,29 @@ def build_index(
     """Index what is new in a collection's WARCs, or with `rebuild` all of their text.
 
     `workers` is the number of processes, by default one for each core. This waits for any other build.
+    `cluster` is the address of a Dask scheduler whose workers do the work instead.
     `text` is "full", or "main" for only the main text of pages. It is remembered, and a change rebuilds.
     """
     if (workers is not None and workers < 1) or seconds_per_document <= 0:
         raise BadInput("The number of workers and the seconds for a document must be above zero.")
+    if workers is not None and cluster is not None:
+        raise BadInput("A cluster brings its own workers. Give --workers or --cluster, not both.")
     if text not in (None, *TEXT_CHOICES):
         raise BadInput(f'The text to index must be "full" or "main", not {text!r}.')
     started = time.monotonic()
     tell = progress or (lambda _: None)
-    collection = Collection.open(collection_path)
-    if text:
-        collection = collection.changed(text=text)
+    # A cluster's workers have working folders of their own.
+    collection = Collection.open(collection_path if cluster is None else Path(collection_path).absolute())
+    refusals: list[str] = []
     with ExitStack() as held:
+        if cluster is None:
+            pool = held.enter_context(Workers(workers or core_count()))
+        else:
+            from indexer.building.cluster_workers import cluster_workers
+
+            pool = held.enter_context(cluster_workers(cluster, collection, refusals.append))
+        if text:
+            collection = collection.changed(text=text)
         tell(Progress("waiting", 0, 0))
         held.enter_context(collection.lock("text"))
         update = update_captures(collection, lambda done, total: tell(Progress("archives", done, total)))
@@ -74,8 +88,10 @@ def build_index(
         catalog, text = held.enter_context(
             open_target(text_folder(collection.index_dir), captures.identity, rebuild, collection.text)
         )
-        pool = held.enter_context(Workers(workers or core_count()))
+        # No task may still be writing when the files that no commit names are swept away.
+        held.push(pool)
         _Build(collection, captures, catalog, pool, report, seconds_per_document, text == "main", tell).run()
+    report.warnings += refusals
     report.seconds = round(time.monotonic() - started, 3)
     return report
 
@@ -144,8 +160,11 @@ class _Build:
         yield from self._captures.after(last)
 
     def _sighting_of(self, capture: Capture) -> Sighting | None:
-        if not may_be_document(capture):
+        if not may_be_document(capture) or is_rendering(self._captures, capture):
             return None
+        # A reader saw what the page's scripts made of it, so that is its text.
+        if rendered := renderings_of(self._captures, capture).document:
+            return Sighting(capture, rendered)
         if capture.kind != "revisit":
             return Sighting(capture, capture)
         original = self._captures.original_of(capture)

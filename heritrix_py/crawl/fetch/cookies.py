@@ -61,13 +61,15 @@ class CookieStore:
                 if c not in self._operators and not c.is_expired()
             ]
 
-    def field_for(self, parts: UrlParts) -> Field | None:
-        """The `Cookie` header for a URL, if it has one."""
+    def field_for(self, parts: UrlParts, of_browser: str = "") -> Field | None:
+        """The `Cookie` header for a URL, if it has one. Cookies that only a browser has are added."""
         site = _site_of(parts.host)
-        if site not in self._jars:
+        if site not in self._jars and not of_browser:
             return None
         with self._lock:
-            value = get_cookie_header(self._jars[site], _prepared(parts))  # type: ignore[no-untyped-call]
+            value = get_cookie_header(self._jar(site), _prepared(parts))  # type: ignore[no-untyped-call]
+        if of_browser:
+            value = _joined(value or "", of_browser)
         if not value:
             return None
         secret = self._secret_names.get(site)
@@ -104,6 +106,12 @@ def _prepared(parts: UrlParts) -> PreparedRequest:
     prepared.url = f"{parts.scheme}://{parts.authority}{parts.target}"
     prepared.prepare_headers(None)
     return prepared
+
+
+def _joined(ours: str, theirs: str) -> str:
+    pairs = ours.split("; ") if ours else []
+    names = {pair.partition("=")[0] for pair in pairs}
+    return "; ".join(pairs + [pair for pair in theirs.split("; ") if pair.partition("=")[0] not in names])
 
 
 def _mask(header: str, secret_names: set[str]) -> str:

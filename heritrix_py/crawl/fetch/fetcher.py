@@ -43,7 +43,7 @@ class Fetcher:
         self._transport = Transport(dialer, settings.max_idle_connections, settings.spool_dir)
         self._sessions: dict[None, Session] = {}
         if settings.cookies_file:
-            self._session().cookies.load(settings.cookies_file)
+            self.load_cookies(settings.cookies_file)
 
     def fetch(
         self,
@@ -75,6 +75,15 @@ class Fetcher:
     def add_seed_hosts(self, hosts: Iterable[str]) -> None:
         """Extend `seed_hosts`, for seeds that the operator adds during a crawl."""
         self._policy.add_seed_hosts(hosts)
+
+    def load_cookies(self, path: str) -> None:
+        """Add the operator's cookies from a file. They are masked in the records."""
+        self._session().cookies.load(path)
+
+    def cookies_for(self, url: str) -> str:
+        """The `Cookie` header that a URL would be sent."""
+        cookie = self._session().cookies.field_for(split(url)) if self._sessions else None
+        return cookie.value if cookie else ""
 
     def saved_cookies(self, host: str | None = None) -> list[SavedCookie]:
         """The cookies that servers have set, all or for one host's site. Never the operator's."""
@@ -116,7 +125,7 @@ class Fetcher:
             settings.ca_file,
         )
         additions: Additions | None = None
-        if settings.access or self._sessions:
+        if settings.access or self._sessions or request.cookies:
             additions = self._session().prepare(request, parts, settings)
         outgoing = compose_request(request, parts, settings, route.proxy, additions)
         reply, ip = self._transport.send(route, outgoing, deadline, settings.max_size, wants_body)

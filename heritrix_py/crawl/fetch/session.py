@@ -15,7 +15,7 @@ class Session:
         self.logins = Logins()
 
     def prepare(self, request: Request, parts: UrlParts, settings: FetchSettings) -> Additions:
-        cookie = self.cookies.field_for(parts)
+        cookie = self.cookies.field_for(parts, request.cookies)
         fields: list[Field] = []
         authorization = None
         if access := access_for(parts, settings):

@@ -73,6 +73,8 @@ class Request:
     headers: HeaderPairs = field(default=(), repr=False)
     """These replace the fetcher's own headers of the same names."""
     body: bytes = field(default=b"", repr=False)
+    cookies: str = field(default="", repr=False)
+    """A browser's `Cookie` header. Those of its cookies that the fetcher lacks are sent too."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,6 +64,12 @@ class Urls:
         row = self._execute(f"SELECT {_ENTRY} FROM urls WHERE url = ?", (url,)).fetchone()
         return _entry(row) if row else None
 
+    def place_of(self, url: str) -> tuple[str, int] | None:
+        """The file and offset of a URL's last response or revisit record."""
+        query = "SELECT filename, offset FROM urls WHERE url = ? AND filename IS NOT NULL"
+        place: tuple[str, int] | None = self._execute(query, (url,)).fetchone()
+        return place
+
     def set_plain_url(self, url: str, plain_url: str) -> None:
         self._execute("UPDATE urls SET plain_url = ? WHERE url = ?", (plain_url, url))
 

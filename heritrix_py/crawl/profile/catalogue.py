@@ -23,9 +23,10 @@ PER_HOST = {
     key
     for key in SETTINGS
     if key.startswith(
-        ("politeness.", "robots.", "fetch.", "discovery.", "recrawl.", "changes.", "limits.host_")
+        ("politeness.", "robots.", "fetch.", "discovery.", "browser.", "recrawl.", "changes.", "limits.host_")
     )
     and key not in ("politeness.total_connections", "politeness.connections_per_ip", "fetch.cookies_file")
+    and key not in ("browser.chromium", "browser.login_state", "browser.windows")
 }
 """Settings that a host's section may hold."""
 

@@ -201,6 +201,32 @@ class TopicSettings(Struct, frozen=True):
         return tuple(each for each in self.examples if each.startswith(("http://", "https://")))
 
 
+class BrowserSettings(Struct, frozen=True):
+    """Which pages are shown in a browser, and what is done with them there."""
+
+    enabled: Annotated[bool, Switch("Show every page in a browser.")] = False
+    urls: Annotated[
+        tuple[str, ...], ListOf("Regular expressions; a page whose URL contains a match is shown.", Pattern())
+    ] = ()
+    chromium: Annotated[str, Text("The Chromium program; empty to look for one on PATH.")] = ""
+    scroll: Annotated[bool, Switch("Scroll each page to its end.")] = True
+    click: Annotated[
+        tuple[str, ...], ListOf("Selectors of things to click until they bring nothing new.")
+    ] = ()
+    submit: Annotated[str, Text("The selector of a form's button that leads to its next page.")] = ""
+    max_steps: Annotated[int, Count("The most rounds of scrolling and clicking on a page.", least=1)] = 200
+    screenshots: Annotated[bool, Switch("Store a picture of each page's first screen.")] = False
+    login_state: Annotated[str, FilePath("Cookies and local storage, as Playwright saves them.")] = ""
+    settle: Annotated[float, Duration("How long a page must be quiet to count as loaded.", positive=True)] = (
+        0.5
+    )
+    timeout: Annotated[float, Duration("The longest that one page may take in all.", positive=True)] = 90.0
+    connections: Annotated[int, Count("Requests at a time for one page's resources.", least=1, most=64)] = 6
+    windows: Annotated[
+        int, Count("Pages shown at a time, each in a browser of its own.", least=1, most=64)
+    ] = 2
+
+
 class RecrawlSettings(Struct, frozen=True):
     """What is done about URLs that the collection already holds."""
 
@@ -257,11 +283,17 @@ class Profile(Struct, frozen=True):
     discovery: DiscoverySettings
     frontier: FrontierSettings
     topic: TopicSettings
+    browser: BrowserSettings
     recrawl: RecrawlSettings
     changes: ChangeSettings
     warc: WarcSettings
     hosts: "dict[str, Profile]" = {}
     """The complete settings for each `[hosts."NAME"]` section."""
+
+    @property
+    def uses_browser(self) -> bool:
+        """Whether any page may be shown in a browser."""
+        return any(each.browser.enabled or each.browser.urls for each in (self, *self.hosts.values()))
 
     def for_host(self, host: str) -> "Profile":
         """The settings for `host` or `host:port`: those of the most specific section that names it."""

@@ -40,6 +40,7 @@ def write_metadata(
         ("robotsPolicy", "ignore" if task.ignores_robots else robots.policy),
         ("robotsAgent", robots.agent),
         ("robotsFor", task.robots_for),
+        ("asideMethod", task.aside),
         ("politenessDelayMs", str(int(delay * 1000))),
         ("mediaType", content.media_type),
         ("topicRelevance", "" if content.relevance is None else f"{content.relevance:.3f}"),
@@ -78,7 +79,12 @@ def read_metadata(url: str, block: bytes) -> Metadata:
             fields[name] = value
     path = (fields.get(name, "") for name in ("via", "hopsFromSeed", "sourceTag", "viaContext"))
     return Metadata(
-        Task(Candidate(url, *path), int(fields["fetchAttempt"]), fields.get("robotsFor", "")),
+        Task(
+            Candidate(url, *path),
+            int(fields["fetchAttempt"]),
+            fields.get("robotsFor", ""),
+            aside=fields.get("asideMethod", ""),
+        ),
         Content(
             fields.get("mediaType", ""),
             tuple(outlinks),

@@ -80,6 +80,25 @@ class Originals:
                 return original
         return None
 
+    def at(self, filename: str, offset: int) -> Original | None:
+        """The response of a capture that this run made: its own record, or the one that it revisits."""
+        path = self._warcs_dir / filename
+        try:
+            record = read_record(path, offset)
+        except (BrokenRecord, OSError):
+            return None
+        digest = record.headers.get("warc-payload-digest", "")
+        if record.type == "response":
+            return _read(path, offset, record.id, digest)
+        places = (
+            [(c.path, c.offset) for c in self._index.with_payload(digest, record.url)] if self._index else []
+        )
+        places += [(c.path, c.offset) for c in self._index.with_payload(digest)] if self._index else []
+        if recent := self._recent.get(digest):
+            places.append((self._warcs_dir / recent[0], recent[1]))
+        wanted = record.headers.get("warc-refers-to", "")
+        return next(filter(None, (_read(*place, wanted, digest) for place in places)), None)
+
     def remember(self, exchange: Exchange, stored: Stored) -> None:
         """Learn of a response that was just stored in full."""
         if _may_repeat(exchange) and _may_share(exchange):
@@ -110,7 +129,8 @@ class Originals:
 
 
 def _may_repeat(exchange: Exchange) -> bool:
-    return exchange.status in _STATUSES and exchange.payload_size > 0 and not exchange.truncated
+    is_fit = exchange.method == "GET" and exchange.status in _STATUSES
+    return is_fit and exchange.payload_size > 0 and not exchange.truncated
 
 
 def _may_share(exchange: Exchange) -> bool:

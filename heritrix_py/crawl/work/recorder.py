@@ -1,6 +1,7 @@
 """Turns an exchange into WARC records: response or revisit, request and metadata, side by side."""
 
 import threading
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,9 +23,18 @@ class Recorder:
         self._is_closed = False
 
     def record(
-        self, exchange: Exchange, robots: RobotsPointer, metadata: bytes, original: Original | None = None
+        self,
+        exchange: Exchange,
+        robots: RobotsPointer,
+        metadata: bytes,
+        original: Original | None = None,
+        conversions: Sequence[tuple[str, bytes]] = (),
     ) -> Stored:
-        """Write an exchange. With an `original`, a revisit takes the place of its response."""
+        """Write an exchange. With an `original`, a revisit takes the place of its response.
+
+        `conversions` are the media types and blocks of what a browser made of it. They go first, so that
+        no reader meets the response without them.
+        """
         record_id, date = new_record_id(), exchange.started
         target = ("WARC-Target-URI", exchange.url)
         digest = original.digest if original else exchange.payload_digest
@@ -48,8 +58,18 @@ class Recorder:
         about = [*related, ("Content-Type", "application/warc-fields")]
 
         # The metadata record comes last: a resume takes it as proof that the others are whole.
-        first, _, last = self._append(
+        *_, first, _, last = self._append(
             [
+                *(
+                    self._pack(
+                        "conversion",
+                        new_record_id(),
+                        date,
+                        _conversion_fields(exchange, record_id, *made),
+                        made[1],
+                    )
+                    for made in conversions
+                ),
                 self._pack(kind, record_id, date, response, block),
                 self._pack("request", new_record_id(), date, request, exchange.request),
                 self._pack("metadata", new_record_id(), date, about, metadata),
@@ -85,6 +105,17 @@ class Recorder:
 def revisit_kind(exchange: Exchange) -> Revisit:
     """The kind of revisit that stands for an exchange whose payload is in an earlier record."""
     return Revisit.NOT_MODIFIED if exchange.status == 304 else Revisit.IDENTICAL
+
+
+def _conversion_fields(
+    exchange: Exchange, response_id: str, media_type: str, block: bytes
+) -> list[tuple[str, str]]:
+    return [
+        ("WARC-Target-URI", exchange.url),
+        ("WARC-Refers-To", response_id),
+        ("WARC-Payload-Digest", digest_of(block)),
+        ("Content-Type", media_type),
+    ]
 
 
 def _revisit_fields(exchange: Exchange, original: Original) -> list[tuple[str, str]]:

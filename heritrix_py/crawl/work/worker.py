@@ -2,9 +2,11 @@
 
 import threading
 import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.fetch.fetcher import Fetcher
@@ -26,6 +28,10 @@ from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import parse_content_type
 from heritrix_py.web.messages import ResponseHead
 from heritrix_py.web.urls import split
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.enquiries import Line
+    from heritrix_py.crawl.work.browsing import Browsing, Resource
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +76,13 @@ class Worker:
         self._recorder = Recorder(self._writer, profile.warc.compression, assignment.spool_dir)
         self._stopping = threading.Event()
         self._quiet_until: dict[str, float] = {}
+        self.line: Line | None = None
+        """To the engine. It must be set before a crawl that uses a browser begins."""
+        self._browsing: Browsing | None = None
+        if profile.uses_browser:
+            from heritrix_py.crawl.work import browsing
+
+            self._browsing = browsing.Browsing(profile, self.fetcher, self._originals, self._fetch_resource)
 
     def work(self, lease: Lease, number: int) -> LeaseResult:
         """Make a lease's requests in order, for as long as it is polite to go on."""
@@ -101,6 +114,8 @@ class Worker:
     def stop(self) -> None:
         """Start no further request."""
         self._stopping.set()
+        if self._browsing:
+            self._browsing.renderer.cancel()
 
     def sync(self) -> None:
         """Put every record written so far on the disk."""
@@ -111,30 +126,44 @@ class Worker:
         """Cancel the requests in flight, and finish the WARC file."""
         self.stop()
         self.fetcher.close()
+        if self._browsing:
+            self._browsing.renderer.close()
         self._recorder.close()
         self._originals.close()
 
-    def _attempt(self, task: Task, lease: Lease, host: str, delay: float) -> Outcome | None:
+    def _fetch_resource(self, task: Task, lease: Lease, resource: "Resource") -> Outcome | None:
+        return self._attempt(task, lease, split(lease.origin).authority, 0.0, resource)
+
+    def _attempt(
+        self, task: Task, lease: Lease, host: str, delay: float, resource: "Resource | None" = None
+    ) -> Outcome | None:
         """Make one request. None if it was cancelled."""
         settings = self._settings_for(host)
         if task.robots_for and settings.max_size is not None:
             settings = replace(settings, max_size=max(settings.max_size, MAX_ROBOTS))
         profile = self._profile.for_host(host)
         url, recrawl = task.candidate.url, profile.recrawl
-        is_conditional = recrawl.conditional and recrawl.deduplicate and not _is_robots(task)
+        request = resource.request if resource else Request(url)
+        if resource:
+            settings = replace(settings, timeout=min(settings.timeout, resource.seconds))
+        may_repeat = request.method == "GET" and not _is_robots(task)
+        is_conditional = recrawl.conditional and recrawl.deduplicate and may_repeat
         condition = self._originals.condition_for(url, recrawl.outside_originals) if is_conditional else None
         media = MediaFilter(profile.scope, task)
         started = time.time()
-        result = self.fetcher.fetch(
-            Request(url, headers=condition.headers if condition else ()), settings, media.wants_body
-        )
+        if condition:
+            request = replace(request, headers=request.headers + condition.headers)
+        result = self.fetcher.fetch(request, settings, media.wants_body)
         if result.lookup:
             self._recorder.record_lookup(result.lookup)
         if isinstance(result, Failure):
             return _failed(task, result, started)
         try:
             unchanged = condition.original if condition and result.status == 304 else None
-            content = self._read(task, result, unchanged, profile, lease)
+            # Behind a 304 the original is read again, since today's settings may find more in it.
+            head = _freshened(unchanged.head, result.head) if unchanged else result.head
+            payload = (unchanged or result).payload_chunks
+            content = self._read(task, head, payload(), profile, lease)
             status = unchanged.head.status if unchanged else result.status
             if result.truncated is Truncation.UNWANTED:
                 content = Content(parse_content_type(result.head.headers.get("content-type"))[0])
@@ -144,7 +173,18 @@ class Worker:
             # A page that broke off is kept and tried again, or its later links would be lost.
             if rule and result.truncated is not Truncation.DISCONNECT:
                 return Outcome(task, status, started, result.duration, left_out=rule, **content._asdict())
-            return self._capture(task, result, lease, profile, delay, content, unchanged)
+            conversions: list[tuple[str, bytes]] = []
+            if resource:
+                resource.receive(head, payload())
+            elif self._browsing and self.line and self._browsing.wants(task, head, content, profile):
+                rendering = self._browsing.show(task.candidate, head, payload(), profile, lease, self.line)
+                # Nothing of a page that was cancelled is recorded, so a resume shows it again.
+                if rendering is None:
+                    return None
+                shown = self._read(task, *self._browsing.as_response(rendering, head), profile, lease)
+                content = self._browsing.joined(content, shown, rendering)
+                conversions = rendering.conversions
+            return self._capture(task, result, lease, profile, delay, content, unchanged, conversions)
         finally:
             result.close()
 
@@ -171,13 +211,10 @@ class Worker:
         )
 
     def _read(
-        self, task: Task, exchange: Exchange, unchanged: Original | None, profile: Profile, lease: Lease
+        self, task: Task, head: ResponseHead, payload: Iterator[bytes], profile: Profile, lease: Lease
     ) -> Content:
-        """Behind a 304 the original is read again, since today's settings may find more in it."""
         extractors = [self._extractors[reference] for reference in profile.discovery.extractors]
-        head = _freshened(unchanged.head, exchange.head) if unchanged else exchange.head
         try:
-            payload = (unchanged or exchange).payload_chunks()
             return read_content(task, head, payload, profile, extractors, self._choose_links, lease.reviewer)
         except Exception as error:
             # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
@@ -192,6 +229,7 @@ class Worker:
         delay: float,
         content: Content,
         unchanged: Original | None,
+        conversions: Sequence[tuple[str, bytes]],
     ) -> Outcome:
         truncated = exchange.truncated or ""
         signals = read_signals(exchange.url, exchange.head, truncated)
@@ -205,7 +243,7 @@ class Worker:
         robots = replace(lease.robots, outcome=RobotsOutcome.IGNORED) if task.ignores_robots else lease.robots
         if task.robots_for:
             robots = RobotsPointer(RobotsOutcome.EXEMPT)
-        stored = self._recorder.record(exchange, robots, metadata, original)
+        stored = self._recorder.record(exchange, robots, metadata, original, conversions)
         if original is None and profile.recrawl.across_urls:
             self._originals.remember(exchange, stored)
         return Outcome(
