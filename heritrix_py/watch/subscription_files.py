@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
+from heritrix_py.crawl.profile.catalogue import SETTINGS
 from heritrix_py.crawl.profile.quantities import parse_duration
+from heritrix_py.crawl.profile.settings import TopicSettings
 from heritrix_py.crawl.textfiles import read_text_file
+from heritrix_py.crawl.topic.description import Description, describe
 from heritrix_py.errors import BadInput
 from heritrix_py.text.tokens import terms_of
 from heritrix_py.watch.notices import KINDS, Kind
@@ -19,7 +22,8 @@ from heritrix_py.web.urls import from_user
 
 FORMAT_VERSION = 1
 _MAX_SIZE = 1_000_000
-_KEYS = ("name", "notify", "sites", "keywords", "kinds", "quiet_hours", "time_zone", "digest")
+_KEYS = ("name", "notify", "sites", "keywords", "topic", "kinds", "quiet_hours", "time_zone", "digest")
+_TOPIC_KEYS = ("examples", "keywords", "thesaurus", "threshold")
 _CLOCK = re.compile(r"\s*([01]?\d|2[0-4]):([0-5]\d)(?::00)?\s*")
 _NAMED_PERIODS = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
 
@@ -29,7 +33,7 @@ def load_subscriptions(path: Path) -> list[Subscription]:
     found: dict[str, Subscription] = {}
     for number, table in enumerate(_tables(path), start=1):
         try:
-            subscription = _subscription(table)
+            subscription = _subscription(table, path.resolve().parent)
             if found.setdefault(subscription.name, subscription) is not subscription:
                 raise BadInput(f'the name "{subscription.name}" is taken. Choose another.')
         except BadInput as error:
@@ -59,7 +63,7 @@ def _tables(path: Path) -> list[dict[str, Any]]:
     return tables
 
 
-def _subscription(table: dict[str, Any]) -> Subscription:
+def _subscription(table: dict[str, Any], folder: Path) -> Subscription:
     for key in table:
         if key not in _KEYS:
             raise BadInput(_unknown("key", key, _KEYS))
@@ -78,7 +82,28 @@ def _subscription(table: dict[str, Any]) -> Subscription:
         raise BadInput('a time of day needs a "time_zone", such as "Europe/Lisbon" or "UTC".')
     sites = tuple(from_user(site.removeprefix("*.").removesuffix("*")) for site in _texts(table, "sites"))
     kinds = tuple(map(_kind, _texts(table, "kinds"))) or KINDS
-    return Subscription(name, receivers, sites, keywords, kinds, quiet_hours, _zone(zone), digest)
+    topic = _topic(table["topic"], folder) if "topic" in table else (None, 0.0)
+    return Subscription(name, receivers, sites, keywords, kinds, quiet_hours, _zone(zone), digest, *topic)
+
+
+def _topic(table: object, folder: Path) -> tuple[Description, float]:
+    """A topic and its threshold, written as in a crawl's profile."""
+    if not isinstance(table, dict):
+        raise BadInput('"topic" must be a table. Write, for example, topic.keywords = ["flood"].')
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in _TOPIC_KEYS:
+            raise BadInput(_unknown("topic key", key, _TOPIC_KEYS))
+        try:
+            values[key] = SETTINGS[f"topic.{key}"].read(value, folder)
+        except ValueError as error:
+            raise BadInput(f'"topic.{key}" must be {error}.') from None
+    settings = TopicSettings(**values)
+    if not settings.is_given:
+        raise BadInput('a topic needs "examples", "keywords" or a "thesaurus".')
+    if settings.example_urls:
+        raise BadInput("a subscription's examples must be files. Save the page, and name the file.")
+    return describe(settings), settings.threshold
 
 
 def _text(table: dict[str, Any], key: str) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
+from heritrix_py.crawl.topic.description import Description
+from heritrix_py.crawl.topic.relevance import relevance
 from heritrix_py.text.differences import Piece
 from heritrix_py.text.tokens import terms_of, tokenize
 from heritrix_py.watch.notices import KINDS, Kind, Notice
@@ -25,14 +27,24 @@ class Subscription:
     zone: tzinfo = UTC
     digest: time | timedelta | None = None
     """The time of day at which notices are sent together, or how long the first waits for others."""
+    topic: Description | None = None
+    threshold: float = 0.0
+    """The least relevance to the topic of what was added or removed."""
 
     def wants(self, notice: Notice, pieces: Sequence[Piece]) -> bool:
-        """`pieces` say what changed. Keywords never hold back an alert: a broken site may be hiding them."""
+        """`pieces` say what changed. Words never hold back an alert: a broken site may be hiding them."""
         if notice.kind not in self.kinds:
             return False
         if self.sites and not any(_covers(site, notice) for site in self.sites):
             return False
-        return not self.keywords or notice.kind == "alert" or _touches(pieces, self.keywords)
+        if notice.kind == "alert":
+            return True
+        if self.keywords and not _touches(pieces, self.keywords):
+            return False
+        if self.topic is None:
+            return True
+        changed = "\n".join(piece.text for piece in pieces if piece.kind in ("added", "removed"))
+        return relevance(changed, self.topic) >= self.threshold
 
     def is_quiet(self, moment: datetime) -> bool:
         """By the clock on the wall, so that a change to or from summer time needs no rule."""
