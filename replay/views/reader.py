@@ -21,7 +21,6 @@ _MOST_HIGHLIGHTS = 200
 
 # The sign that documentation puts after a heading, for a link to it.
 _PERMALINK = " ¶"
-_LOOK_AHEAD = 20_000
 _TABLE_RULE = re.compile(r"[|\s-]+")
 
 Parts = list[tuple[str, bool]]
@@ -46,7 +45,7 @@ def read(context: Context) -> Response:
     whole = whole_text(context.library, found.capture)
     document = whole if isinstance(whole, Document) else Document("", "")
     main = None if context.flag("whole") else main_text(context.library, found.capture)
-    text = "\n".join(_unwrapped(main.text, document.text)) if main else document.text
+    text = main.text if main else document.text
     title = ((main and main.title) or document.title).rstrip(_PERMALINK)
     headings = {
         line.rstrip(_PERMALINK)
@@ -70,26 +69,6 @@ def read(context: Context) -> Response:
         is_cut=len(text) > MOST_CHARACTERS,
         problem=whole.reason if isinstance(whole, NoText) and not main else None,
     )
-
-
-def _unwrapped(main: str, whole: str) -> Iterator[str]:
-    """Main text may break a line wherever the HTML's source did. The whole text shows where it runs on."""
-    paragraph: list[str] = []
-    place, follows = 0, False
-    for line in filter(None, main.splitlines()):
-        if follows and whole.startswith(f" {line}", place):
-            paragraph.append(line)
-            place += len(line) + 1
-            continue
-        if paragraph:
-            yield " ".join(paragraph)
-        paragraph = [line]
-        # A list's items have gained a dash.
-        words = line.removeprefix("- ")
-        start = whole.find(words, place, place + len(words) + _LOOK_AHEAD if place else None)
-        follows = start >= 0
-        place = start + len(words) if follows else place
-    yield " ".join(paragraph)
 
 
 def _blocks(text: str, headings: set[str], terms: list[tuple[str, ...]], has_tables: bool) -> Iterator[Block]:

@@ -200,3 +200,12 @@ def test_main_text_leaves_out_menus_and_names_author_and_date():
 def test_main_text_of_a_costly_page_is_whole(shape):
     page = f"<nav><a href=/>Accueil</a></nav><p>{ARTICLE}</p>{shape}fin"
     assert extract_main(page.encode(), None, URL).text == f"{ARTICLE.strip()}\nfin"
+
+
+def test_a_line_break_in_the_source_does_not_end_a_paragraph():
+    paragraph = "<p>The keeper trimmed\nthe <code>wick</code>\nat dusk, and logged the passing ships.</p>"
+    found = extract_main(
+        f"<article>{paragraph * 9}<pre>one\ntwo</pre></article>".encode(), None, "http://h.test/"
+    )
+    assert "The keeper trimmed the wick at dusk, and logged the passing ships." in found.text.splitlines()
+    assert "one\ntwo" in found.text

@@ -3,7 +3,7 @@
 import logging
 import re
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from heritrix_py.extract.documents.flow import tidy
 from heritrix_py.extract.documents.html import MAX_TITLE, extract_html
@@ -48,6 +48,7 @@ def _by_trafilatura(page: str, url: str) -> MainText | None:
         tree = html.document_fromstring(_NOT_IN_XML.sub(" ", page).encode("utf-8", "replace"), parser)
         if tree.xpath(f"boolean({'/*' * MAX_DEPTH})"):
             return None
+        _unwrap_lines(tree)
         found = trafilatura.bare_extraction(
             tree,
             url=url,
@@ -61,6 +62,12 @@ def _by_trafilatura(page: str, url: str) -> MainText | None:
     if found is None or isinstance(found, dict) or not (text := tidy(found.text or "", keep_lines=True)):
         return None
     return MainText(text, tidy(found.title or "")[:MAX_TITLE], tidy(found.author or "") or None, found.date)
+
+
+def _unwrap_lines(tree: Any) -> None:
+    """A line break in the source is only a space, but trafilatura would end a paragraph there."""
+    for text in tree.xpath("//body//text()[contains(., '\n') and not(ancestor::pre)]"):
+        setattr(text.getparent(), "tail" if text.is_tail else "text", text.replace("\n", " "))
 
 
 def _outside_periphery(body: bytes, charset_label: str | None, url: str) -> MainText | None:
