@@ -14,6 +14,7 @@ from replay.facets import facets_of, label_of
 from replay.histograms import hits_over_time
 from replay.inquiry import SORTS, Inquiry
 from replay.views.context import Context
+from replay.views.screenshots import screenshot_address
 
 HITS_PER_PAGE = 10
 MOST_HITS = 1000
@@ -55,6 +56,7 @@ def search_page(context: Context) -> Response:
         correction=_correction(context, inquiry, results),
         facets=facets_of(results),
         label_of=label_of,
+        screenshot_of=lambda hit: screenshot_address(context, hit.url, hit.timestamp),
         sorts=SORTS,
         histogram=hits_over_time(searcher, query, inquiry.any_word, results),
         uncaptured=url if _NO_DOUBT.match(words) or not results.total else None,

@@ -129,7 +129,7 @@ def test_only_the_named_form_is_submitted_and_a_login_state_is_used(crawl, found
         return Reply(
             f"<p>{['kite', 'linnet', 'merlin'][page]}</p><form method=post action=order></form>"
             "<a href=#/mine>Mine</a><script>onhashchange = () => document.body.append(localStorage.bird);"
-            + ("</script>" if page else "document.forms[0].submit()</script>")
+            + ("</script>" if page else "onload = () => document.forms[0].submit()</script>")
             + (more if page < 2 else "")
         )
 
