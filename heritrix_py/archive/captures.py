@@ -12,7 +12,7 @@ from heritrix_py.archive.blocks import BlockList
 from heritrix_py.archive.capture import Capture, MonthSummary, SiteSummary, Timeline
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.connections import Connection
-from heritrix_py.archive.database import variant_of
+from heritrix_py.archive.database import SOURCE_OF_CONVERSION, variant_of
 from heritrix_py.web.surt import surt_key, surt_prefix
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
 
@@ -30,8 +30,9 @@ _LAST_ID = 2**63 - 1
 _MOST_QUERIES_SEEN = 20_000
 _MOST_QUERIES_GIVEN = 200
 _HAS_PAYLOAD = "status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
+_STANDS_ALONE = f"(kind != 'conversion' OR NOT EXISTS ({SOURCE_OF_CONVERSION}))"
 # What a reader can be shown in answer to a GET.
-_SHOWABLE = f"method = 'GET' AND {_HAS_PAYLOAD}"
+_SHOWABLE = f"method = 'GET' AND {_HAS_PAYLOAD} AND {_STANDS_ALONE}"
 # A flawed capture loses to a sound one that is at most this much farther away.
 _FLAW_SECONDS = 600
 

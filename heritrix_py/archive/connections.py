@@ -9,7 +9,14 @@ from pathlib import Path
 
 from heritrix_py.archive.blocks import BlockKind, BlockList, blocks_path, read_blocks
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.database import IS_PAGE, database_path, open_empty, open_for_reading, variant_of
+from heritrix_py.archive.database import (
+    IS_PAGE,
+    SOURCE_OF_CONVERSION,
+    database_path,
+    open_empty,
+    open_for_reading,
+    variant_of,
+)
 from heritrix_py.web.surt import surt_host
 from heritrix_py.web.urls import host_of
 
@@ -23,7 +30,9 @@ _NARROW_DATES = """UPDATE hidden_sites SET (first, last) = (
 ) WHERE site = ?1"""
 _VIEWS = f"""
 PRAGMA query_only = OFF;
-CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(key, timestamp, digest);
+CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(key, timestamp, digest)
+    AND (kind != 'conversion'
+        OR NOT EXISTS ({SOURCE_OF_CONVERSION} AND is_blocked(source.key, source.timestamp, source.digest)));
 CREATE TEMP TABLE hidden (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW hidden_captures AS
     SELECT site, substr(timestamp, 1, 6) AS month, {IS_PAGE} AS is_page

@@ -12,6 +12,10 @@ from heritrix_py.web.urls import resolve, without_www
 FORMAT_VERSION = 1
 DATABASE_NAME = "captures.sqlite"
 
+SOURCE_OF_CONVERSION = """SELECT 1 FROM main.captures AS source
+    WHERE source.key = captures.key AND source.timestamp = captures.timestamp AND source.date = captures.date
+    AND source.file = captures.file AND source.kind IN ('response', 'revisit')"""
+"""A subquery for the response from which a row of `captures` was converted, as by a browser."""
 IS_PAGE = "(status = 200 AND kind != 'conversion' AND media_type IN ('text/html', 'application/xhtml+xml'))"
 
 _SCHEMA = """

@@ -35,5 +35,4 @@ def screenshot(context: Context) -> Response:
 def _picture(context: Context, url: str, timestamp: str | None) -> Capture | None:
     captures = context.library.captures
     page = captures.nearest(url, timestamp)
-    # Where a block hides the response, only its conversions are left to be found.
-    return renderings_of(captures, page).screenshot if page and page.kind != "conversion" else None
+    return renderings_of(captures, page).screenshot if page else None

@@ -1,12 +1,14 @@
 """An application whose pages exist only once its scripts have run: captured, found and replayed."""
 
 import json
+import shutil
 from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.warc.digests import digest_of
 from tests.replay.serving import Server
 from tests.support.sites import Reply, Site
 
@@ -112,6 +114,15 @@ def test_rendered_text_is_one_hit_under_the_pages_url(cli, crawled, word, path):
 
 def test_the_original_response_is_what_the_archive_gives(cli, crawled):
     assert cli("get", crawled.site.url("/list"), "-c", crawled.folder / "shown").stdout == SHELL
+
+
+def test_blocking_a_response_hides_what_was_made_of_it(cli, crawled, tmp_path):
+    collection = shutil.copytree(crawled.folder / "shown", tmp_path / "copy")
+    assert (
+        cli("block", "--digest", digest_of(SHELL.encode()), "--reason", "a", "-c", collection).returncode == 0
+    )
+    assert pages_with(cli, collection, "fulmar") == []
+    assert cli("get", crawled.site.url("/list"), "-c", collection).returncode == 1
 
 
 @pytest.mark.parametrize("command", ["verify", "audit"])
