@@ -1,13 +1,14 @@
 """`heritrix-py crawl`: capture sites into a collection."""
 
 import dataclasses
+import functools
 import math
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
@@ -63,6 +64,8 @@ _OPTIONS = [
     click.option(
         "--example", "examples", multiple=True, metavar="URL|FILE", help="A page on the topic to crawl for."
     ),
+    click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Fetch in this many processes."),
+    click.option("--cluster", metavar="ADDRESS", help="Fetch on the workers of this Dask scheduler."),
 ]
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print the seeds, and fetch nothing.")
@@ -70,10 +73,31 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Print the seeds, 
 
 def crawl_options(command: Command) -> Command:
     """Add the options that `run_crawl` takes to a command."""
-    command = seed_options(command)
+    command = _with_workers_as_settings(seed_options(command))
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def _with_workers_as_settings(command: Command) -> Command:
+    """Hand `--workers` and `--cluster` to a command as the `--set` options that they stand for."""
+
+    @functools.wraps(command)
+    def call(*arguments: Any, workers: int | None, cluster: str | None, **options: Any) -> Any:
+        if workers and cluster is not None:
+            raise BadInput("Give --workers or --cluster, not both: a cluster has its own workers.")
+        if cluster is not None:
+            from heritrix_py.cluster.connecting import full_address
+
+            cluster = full_address(cluster)
+        if workers or cluster:
+            options["overrides"] += (
+                f"workers.processes={workers or 0}",
+                f"workers.cluster='{cluster or ''}'",
+            )
+        return command(*arguments, **options)
+
+    return cast(Command, call)
 
 
 @click.command()
@@ -161,7 +185,7 @@ def crawl_with_progress(
     from heritrix_py.crawl.launching import launch, update_index
     from heritrix_py.crawl.summary import Ending
 
-    with launch(collection, job, seeds, settings, new, patch, guide) as launched:
+    with launch(collection, job, seeds, settings, new, patch, guide, warn) as launched:
         cautions = [demo_warning(collection, job), contact_warning(settings.operator.contact, seeds)]
         for warning in filter(None, [*cautions, *launched.warnings]):
             warn(warning)

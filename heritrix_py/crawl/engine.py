@@ -30,6 +30,7 @@ from heritrix_py.web.urls import host_of
 
 if TYPE_CHECKING:
     from heritrix_py.crawl.clearing import Clearing
+    from heritrix_py.crawl.remote.pool import RemotePool
     from heritrix_py.crawl.topic.description import Description
 
 _COMMIT_EVERY = 1.0
@@ -49,12 +50,15 @@ class Engine:
         scope: SteeredScope,
         worker: Worker,
         topic: "Description | None" = None,
+        remote: "RemotePool | None" = None,
     ) -> None:
+        """With a `remote` pool, other processes do the work, and `worker` only holds cookies and blocks."""
         self._run = run
         self._profile = profile
         self._scope = scope
         self._worker = worker
-        self._pool = ThreadPool(worker.work, profile.politeness.total_connections)
+        self._remote = remote
+        self._pool = remote or ThreadPool(worker.work, profile.politeness.total_connections)
         self._ledger = ledger = Ledger(run, profile)
         if topic:
             from heritrix_py.crawl.topic.focus import Focus
@@ -63,7 +67,8 @@ class Engine:
         self._admission = Admission(ledger, scope, run.warcs_dir)
         self._robots = RobotsKeeper(ledger)
         self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks)
-        self._steering = Steering(run, ledger, scope, self._admission, worker.fetcher.add_seed_hosts)
+        add_seed_hosts = (remote or worker.fetcher).add_seed_hosts
+        self._steering = Steering(run, ledger, scope, self._admission, add_seed_hosts)
         self._clearing: Clearing | None = None
         if profile.uses_browser:
             from heritrix_py.crawl import clearing
@@ -154,6 +159,8 @@ class Engine:
         max_time = self._profile.limits.max_time
         if self._ledger.focus:
             self._fault = self._fault or self._ledger.focus.fault
+        if self._remote:
+            self._fault = self._fault or self._remote.fault
         if self._fault:
             return Ending.FAULT
         if self._stop_requests or self._steering.must_stop:
@@ -242,12 +249,16 @@ class Engine:
     def _drain(self) -> None:
         """Let the requests in flight finish, and cancel those that take too long."""
         self._worker.stop()
+        if self._remote:
+            self._remote.stop()
         if self._clearing:
             self._clearing.close()
         until = time.monotonic() + _GRACE
         while self._pool.busy and time.monotonic() < until and self._stop_requests < 2:
             self._enter(self._pool.results(_TICK))
         self._worker.fetcher.close()
+        if self._remote:
+            self._remote.stop(cancel=True)
         until = time.monotonic() + _CANCELLATION_WAIT
         while self._pool.busy and time.monotonic() < until:
             self._enter(self._pool.results(_TICK))
@@ -256,6 +267,12 @@ class Engine:
         ledger = self._ledger
         if self._fault and ending is not Ending.FINISHED:
             ending = Ending.FAULT
+        if self._remote:
+            must_be_whole = ending not in (Ending.INTERRUPTED, Ending.FAULT)
+            is_whole = self._remote.finish(patiently=must_be_whole)
+            self._enter(self._pool.results(0))
+            if must_be_whole and not is_whole:
+                ending, self._fault = Ending.FAULT, self._fault or "a lost worker's WARC could not be sealed"
         is_over = ending not in (Ending.INTERRUPTED, Ending.FAULT)
         ledger.urls.release_leases()
         if ending in (Ending.MAX_BYTES, Ending.MAX_TIME):

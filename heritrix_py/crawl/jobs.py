@@ -51,6 +51,11 @@ class Run:
         return self.folder / "control.sqlite"
 
     @property
+    def workers_path(self) -> Path:
+        """Exists while other processes may be at work on the run."""
+        return self.folder / "workers.json"
+
+    @property
     def cookies_path(self) -> Path:
         """In the collection's state, because a run's folder gets passed around."""
         return self.warcs_dir.parent / "state" / "cookies" / f"{self.job}-{self.name}.sqlite"

@@ -1,8 +1,9 @@
 """From seeds and settings to an engine that is ready: the job's lock, and the run to start or resume."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.locks import LockBusy
@@ -23,6 +24,9 @@ from heritrix_py.crawl.recovery import seal_warcs
 from heritrix_py.crawl.work.worker import Assignment, Worker
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.web.urls import host_of
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.remote.pool import RemotePool
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +52,14 @@ def launch(
     new: bool,
     patch: bool = False,
     guide: Guide | None = None,
+    warn: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Launch]:
-    """Hold a job, and resume its unfinished run or begin the next. A resumed run gains any new seeds."""
+    """Hold a job, and resume its unfinished run or begin the next. A resumed run gains any new seeds.
+
+    `warn` hears of workers that are lost, refused or awaited, perhaps on another thread.
+    """
+    if profile.workers.are_remote and profile.uses_browser:
+        raise BadInput("A crawl with a browser runs in one process. Leave out --workers and --cluster.")
     guide = guide or Guide()
     topic = None
     if profile.topic.is_given:
@@ -62,6 +72,10 @@ def launch(
         patched = _run_to_patch(job, last, is_resumed) if patch else None
         if last and (is_resumed or patched):
             require_secrets(last, profile)
+        if last and last.workers_path.exists():
+            from heritrix_py.crawl.remote.horizon import outlast_workers
+
+            outlast_workers(last, warn)
         if last and not is_resumed:
             seal_warcs(last)
             CookieKeeper(last.cookies_path).discard()
@@ -85,7 +99,11 @@ def launch(
             patch_of,
             guide.choose_links,
         )
-        with closing(Worker(assignment)) as worker, _attend(run):
+        with (
+            closing(Worker(assignment)) as worker,
+            _remote_pool(run, assignment, worker, warn) as remote,
+            _attend(run),
+        ):
             settings = profile_to_toml(profile)
             has_new_settings = is_resumed and run.profile_path.read_text("utf-8") != settings
             run.warcs_dir.mkdir(exist_ok=True)
@@ -94,7 +112,7 @@ def launch(
             run.save(seeds, settings, secret_settings(profile))
             with closing(Desk(run.control_path)) as desk:
                 is_paused = desk.is_paused()
-            engine = Engine(run, profile, scope, worker, topic)
+            engine = Engine(run, profile, scope, worker, topic, remote)
             yield Launch(engine, run, is_resumed, has_new_settings, is_paused, warnings)
 
 
@@ -102,6 +120,24 @@ def update_index(collection: Collection, outside: bool = False) -> list[str]:
     """Bring the capture index up to date, and say what could not be read."""
     report = update_captures(collection, outside=outside)
     return [*map(str, report.damage), *report.warnings]
+
+
+@contextmanager
+def _remote_pool(
+    run: Run, assignment: Assignment, worker: Worker, warn: Callable[[str], None]
+) -> Iterator["RemotePool | None"]:
+    """Workers in other processes, if the profile asks for any. They are vetted before the run is made."""
+    if not assignment.profile.workers.are_remote:
+        yield None
+        return
+    from heritrix_py.crawl.remote.pool import RemotePool, open_posts
+
+    with (
+        open_posts(assignment, warn) as posts,
+        closing(RemotePool(run, assignment, posts, worker.fetcher, warn)) as pool,
+    ):
+        pool.start()
+        yield pool
 
 
 def _require_examples_in_reach(profile: Profile, scope: SteeredScope) -> None:

@@ -16,10 +16,15 @@ from heritrix_py.web.messages import ResponseHead, find_head_end, parse_response
 
 def seal_warcs(run: Run) -> list[Path]:
     """Finish the files that a killed process of this run left open, and return all the run's files."""
-    for path in list(run.warcs_dir.glob(f"*-{run.name}-*.warc.gz{OPEN_SUFFIX}")):
-        if _belongs(path, run):
-            seal(path)
-    return [path for path in sorted(run.warcs_dir.glob(f"*-{run.name}-*.warc.gz")) if _belongs(path, run)]
+    for path in open_warcs(run):
+        seal(path)
+    return [path for path in sorted(run.warcs_dir.glob(f"[!.]*-{run.name}-*.warc.gz")) if _belongs(path, run)]
+
+
+def open_warcs(run: Run, start: str = "[!.]") -> list[Path]:
+    """The run's unfinished files. Hidden ones are left out, unless `start` is how their names begin."""
+    paths = run.warcs_dir.glob(f"{start}*-{run.name}-*.warc.gz{OPEN_SUFFIX}")
+    return [path for path in paths if _belongs(path, run)]
 
 
 def unaccounted_outcomes(paths: list[Path], accounted: Mapping[str, int]) -> Iterator[Outcome]:

@@ -94,6 +94,10 @@ class Fetcher:
         for cookie in cookies:
             self._session().cookies.restore(cookie)
 
+    def expire_at(self, moment: float) -> None:
+        """Send no request after a time, in seconds since 1970. Later fetches give `CANCELLED`."""
+        self._transport.expires = moment
+
     def close(self) -> None:
         """Close every connection, from any thread. Unfinished and later fetches give `CANCELLED`."""
         self._transport.close()

@@ -1,5 +1,7 @@
 """The HTTP/1.1 adapter: sends composed requests over kept-alive connections."""
 
+import math
+import time
 from collections.abc import Callable
 
 from heritrix_py.crawl.fetch.connection import Connection, IdlePool
@@ -24,6 +26,8 @@ class Transport:
         self._spool_dir = spool_dir
         self._running: set[Deadline] = set()
         self._closed = False
+        self.expires = math.inf
+        """No request is sent after this time, in seconds since 1970."""
 
     def send(
         self,
@@ -72,7 +76,7 @@ class Transport:
         if connection is None:
             return None
         try:
-            opening = _ask(connection, request, deadline)
+            opening = _ask(connection, request, deadline, self.expires)
         except NoAnswer:
             return None
         # Some servers announce that they are dropping an idle connection. That is not this URL's response.
@@ -83,12 +87,15 @@ class Transport:
 
     def _ask_on_new(self, route: Route, request: Outgoing, deadline: Deadline) -> tuple[Connection, Opening]:
         connection = self._dialer.open(route, deadline)
-        return connection, _ask(connection, request, deadline)
+        return connection, _ask(connection, request, deadline, self.expires)
 
 
-def _ask(connection: Connection, request: Outgoing, deadline: Deadline) -> Opening:
+def _ask(connection: Connection, request: Outgoing, deadline: Deadline, expires: float) -> Opening:
     """Send the request and read the response's head, or close the connection and fail."""
     try:
+        # Checked last of all, since a process may be frozen while it connects.
+        if time.time() > expires:
+            raise FetchFailed(FailureKind.CANCELLED, "The lease has run out.")
         try:
             connection.send(request.wire, deadline)
         except TimeoutError:

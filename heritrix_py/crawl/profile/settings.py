@@ -270,6 +270,25 @@ class WarcSettings(Struct, frozen=True):
     sync: Annotated[bool, Switch("Flush records to the disk before they are counted as done.")]
 
 
+class WorkerSettings(Struct, frozen=True):
+    """Where the fetching is done."""
+
+    processes: Annotated[
+        int, Count("Worker processes on this machine; 0 for threads in the crawl's own.", most=256)
+    ] = 0
+    cluster: Annotated[str, Text("The address of a Dask scheduler, whose workers then do the fetching.")] = ""
+    lease: Annotated[
+        float, Duration("How long a worker may work, or be silent, before it counts as lost.", positive=True)
+    ] = 20.0
+    clock_skew: Annotated[
+        float, Duration("The most that a worker's clock may differ from this machine's.")
+    ] = 2.0
+
+    @property
+    def are_remote(self) -> bool:
+        return bool(self.processes or self.cluster)
+
+
 class Profile(Struct, frozen=True):
     """All the settings of a crawl. Durations are in seconds, sizes in bytes, and None is no limit."""
 
@@ -287,6 +306,7 @@ class Profile(Struct, frozen=True):
     recrawl: RecrawlSettings
     changes: ChangeSettings
     warc: WarcSettings
+    workers: WorkerSettings
     hosts: "dict[str, Profile]" = {}
     """The complete settings for each `[hosts."NAME"]` section."""
 

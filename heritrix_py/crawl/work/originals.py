@@ -11,7 +11,7 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.fetch.values import Exchange, HeaderPairs
-from heritrix_py.crawl.leases import Stored
+from heritrix_py.crawl.leases import Outcome, Stored
 from heritrix_py.crawl.profile.settings import RecrawlSettings
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import block_chunks, read_record
@@ -102,9 +102,13 @@ class Originals:
     def remember(self, exchange: Exchange, stored: Stored) -> None:
         """Learn of a response that was just stored in full."""
         if _may_repeat(exchange) and _may_share(exchange):
-            if len(self._recent) >= _REMEMBERED:
-                self._recent.clear()
-            self._recent[exchange.payload_digest] = (stored.filename, stored.offset, stored.record_id)
+            self.note(exchange.payload_digest, stored)
+
+    def note(self, digest: str, stored: Stored) -> None:
+        """Learn where a payload lies that other URLs may share. It may be in another worker's file."""
+        if len(self._recent) >= _REMEMBERED:
+            self._recent.clear()
+        self._recent[digest] = (stored.filename, stored.offset, stored.record_id)
 
     def close(self) -> None:
         if self._index:
@@ -126,6 +130,12 @@ class Originals:
     def _may_serve(self, capture: Capture, outside: bool) -> bool:
         is_own = capture.path.is_relative_to(self._warcs_dir)
         return capture.kind == "response" and not capture.truncated and (is_own or outside)
+
+
+def may_be_shared(outcome: Outcome) -> bool:
+    """Whether a stored response is worth telling other workers about."""
+    is_whole = not (outcome.revisit or outcome.truncated or outcome.task.aside)
+    return is_whole and outcome.status == 200 and outcome.size >= _SMALLEST_SHARED
 
 
 def _may_repeat(exchange: Exchange) -> bool:

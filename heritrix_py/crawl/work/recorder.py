@@ -1,6 +1,8 @@
 """Turns an exchange into WARC records: response or revisit, request and metadata, side by side."""
 
+import math
 import threading
+import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,6 +15,10 @@ from heritrix_py.warc.writer import Location, PackedRecord, WarcWriter, new_reco
 from heritrix_py.web.timestamps import warc_date
 
 
+class LeaseExpired(Exception):
+    """The worker's time ran out before a record was written. The URL will be leased again."""
+
+
 class Recorder:
     """Writes for any number of threads."""
 
@@ -21,6 +27,8 @@ class Recorder:
         self._pack = partial(pack_record, level=compression, spool_dir=spool_dir)
         self._lock = threading.Lock()
         self._is_closed = False
+        self.expires = math.inf
+        """Nothing is written after this time, in seconds since 1970."""
 
     def record(
         self,
@@ -99,6 +107,8 @@ class Recorder:
         with self._lock:
             if self._is_closed:
                 raise OSError("the run has ended")
+            if time.time() > self.expires:
+                raise LeaseExpired
             return self._writer.append(records)
 
 

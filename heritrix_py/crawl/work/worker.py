@@ -21,7 +21,7 @@ from heritrix_py.crawl.work.media_filter import MediaFilter
 from heritrix_py.crawl.work.metadata import write_metadata
 from heritrix_py.crawl.work.originals import Original, Originals
 from heritrix_py.crawl.work.reading import MAX_ROBOTS, read_content, read_signals
-from heritrix_py.crawl.work.recorder import Recorder, revisit_kind
+from heritrix_py.crawl.work.recorder import LeaseExpired, Recorder, revisit_kind
 from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.writer import WarcWriter
 from heritrix_py.web.headers import Headers
@@ -48,6 +48,8 @@ class Assignment:
     """The collection whose captures may serve as originals. Workers only read its capture index."""
     patch_of: str | None = None
     choose_links: LinkChooser | None = None
+    file_token: str = ""
+    """Goes into the names of the WARCs, to tell them from other workers'."""
 
 
 class Worker:
@@ -65,11 +67,13 @@ class Worker:
         }
         self._choose_links = assignment.choose_links
         self.blocks = BlockWatch(assignment.collection_root)
-        self._originals = Originals(assignment.collection_root, assignment.warcs_dir)
+        self.originals = Originals(assignment.collection_root, assignment.warcs_dir)
         self.fetcher = Fetcher(self._settings_for(""))
         self._writer = WarcWriter(
             assignment.warcs_dir,
-            f"{profile.warc.prefix or assignment.job}-{assignment.run}",
+            "-".join(
+                filter(None, [profile.warc.prefix or assignment.job, assignment.run, assignment.file_token])
+            ),
             warcinfo(profile, assignment.job, assignment.run, assignment.patch_of),
             profile.warc.max_size,
         )
@@ -82,7 +86,7 @@ class Worker:
         if profile.uses_browser:
             from heritrix_py.crawl.work import browsing
 
-            self._browsing = browsing.Browsing(profile, self.fetcher, self._originals, self._fetch_resource)
+            self._browsing = browsing.Browsing(profile, self.fetcher, self.originals, self._fetch_resource)
 
     def work(self, lease: Lease, number: int) -> LeaseResult:
         """Make a lease's requests in order, for as long as it is polite to go on."""
@@ -102,6 +106,8 @@ class Worker:
                 break
             try:
                 outcome = self._attempt(task, lease, host, delay)
+            except LeaseExpired:
+                break
             except OSError as error:
                 return LeaseResult(lease.id, number, tuple(outcomes), error.strerror or str(error))
             except HeritrixError as error:
@@ -117,6 +123,16 @@ class Worker:
         if self._browsing:
             self._browsing.renderer.cancel()
 
+    def expire_at(self, moment: float) -> None:
+        """Neither send nor write after a time, in seconds since 1970."""
+        self.fetcher.expire_at(moment)
+        self._recorder.expires = moment
+
+    def abandon(self) -> None:
+        """Cancel the requests in flight, and leave the WARC file as it is."""
+        self.stop()
+        self.fetcher.close()
+
     def sync(self) -> None:
         """Put every record written so far on the disk."""
         if self._profile.warc.sync:
@@ -129,7 +145,7 @@ class Worker:
         if self._browsing:
             self._browsing.renderer.close()
         self._recorder.close()
-        self._originals.close()
+        self.originals.close()
 
     def _fetch_resource(self, task: Task, lease: Lease, resource: "Resource") -> Outcome | None:
         return self._attempt(task, lease, split(lease.origin).authority, 0.0, resource)
@@ -148,7 +164,7 @@ class Worker:
             settings = replace(settings, timeout=min(settings.timeout, resource.seconds))
         may_repeat = request.method == "GET" and not _is_robots(task)
         is_conditional = recrawl.conditional and recrawl.deduplicate and may_repeat
-        condition = self._originals.condition_for(url, recrawl.outside_originals) if is_conditional else None
+        condition = self.originals.condition_for(url, recrawl.outside_originals) if is_conditional else None
         media = MediaFilter(profile.scope, task)
         started = time.time()
         if condition:
@@ -237,7 +253,7 @@ class Worker:
             self._quiet_until[lease.origin] = time.monotonic() + signals.retry_after
         original = unchanged
         if original is None and profile.recrawl.deduplicate and not _is_robots(task):
-            original = self._originals.holding(exchange, profile.recrawl)
+            original = self.originals.holding(exchange, profile.recrawl)
         revisit = revisit_kind(exchange).value if original else ""
         metadata = write_metadata(task, exchange, content, profile.robots, delay, revisit)
         robots = replace(lease.robots, outcome=RobotsOutcome.IGNORED) if task.ignores_robots else lease.robots
@@ -245,7 +261,7 @@ class Worker:
             robots = RobotsPointer(RobotsOutcome.EXEMPT)
         stored = self._recorder.record(exchange, robots, metadata, original, conversions)
         if original is None and profile.recrawl.across_urls:
-            self._originals.remember(exchange, stored)
+            self.originals.remember(exchange, stored)
         return Outcome(
             task,
             original.head.status if original else exchange.status,

@@ -1,0 +1,169 @@
+"""The coordinator alone at 10 million URLs: its speed beside one worker's, and its bytes for each URL.
+
+The real engine, frontier and log are fed by stand-in workers, which answer at once and whose own time is left
+out. Leases and results are pickled, as they are for real workers. Speeds are per second of CPU, so that the
+coordinator and the worker are each judged as if they had a core to themselves.
+"""
+
+import pickle
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import cast
+
+from benchmarks.harness.linked_hosts import HOSTS, LINKS, linked_hosts, targets
+from benchmarks.harness.results import Row
+from benchmarks.harness.timing import OURS, measure
+from benchmarks.harness.trial import Trial, require
+from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.control.steering import SteeredScope
+from heritrix_py.crawl.engine import Engine
+from heritrix_py.crawl.frontier.store import Frontier
+from heritrix_py.crawl.jobs import Run, next_run
+from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, Stored, Task
+from heritrix_py.crawl.profile import load_profile
+from heritrix_py.crawl.remote.pool import RemotePool
+from heritrix_py.crawl.work.worker import Assignment, Worker
+
+SIMULATED_HOSTS = 1000
+SETTINGS = [
+    "politeness.min_delay=0",
+    "politeness.max_delay=0",
+    "scope.offsite=false",
+    "limits.min_free_space=0",
+]
+_PAGE = "/articles/archive/a-title-"
+_FILL = f"""
+WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < :count)
+INSERT INTO urls (url, via, hops, seed, context, origin, state, priority, rule)
+SELECT :origin || '{_PAGE}' || n || '.html', :origin || '{_PAGE}' || (n / 2) || '.html', 'LLL', :origin || '/',
+    'a/@href', :id, 0, 3, 'scope.kind' FROM numbers
+"""
+
+
+def run(trial: Trial) -> Iterator[Row]:
+    known, fetched = (200_000, 10_000) if trial.quick else (10_000_000, 50_000)
+    worker_rate = _worker_rate(trial.scratch / "worker", 50 if trial.quick else 100)
+    run = next_run(Collection.create(trial.scratch / "coordinator"), "coordinator")
+    # Addresses, so that no name is looked up. Nothing connects to them.
+    origins = [f"http://127.3.{number // 250}.{number % 250 + 1}" for number in range(SIMULATED_HOSTS)]
+    _fill(run, origins, known // SIMULATED_HOSTS)
+    queued_size = run.frontier_path.stat().st_size
+    workers = _StandIns(known // SIMULATED_HOSTS, fetched)
+    _coordinate(run, [f"{origin}/" for origin in origins], workers)
+    require(workers.pages >= fetched, f"Only {workers.pages} pages were entered.")
+
+    name = f"Coordinator, {known:,} URLs known"
+    notes = f"{LINKS} links a page, one of them new; {workers.pages / workers.wall:,.0f} URLs/s by the clock"
+    rate = workers.pages / workers.cpu
+    yield Row(name, "URLs/s of CPU", rate, "one worker", worker_rate, at_least=10, notes=notes)
+    yield Row(f"{name}, frontier", "bytes/URL", queued_size / known, notes="queued URLs of 55 characters")
+    growth = run.frontier_path.stat().st_size - queued_size + run.log_path.stat().st_size
+    notes = "its outcome, its line in the log and its new link"
+    yield Row(f"{name}, each fetch adds", "bytes", growth / workers.pages, notes=notes)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    yield Row(f"{name}, memory", "MB", memory / 1e6, notes=f"{memory / known:.1f} bytes/URL")
+
+
+def _worker_rate(folder: Path, pages: int) -> float:
+    """What a worker process fetches in a second of its CPU, less what it takes to start."""
+    with linked_hosts(folder, pages) as seeds:
+        seconds = []
+        for hops in (0, 100):
+            options = ["--no-offsite", "--delay=0", "--workers=1", f"--max-hops={hops}"]
+            command = [OURS[0], "-c", _TIMED_PROGRAM, "crawl", *seeds, *options]
+            measure(command, folder / str(hops))
+            seconds.append(float((folder / str(hops) / "children").read_text()))
+    fetched = next((folder / "100").rglob("crawl.log")).read_text().count(" 200 ")
+    require(fetched >= HOSTS * pages, f"The worker fetched {fetched} pages, and not {HOSTS * pages}.")
+    return HOSTS * (pages - 1) / (seconds[1] - seconds[0])
+
+
+_TIMED_PROGRAM = """
+import atexit, os, pathlib
+from heritrix_py.commands.main import main
+atexit.register(lambda: pathlib.Path("children").write_text(str(sum(os.times()[2:4]))))
+main()
+"""
+
+
+def _fill(run: Run, origins: list[str], count: int) -> None:
+    """Queue URLs straight in the frontier, which takes a minute where finding them would take ten."""
+    run.folder.mkdir(parents=True, exist_ok=True)
+    with closing(Frontier(run.frontier_path)) as frontier:
+        for origin in origins:
+            values = {"origin": origin, "id": frontier.origins.id_of(origin), "count": count}
+            frontier.connection.execute(_FILL, values)
+            frontier.commit()
+
+
+def _coordinate(run: Run, seeds: list[str], workers: "_StandIns") -> None:
+    profile = load_profile(None, SETTINGS)
+    run.save(seeds, "", [])
+    assignment = Assignment(profile, frozenset(), run.job, run.name, run.warcs_dir, run.folder)
+    with closing(Worker(assignment)) as worker, suppress(_Measured):
+        engine = Engine(run, profile, SteeredScope(profile, seeds), worker, None, cast(RemotePool, workers))
+        engine.crawl(lambda _: None)
+
+
+class _Measured(Exception):
+    """Ends the crawl."""
+
+
+class _StandIns:
+    """Workers that answer the oldest quarter of the leases whenever they are asked."""
+
+    def __init__(self, share: int, fetched: int) -> None:
+        self.fault = None
+        self.busy = self.pages = 0
+        self.cpu = self.wall = 0.0
+        self._share, self._fetched = share, fetched
+        self._leases: list[Lease] = []
+        self._began = time.process_time(), time.perf_counter()
+
+    @property
+    def has_room(self) -> bool:
+        return self.busy < 256
+
+    def submit(self, lease: Lease) -> None:
+        self.busy += 1
+        self._leases.append(lease)
+
+    def results(self, timeout: float) -> list[LeaseResult]:
+        if self.pages:
+            self.cpu += time.process_time() - self._began[0]
+            self.wall += time.perf_counter() - self._began[1]
+        if self.pages >= self._fetched:
+            raise _Measured
+        due, self._leases = self._leases[:64], self._leases[64:]
+        self.busy -= len(due)
+        report = pickle.dumps([self._answer(lease) for lease in due])
+        self._began = time.process_time(), time.perf_counter()
+        pickle.dumps(due)
+        results: list[LeaseResult] = pickle.loads(report)
+        return results
+
+    def add_seed_hosts(self, hosts: object) -> None: ...
+
+    def close(self) -> None: ...
+
+    def _answer(self, lease: Lease) -> LeaseResult:
+        return LeaseResult(lease.id, 1, tuple(self._outcome(lease.origin, task) for task in lease.tasks))
+
+    def _outcome(self, origin: str, task: Task) -> Outcome:
+        filename = "coordinator-20260101000000-0a1b2c3d-20260101000000-00000-0a1b2c3d.warc.gz"
+        stored = Stored(
+            filename, 500_000_000, 500_009_000, 500_010_000, "<urn:uuid:0>", "2026-01-01T00:00:00Z"
+        )
+        if _PAGE not in task.candidate.url:
+            return Outcome(task, 404, time.time(), 0.01, stored)
+        self.pages += 1
+        page = int(task.candidate.url.rpartition("-")[2].removesuffix(".html"))
+        # From further on in the tree, where a page has all its links.
+        numbers = [*targets(page + LINKS, self._share)[1:], self._share + page]
+        links = tuple((f"{origin}{_PAGE}{number}.html", "L", "a/@href") for number in numbers)
+        digest = "sha1:" + "A" * 32
+        return Outcome(task, 200, time.time(), 0.01, stored, "text/html", 25_000, digest, outlinks=links)

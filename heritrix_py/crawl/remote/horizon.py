@@ -1,0 +1,63 @@
+"""A run's note of how long its workers may stay active, for whoever takes up the run after a kill."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.recovery import open_warcs
+from heritrix_py.crawl.remote.salvage import SET_ASIDE, seal_by_copy
+from heritrix_py.errors import HeritrixError
+from heritrix_py.warc.sealing import sync_folder
+
+FORMAT_VERSION = 1
+_HEADROOM = 1.0
+"""Noted on top of what is needed, so that the file is written only this often."""
+
+
+class Horizon:
+    """The file exists from the first batch until every worker's WARC is finished. For any thread."""
+
+    def __init__(self, run: Run) -> None:
+        self._path = run.workers_path
+        self._noted = 0.0
+        self._lock = threading.Lock()
+
+    def extend(self, until: float) -> None:
+        """Call this before any worker is allowed to be active up to that time."""
+        with self._lock:
+            if until <= self._noted:
+                return
+            note = {"format": FORMAT_VERSION, "until": until + _HEADROOM, "written": time.time()}
+            draft = self._path.with_suffix(".new")
+            with draft.open("w", encoding="utf-8") as file:
+                json.dump(note, file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._path)
+            sync_folder(self._path.parent)
+            self._noted = until + _HEADROOM
+
+    def clear(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+
+def outlast_workers(run: Run, tell: Callable[[str], None]) -> None:
+    """Wait until an earlier coordinator's workers can do nothing more, and seal what they left open."""
+    path = run.workers_path
+    try:
+        note = json.loads(path.read_bytes())
+        if note["format"] > FORMAT_VERSION:
+            raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
+        # A clock that has been set back must not lengthen the wait.
+        wait = note["until"] - max(time.time(), note["written"])
+    except (ValueError, KeyError, TypeError):
+        raise HeritrixError(f"{path} is damaged. Stop the run's workers, and delete it.") from None
+    if wait > 0:
+        tell(f"Waiting {wait:.0f} s for the leases of the last crawl's workers to run out.")
+        time.sleep(wait)
+    for warc in [*open_warcs(run, SET_ASIDE), *open_warcs(run)]:
+        seal_by_copy(warc)
+    path.unlink()
