@@ -39,14 +39,19 @@ class Entry(NamedTuple):
 
 def entries_of(selection: Selection) -> Iterator[Entry]:
     """Each selected document, counted in the note as it is given."""
+    return (entry for _, entry in entries_with_sources(selection))
+
+
+def entries_with_sources(selection: Selection) -> Iterator[tuple[SelectedText, Entry]]:
+    """The same, each with what it was made from."""
     if selection.request.text != "main":
-        yield from (_entry(selection, selected) for selected in selection.texts())
+        yield from ((selected, _entry(selection, selected)) for selected in selection.texts())
         return
     for selected, main in with_main_texts(selection):
         entry = _entry(selection, selected)
         if main:
             entry = entry._replace(text_kind="main", text=main.text, author=main.author, published=main.date)
-        yield entry
+        yield selected, entry
 
 
 def _entry(selection: Selection, selected: SelectedText) -> Entry:
