@@ -29,6 +29,22 @@ def in_batches(items: Sequence[Item], size: Callable[[Item], int], most: int) ->
         yield batch
 
 
+def in_shrinking_batches(
+    items: Sequence[Item], size: Callable[[Item], int], workers: int, least: int, most: int
+) -> Iterator[list[Item]]:
+    """Consecutive runs that get smaller towards the end, so that the workers all finish at about one time."""
+    batch: list[Item] = []
+    total, left = 0, sum(map(size, items))
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if total >= max(least, min(most, left // (3 * max(workers, 1)))):
+            yield batch
+            batch, total, left = [], 0, left - total
+    if batch:
+        yield batch
+
+
 def run_batch(
     workers: Workers, make_task: Callable[[list[Item]], Task[Result]], batch: list[Item]
 ) -> list[tuple[list[Item], Result | Lost]]:

@@ -30,6 +30,7 @@ from indexer.building.selection import Sighting, completed_by, may_be_document
 from indexer.building.target import open_target
 from indexer.building.tasks import Merge
 from indexer.building.tiers import due_merges
+from indexer.building.warming import warm_for
 from indexer.building.workers import Workers, core_count
 from indexer.links.inverting import invert_links
 from indexer.links.values import LinkFiles, LinkSource
@@ -78,7 +79,7 @@ def build_index(
             collection = collection.changed(text=text)
         tell(Progress("waiting", 0, 0))
         held.enter_context(collection.lock("text"))
-        update = update_captures(collection, lambda done, total: tell(Progress("archives", done, total)))
+        update = update_captures(collection, partial(_while_reading, pool, tell))
         report = IndexReport(
             damage=[str(damage) for damage in update.damage],
             warnings=update.warnings,
@@ -94,6 +95,11 @@ def build_index(
     report.warnings += refusals
     report.seconds = round(time.monotonic() - started, 3)
     return report
+
+
+def _while_reading(pool: Workers, tell: Callable[[Progress], None], done: int, total: int) -> None:
+    warm_for(pool, total)
+    tell(Progress("archives", done, total))
 
 
 class _Build:

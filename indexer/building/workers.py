@@ -32,6 +32,8 @@ MAX_MEMORY = 2 << 30
 OUT_OF_MEMORY = "reading it took too much memory"
 
 _SECONDS_BETWEEN_LOOKS = 0.05
+# There is a worker for each core, so the threads that numpy starts for each core would only compete.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 # The worker finds modules where its parent does, and never in the current folder by accident (-P).
 _BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -54,6 +56,9 @@ class WorkerLost(HeritrixError):
         self.step = step
         self.timed_out = timed_out
         self.ballooned = ballooned
+
+    def __reduce__(self) -> tuple[type[Self], tuple[int | None, bool, bool]]:
+        return type(self), (self.step, self.timed_out, self.ballooned)
 
     @property
     def reason(self) -> str:
@@ -80,28 +85,38 @@ class Workers:
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._started: list[_Worker] = []
+        self._prepared = 0
         self._closed = False
 
     def map(self, function: Callable[[Input], Output], items: Iterable[Input]) -> Iterator[Output]:
         """Apply `function`, which calls `run`, to as many items at once as there are workers, in order."""
         return self._threads.map(function, items) if self.count else map(function, items)
 
+    def start(self, task: Task[object], count: int) -> None:
+        """See that `count` processes have been started on a task that prepares them. It does not wait."""
+        while self._prepared < min(count, self.count):
+            self._prepared += 1
+            self._threads.submit(self.run, task)
+
     def run(self, task: Task[Output]) -> Output:
         """Run one task and wait for its result. Raises what the task raised, or WorkerLost."""
         if not self.count:
             return task.run(lambda step, seconds: None)
         worker = self._take()
-        result = worker.run(task)
-        with self._lock:
-            self._idle.append(worker)
-        return result
+        try:
+            return worker.run(task)
+        finally:
+            with self._lock:
+                if worker.is_alive():
+                    self._idle.append(worker)
 
     def _take(self) -> "_Worker":
         with self._lock:
             if self._closed:
                 raise WorkerLost(None, timed_out=False)
-            if self._idle:
-                return self._idle.pop()
+            while self._idle:
+                if (worker := self._idle.pop()).is_alive():
+                    return worker
             self._started.append(_Worker(self._max_memory))
             return self._started[-1]
 
@@ -152,6 +167,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD,
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
@@ -180,6 +196,9 @@ class _Worker:
         if kind == "error":
             raise value
         return cast(Output, value)
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
 
     def kill(self) -> None:
         self._process.kill()

@@ -23,6 +23,7 @@ _STAGES = {
 @click.option(
     "--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use.  [default: one a core]"
 )
+@click.option("--cluster", metavar="ADDRESS", help="Use the workers of this Dask scheduler instead.")
 @click.option("--rebuild", is_flag=True, help="Make the text index anew from the WARCs.")
 @click.option(
     "--text",
@@ -44,6 +45,7 @@ _STAGES = {
 def index(
     paths: tuple[str, ...],
     workers: int | None,
+    cluster: str | None,
     rebuild: bool,
     text: str | None,
     forget: tuple[str, ...],
@@ -72,7 +74,7 @@ def index(
     if index_dir:
         collection = collection.with_index_at(index_dir)
     remember_archives(collection, places)
-    run_index(collection_dir, workers, rebuild, as_json, list_all=without_text, text=text)
+    run_index(collection_dir, workers, rebuild, as_json, list_all=without_text, text=text, cluster=cluster)
 
 
 def run_index(
@@ -82,6 +84,7 @@ def run_index(
     as_json: bool = False,
     list_all: bool = False,
     text: str | None = None,
+    cluster: str | None = None,
 ) -> IndexReport:
     """Do the command's work, with progress and a summary."""
     from heritrix_py.commands.progress import ProgressLine
@@ -91,6 +94,7 @@ def run_index(
         report = build_index(
             collection_dir,
             workers=workers,
+            cluster=cluster,
             rebuild=rebuild,
             text=text,
             progress=lambda progress: line.update(*_STAGES[progress.stage], progress.done, progress.total),

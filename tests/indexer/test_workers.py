@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from indexer.building.batches import Lost, run_batch
+from indexer.building.batches import Lost, in_shrinking_batches, run_batch
 from indexer.building.workers import Workers
 
 
@@ -48,6 +48,14 @@ def test_a_document_is_not_blamed_for_a_worker_that_died_once(tmp_path):
     once.touch()
     with Workers(1) as workers:
         assert run_batch(workers, Shout, [once]) == [([once], [str(once).upper()])]
+
+
+def test_batches_shrink_towards_the_end_and_keep_every_item_in_order():
+    batches = list(in_shrinking_batches(range(1000), lambda item: 1, workers=2, least=5, most=100))
+    assert [item for batch in batches for item in batch] == list(range(1000))
+    sizes = [len(batch) for batch in batches]
+    assert sizes == sorted(sizes, reverse=True)
+    assert (sizes[0], sizes[-2]) == (100, 5)
 
 
 def test_a_task_s_own_error_reaches_the_caller():
