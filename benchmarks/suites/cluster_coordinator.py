@@ -39,8 +39,8 @@ _PAGE = "/articles/archive/a-title-"
 _FILL = f"""
 WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < :count)
 INSERT INTO urls (url, via, hops, seed, context, origin, state, priority, rule)
-SELECT :origin || '{_PAGE}' || n || '.html', :origin || '{_PAGE}' || (n / 2) || '.html', 'LLL', :origin || '/',
-    'a/@href', :id, 0, 3, 'scope.kind' FROM numbers
+SELECT :origin || '{_PAGE}' || n || '.html', :origin || '{_PAGE}' || (n / 2) || '.html',
+    'LLL', :origin || '/', 'a/@href', :id, 0, 3, 'scope.kind' FROM numbers
 """
 
 

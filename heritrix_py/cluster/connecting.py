@@ -24,10 +24,10 @@ _DEFAULT_PORT = 8786
 class Cluster:
     """A connection, and the workers that passed the test. Send tasks only to those, by `workers=`."""
 
-    def __init__(self, client: "Client", address: str, token: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, client: "Client", address: str, shared: Path, warn: Callable[[str], None]) -> None:
         self.client: Any = client
         self.address = address
-        self._test = make_test(token)
+        self._shared = shared
         self._warn = warn
         self._verdicts: dict[str, str] = {}
         self._lock = threading.Lock()
@@ -72,21 +72,31 @@ class Cluster:
             # Another process may come to have the address of one that has left.
             self._verdicts = {name: verdict for name, verdict in self._verdicts.items() if name in present}
             for worker in sorted(present.keys() - self._verdicts.keys()):
-                try:
-                    answer = client.run(
-                        self._test, workers=[worker], on_error="return", callback_timeout=_VETTING_SECONDS
-                    ).get(worker)
-                except (OSError, AttributeError, RuntimeError):
-                    continue
                 # One that doesn't answer is asked again next time.
-                if answer is None or isinstance(answer, OSError):
+                if (answer := self._examine(worker)) is None:
                     continue
-                if not isinstance(answer, str):
-                    answer = f"it can't run our code ({answer!r:.200}). Give it the same Python and Dask."
                 self._verdicts[worker] = answer
                 if answer:
                     refusals.append(f"The worker {worker} is refused: {answer}")
         return present, refusals
+
+    def _examine(self, worker: str) -> str | None:
+        """What is wrong with a worker, "" if nothing is, or None if it doesn't answer."""
+        token = self._shared / f"._cluster-{uuid.uuid4().hex}"
+        token.touch()
+        try:
+            answer = self.client.run(
+                make_test(token), workers=[worker], on_error="return", callback_timeout=_VETTING_SECONDS
+            ).get(worker)
+        except (OSError, AttributeError, RuntimeError):
+            return None
+        finally:
+            token.unlink(missing_ok=True)
+        if answer is None or isinstance(answer, OSError):
+            return None
+        if isinstance(answer, str):
+            return answer
+        return f"it can't run our code ({answer!r:.200}). Give it the same Python and Dask."
 
 
 @contextmanager
@@ -94,16 +104,13 @@ def connect(address: str, shared: Path, warn: Callable[[str], None] = lambda _: 
     """Join the cluster whose workers all see the existing folder `shared` under the same path."""
     address = full_address(address)
     client = _open_client(address)
-    token = shared.absolute() / f".cluster-{uuid.uuid4().hex}"
     try:
-        token.touch()
-        cluster = Cluster(client, address, token, warn)
+        cluster = Cluster(client, address, shared.absolute(), warn)
         cluster.require_sound_workers()
         yield cluster
     finally:
-        token.unlink(missing_ok=True)
         with suppress(OSError):
-            client.close(timeout=2)
+            client.close(timeout=2)  # type: ignore[no-untyped-call]
 
 
 def full_address(address: str) -> str:
@@ -134,9 +141,14 @@ def _open_client(address: str) -> "Client":
     # Dask logs a traceback for each failure that is reported here in one line.
     for name in ("distributed", "distributed.client", "tornado.application"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+
+    class Connection(distributed.Client):
+        def __del__(self) -> None:
+            """Dask's own hangs, and then prints a traceback, for a client that failed to start."""
+
     try:
         # Certificates come from Dask's own configuration, under distributed.comm.tls.
-        client: Client = distributed.Client(  # type: ignore[no-untyped-call]
+        client: Client = Connection(  # type: ignore[no-untyped-call]
             address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=False
         )
     except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:

@@ -21,6 +21,7 @@ def make_test(token: Path) -> Callable[[], str]:
     def test() -> str:
         import importlib.metadata
         import os
+        import pathlib
 
         advice = f'Install the same there: pip install "{name}[cluster]=={wanted}"'
         try:
@@ -29,7 +30,7 @@ def make_test(token: Path) -> Callable[[], str]:
             return f"it lacks {name}. {advice}"
         if found != wanted:
             return f"it has {name} {found}, and this machine has {wanted}. {advice}"
-        if not os.path.exists(marker):
+        if not pathlib.Path(marker).exists():
             return f"it does not share the folder {folder}. Mount that folder there under the same path."
         if not os.access(folder, os.W_OK):
             return f"it may not write to the folder {folder}. Run it as a user who may."

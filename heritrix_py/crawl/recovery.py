@@ -21,9 +21,9 @@ def seal_warcs(run: Run) -> list[Path]:
     return [path for path in sorted(run.warcs_dir.glob(f"[!.]*-{run.name}-*.warc.gz")) if _belongs(path, run)]
 
 
-def open_warcs(run: Run, start: str = "[!.]") -> list[Path]:
-    """The run's unfinished files. Hidden ones are left out, unless `start` is how their names begin."""
-    paths = run.warcs_dir.glob(f"{start}*-{run.name}-*.warc.gz{OPEN_SUFFIX}")
+def open_warcs(run: Run) -> list[Path]:
+    """The run's unfinished files. Hidden ones are drafts of copies, and are left out."""
+    paths = run.warcs_dir.glob(f"[!.]*-{run.name}-*.warc.gz{OPEN_SUFFIX}")
     return [path for path in paths if _belongs(path, run)]
 
 

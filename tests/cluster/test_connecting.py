@@ -46,4 +46,13 @@ def test_a_worker_of_another_version_is_refused_whenever_it_joins(tmp_path, monk
             connect(dask.address, tmp_path),
         ):
             pass
-    assert not list(tmp_path.glob(".cluster-*"))
+    assert not list(tmp_path.glob("._cluster-*"))
+
+
+def test_tls_without_certificates_gets_one_line(cli, site, tmp_path):
+    pytest.importorskip("distributed")
+    done = cli("crawl", site.url(), "-c", tmp_path, "--cluster", f"tls://127.0.0.1:{site.port}")
+    assert done.returncode == 1
+    assert done.stderr.count("\n") == 1
+    assert "TLS settings" in done.stderr
+    assert not site.log

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.recovery import open_warcs
-from heritrix_py.crawl.remote.salvage import SET_ASIDE, seal_by_copy
+from heritrix_py.crawl.remote.salvage import seal_by_copy
 from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.sealing import sync_folder
 
@@ -58,6 +58,6 @@ def outlast_workers(run: Run, tell: Callable[[str], None]) -> None:
     if wait > 0:
         tell(f"Waiting {wait:.0f} s for the leases of the last crawl's workers to run out.")
         time.sleep(wait)
-    for warc in [*open_warcs(run, SET_ASIDE), *open_warcs(run)]:
+    for warc in open_warcs(run):
         seal_by_copy(warc)
     path.unlink()

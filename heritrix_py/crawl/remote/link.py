@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from uuid import uuid4
@@ -167,7 +168,7 @@ def _pause(lease: Lease) -> float:
 
 
 def _done_of(lease: Lease, found: dict[tuple[str, int], Outcome]) -> tuple[Outcome, ...]:
-    """The outcomes of a lease's first tasks. Robots rules and cookies went with the worker, so those end it."""
+    """A lease's first outcomes, up to one whose robots rules or cookies were lost with the worker."""
     outcomes = (
         replace(outcome, task=task) if (outcome := found.get((task.candidate.url, task.attempt))) else None
         for task in lease.tasks
@@ -181,4 +182,6 @@ def _describe(error: BaseException) -> str:
         return "it did not answer in time"
     if isinstance(error, HeritrixError | StationGone | OSError):
         return str(error)
-    return "its process ended" if type(error).__name__ == "BrokenProcessPool" else f"{error!r:.200}"
+    if isinstance(error, BrokenExecutor):
+        return "its process ended"
+    return "the scheduler dropped its task" if isinstance(error, CancelledError) else f"{error!r:.200}"

@@ -16,7 +16,7 @@ from heritrix_py.crawl.remote.messages import News, Report
 from heritrix_py.crawl.remote.posts import DaskPosts, LocalPosts, Posts
 from heritrix_py.crawl.work.originals import may_be_shared
 from heritrix_py.crawl.work.worker import Assignment
-from heritrix_py.errors import HeritrixError
+from heritrix_py.errors import BadInput, HeritrixError
 
 _ROLL_CALL_SECONDS = 0.5
 _MOST_FUTILE_TRIES = 3
@@ -27,6 +27,8 @@ _PARTING_SECONDS = 3.0
 def open_posts(assignment: Assignment, warn: Callable[[str], None]) -> Iterator[Posts]:
     """The processes that the profile asks for. A cluster is reached and vetted here."""
     settings = assignment.profile.workers
+    if settings.lease < max(1.0, 2 * settings.clock_skew):
+        raise BadInput("workers.lease must be at least 1 s, and at least twice workers.clock_skew.")
     with ExitStack() as stack:
         if settings.cluster:
             from heritrix_py.cluster.connecting import connect
@@ -191,6 +193,9 @@ class RemotePool:
                 has_workers = self._call_roll()
             except HeritrixError:
                 self.fault = f"the Dask scheduler at {self._profile.workers.cluster} has gone"
+                return
+            except OSError as error:
+                self.fault = f"a new worker could not be tested ({error})"
                 return
             if had_workers and not has_workers:
                 self._office.warn("The cluster has no worker left. The crawl goes on when one joins.")

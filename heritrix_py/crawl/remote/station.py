@@ -20,6 +20,8 @@ WATCH_SECONDS = 0.05
 """How soon after its time has run out a station cancels the requests in flight."""
 _LONGEST_WAIT = 0.03
 """For results. New leases wait for the report, so it can't be long."""
+_FIRST_BATCH_SECONDS = 3600.0
+"""A large run takes long to resume, and until its first batch a station holds nothing but memory."""
 
 _stations: dict[str, "_Station"] = {}
 
@@ -54,7 +56,7 @@ class _Station:
         self._pool = ThreadPool(self._work, assignment.profile.politeness.total_connections)
         self._cookies = _CookieChanges(self._worker)
         self._batches = 0
-        self._until = time.time() + max(assignment.profile.workers.lease, 60)
+        self._until = time.time() + _FIRST_BATCH_SECONDS
         self._lock = threading.Lock()
         self._starts: dict[str, float] = {}
         self._closed = threading.Event()

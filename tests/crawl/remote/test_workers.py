@@ -153,9 +153,8 @@ def test_a_killed_coordinator_resumes_on_the_same_cluster(web, cluster, cli):
 
 def test_local_workers_are_replaced_and_die_with_the_coordinator(web, cli):
     def workers():
-        return [
-            child for child in psutil.Process(crawl.pid).children() if "spawn_main" in str(child.cmdline())
-        ]
+        found = psutil.process_iter(["ppid", "cmdline"])
+        return [p for p in found if p.info["ppid"] == crawl.pid and "spawn_main" in str(p.info["cmdline"])]
 
     crawl = web.start("--workers", "2")
     web.await_progress()
@@ -216,6 +215,7 @@ def test_a_topic_steers_a_crawl_on_workers(site, cli, tmp_path):
     [
         (["--workers=2", "--browser"], "Leave out --workers"),
         (["--workers=2", "--cluster=127.0.0.1:1"], "not both"),
+        (["--workers=2", "--set=workers.lease=3"], "twice workers.clock_skew"),
         (["--cluster=:8786"], "not a Dask scheduler's address"),
     ],
 )

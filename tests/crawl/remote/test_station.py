@@ -1,0 +1,73 @@
+"""A station keeps to its lease whatever Dask or a frozen process does, and its WARC can be taken from it."""
+
+import time
+
+import pytest
+
+from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.leases import Lease, RobotsPointer, Task
+from heritrix_py.crawl.politeness import Pace
+from heritrix_py.crawl.profile import load_profile
+from heritrix_py.crawl.remote.messages import Batch, News, StationGone
+from heritrix_py.crawl.remote.salvage import seal_by_copy
+from heritrix_py.crawl.remote.station import close_station, open_station, run_batch
+from heritrix_py.crawl.work.worker import Assignment, Worker
+from heritrix_py.warc.reader import read_record
+from tests.support.dask_cluster import wait_until
+
+
+@pytest.fixture
+def assignment(site, tmp_path):
+    hosts = frozenset([site.host])
+    return Assignment(load_profile(), hosts, "j", "1", tmp_path / "warcs", tmp_path, file_token=tmp_path.name)
+
+
+def lease_for(site):
+    tasks = (Task(Candidate.from_seed(site.url())),)
+    return Lease(1, site.origin, tasks, RobotsPointer("ignored"), Pace(0, 0, 0, 1), 0, time.time() + 60)
+
+
+def test_a_task_that_is_run_again_makes_no_request(site, assignment):
+    token, batch = assignment.file_token, Batch(1, time.time() + 60, [lease_for(site)], News())
+    with pytest.raises(StationGone):
+        run_batch(token, batch)
+    open_station(assignment)
+    run_batch(token, batch)
+    wait_until(lambda: site.log)
+    with pytest.raises(StationGone):
+        run_batch(token, batch)
+    close_station(token)
+    assert site.paths == ["/"]
+
+
+def test_nothing_is_sent_after_the_time_has_run_out_though_the_lease_had_begun(site, assignment):
+    worker = Worker(assignment)
+    worker.expire_at(time.time() - 1)
+    assert worker.work(lease_for(site), 1).outcomes == ()
+    worker.close()
+    assert not site.log
+
+
+def test_a_response_that_comes_too_late_is_not_written(site, assignment):
+    worker = Worker(assignment)
+    site.handle("/", lambda visit: worker.expire_at(0) or b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+    assert worker.work(lease_for(site), 1).outcomes == ()
+    worker.close()
+    assert site.log
+    assert not list(assignment.warcs_dir.glob("*"))
+
+
+def test_a_sealed_copy_keeps_its_offsets_and_is_out_of_the_writers_reach(site, assignment):
+    worker = Worker(assignment)
+    stored = worker.work(lease_for(site), 1).outcomes[0].stored
+    final = assignment.warcs_dir / stored.filename
+    path = final.with_name(f"{final.name}.open")
+    whole = path.read_bytes()
+    path.write_bytes(whole + whole[:30])
+    seal_by_copy(path)
+    worker.work(lease_for(site), 1)
+    with pytest.raises(FileNotFoundError):
+        worker.close()
+    assert list(assignment.warcs_dir.iterdir()) == [final]
+    assert final.read_bytes() == whole
+    assert read_record(final, stored.offset).id == stored.record_id
