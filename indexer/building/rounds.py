@@ -13,7 +13,7 @@ from pathlib import Path
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
-from indexer.building.batches import Lost, in_batches, run_batch
+from indexer.building.batches import Lost, in_batches, in_shrinking_batches, run_batch
 from indexer.building.fingerprints import Fingerprints
 from indexer.building.reporter import Reporter
 from indexer.building.selection import Sighting
@@ -120,10 +120,10 @@ class Round:
         for payload in self._unread.values():
             by_url.setdefault(payload.url, []).append(payload)
         groups = [group for same in by_url.values() for group in in_batches(same, _cost, _BATCH_BYTES[1])]
-        share = _share(self.size, 8 * workers.count, *_BATCH_BYTES)
-        batches = [
-            list(chain(*run)) for run in in_batches(groups, lambda group: sum(map(_cost, group)), share)
-        ]
+        runs = in_shrinking_batches(
+            groups, lambda group: sum(map(_cost, group)), workers.count, *_BATCH_BYTES
+        )
+        batches = [list(chain(*run)) for run in runs]
         task = partial(Extract, self._collection, self._catalog.folder, self._seconds, self._main_only)
         for parts in workers.map(lambda batch: run_batch(workers, task, batch), batches):
             for part, result in parts:
