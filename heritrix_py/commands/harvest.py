@@ -70,6 +70,11 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
     Example:
       heritrix-py harvest --seeds medicines.xlsx --keep 'assessment-report.*\\.pdf' -o reports/
     """
+    if options["examples"]:
+        raise BadInput(
+            "A harvest chooses documents by --keep and --keep-text, not by --example. "
+            'For a topic, use "heritrix-py crawl --example".'
+        )
     if dry_run:
         print_seeds(read_seeds(urls, options["seed_files"], options["selection"]), as_json)
         return

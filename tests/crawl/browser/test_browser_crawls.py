@@ -1,6 +1,7 @@
 """A browser's requests obey the crawl's rules, and a page that misbehaves costs only itself."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import time
 import psutil
 import pytest
 
+from tests.support.in_process import run_program
 from tests.support.sites import Reply
 
 pytestmark = pytest.mark.usefixtures("chromium")
@@ -27,7 +29,7 @@ def crawl(cli, site, collection):
     def run(*options):
         done = cli("crawl", site.url(), "-c", collection, "--browser", "--delay", 0, *options)
         assert done.returncode == 0, done.stderr
-        audit = cli("audit", "-c", collection)
+        audit = run_program("audit", "-c", collection)
         assert audit.returncode == 0, audit.stdout
         return next(collection.glob("crawls/*/*/crawl.log")).read_text()
 
@@ -35,11 +37,12 @@ def crawl(cli, site, collection):
 
 
 @pytest.fixture
-def found(cli, collection):
+def found(collection):
     def search(words):
-        cli("index", "-c", collection)
+        run_program("index", "-c", collection)
         return [
-            hit["url"] for hit in json.loads(cli("search", words, "-c", collection, "--json").stdout)["hits"]
+            hit["url"]
+            for hit in json.loads(run_program("search", words, "-c", collection, "--json").stdout)["hits"]
         ]
 
     return search
@@ -143,17 +146,28 @@ def test_only_the_named_form_is_submitted_and_a_login_state_is_used(crawl, found
     assert found("kite merlin nuthatch") == [site.url()]
 
 
-def test_a_crawl_killed_in_the_middle_of_a_page_resumes(crawl, found, site, collection):
+@pytest.mark.parametrize("by_ctrl_c", [False, True])
+def test_a_crawl_stopped_in_the_middle_of_a_page_resumes(crawl, found, site, collection, by_ctrl_c):
+    if by_ctrl_c and sys.platform == "win32":
+        pytest.skip("Windows cannot send Ctrl-C to one process")
     reached = threading.Event()
     site.add("/", "<script src=first.js></script>" + writes("osprey"))
     site.add("/first.js", "fetch('/mark', {method: 'POST'})", "text/javascript")
     site.handle("/mark", lambda visit: reached.set() or Reply(""))
     options = ["crawl", site.url(), "-c", collection, "--browser", "--no-offsite", "--delay", "0"]
+    # The page does not count as loaded before it is stopped.
+    options.append("--set=browser.settle=60")
     with subprocess.Popen([sys.executable, "-m", "heritrix_py", *options]) as process:
         was_reached = reached.wait(60)
         browsers = psutil.Process(process.pid).children(recursive=True)
-        process.kill()
+        if by_ctrl_c:
+            # A terminal signals its whole process group, which includes Playwright's driver.
+            for each in (*psutil.Process(process.pid).children(), process):
+                each.send_signal(signal.SIGINT)
+        else:
+            process.kill()
     assert was_reached
+    assert process.returncode == 130 or not by_ctrl_c
     crawl("--no-offsite")
     assert site.paths.count("/first.js") == 1
     assert found("osprey") == [site.url()]
@@ -161,6 +175,15 @@ def test_a_crawl_killed_in_the_middle_of_a_page_resumes(crawl, found, site, coll
     while any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in browsers):
         assert time.monotonic() < give_up, "the killed crawl left its browser running"
         time.sleep(0.1)
+
+
+def test_a_harvest_saves_a_document_that_only_a_script_links_to(cli, site, collection, tmp_path):
+    site.add("/", "<body><script>document.write('<a hr' + 'ef=/a.p' + 'df>Annual report</a>')</script>")
+    site.add("/a.pdf", b"%PDF-1.4\n%%EOF\n", "application/pdf")
+    options = ["--browser", "--no-offsite", "--delay", 0, "--keep-text", "Annual", "-o", tmp_path / "out"]
+    done = cli("harvest", site.url(), "-c", collection, *options)
+    assert done.returncode == 0, done.stderr
+    assert [path.name for path in (tmp_path / "out").rglob("*.pdf")] == ["a.pdf"]
 
 
 @pytest.mark.parametrize(

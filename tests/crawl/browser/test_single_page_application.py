@@ -10,6 +10,7 @@ import pytest
 from heritrix_py.archive.collection import Collection
 from heritrix_py.warc.digests import digest_of
 from tests.replay.serving import Server
+from tests.support.in_process import run_program
 from tests.support.sites import Reply, Site
 
 SHELL = '<!DOCTYPE html><title>Birds</title><div id="app"></div><script src="/app.js"></script>'
@@ -79,7 +80,7 @@ def crawled(cli, chromium, tmp_path_factory):
         site.log.clear()
         done = cli("crawl", site.url(), "-c", folder / name, "--no-offsite", "--delay", 0.1, *options)
         assert done.returncode == 0, done.stderr
-        assert cli("index", "-c", folder / name).returncode == 0
+        assert run_program("index", "-c", folder / name).returncode == 0
         return Counter(site.paths)
 
     try:
@@ -90,15 +91,15 @@ def crawled(cli, chromium, tmp_path_factory):
     return SimpleNamespace(site=site, folder=folder, plain=plain, first=first, second=second)
 
 
-def pages_with(cli, collection, word):
-    hits = json.loads(cli("search", word, "-c", collection, "--json").stdout)["hits"]
+def pages_with(collection, word):
+    hits = json.loads(run_program("search", word, "-c", collection, "--json").stdout)["hits"]
     return [hit["url"] for hit in hits if "/api/" not in hit["url"]]
 
 
-def test_a_plain_crawl_misses_the_pages(cli, crawled):
+def test_a_plain_crawl_misses_the_pages(crawled):
     assert "/app.js" in crawled.plain
     assert not {"/feed", "/list", "/nest"} & set(crawled.plain)
-    assert pages_with(cli, crawled.folder / "plain", "curlew") == []
+    assert pages_with(crawled.folder / "plain", "curlew") == []
 
 
 def test_each_url_is_requested_once_in_a_run(crawled):
@@ -108,26 +109,29 @@ def test_each_url_is_requested_once_in_a_run(crawled):
 
 
 @pytest.mark.parametrize(("word", "path"), [("curlew", "/feed"), ("fulmar", "/list"), ("goldcrest", "/nest")])
-def test_rendered_text_is_one_hit_under_the_pages_url(cli, crawled, word, path):
-    assert pages_with(cli, crawled.folder / "shown", word) == [crawled.site.url(path)]
+def test_rendered_text_is_one_hit_under_the_pages_url(crawled, word, path):
+    assert pages_with(crawled.folder / "shown", word) == [crawled.site.url(path)]
 
 
-def test_the_original_response_is_what_the_archive_gives(cli, crawled):
-    assert cli("get", crawled.site.url("/list"), "-c", crawled.folder / "shown").stdout == SHELL
+def test_the_original_response_is_what_the_archive_gives(crawled):
+    assert run_program("get", crawled.site.url("/list"), "-c", crawled.folder / "shown").stdout == SHELL
 
 
-def test_blocking_a_response_hides_what_was_made_of_it(cli, crawled, tmp_path):
+def test_blocking_a_response_hides_what_was_made_of_it(crawled, tmp_path):
     collection = shutil.copytree(crawled.folder / "shown", tmp_path / "copy")
     assert (
-        cli("block", "--digest", digest_of(SHELL.encode()), "--reason", "a", "-c", collection).returncode == 0
+        run_program(
+            "block", "--digest", digest_of(SHELL.encode()), "--reason", "a", "-c", collection
+        ).returncode
+        == 0
     )
-    assert pages_with(cli, collection, "fulmar") == []
-    assert cli("get", crawled.site.url("/list"), "-c", collection).returncode == 1
+    assert pages_with(collection, "fulmar") == []
+    assert run_program("get", crawled.site.url("/list"), "-c", collection).returncode == 1
 
 
 @pytest.mark.parametrize("command", ["verify", "audit"])
-def test_the_result_is_sound(cli, crawled, command):
-    done = cli(command, "-c", crawled.folder / "shown")
+def test_the_result_is_sound(crawled, command):
+    done = run_program(command, "-c", crawled.folder / "shown")
     assert done.returncode == 0, done.stdout + done.stderr
 
 

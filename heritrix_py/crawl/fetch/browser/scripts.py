@@ -4,7 +4,7 @@ PREPARE = """
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 window.print = () => {};
 (() => {
-  const watch = (window[Symbol.for("heritrix")] = { changes: 0, opened: [] });
+  const watch = (window[Symbol.for("heritrix")] = { changes: 0, opened: [], navigation: window.navigation });
   new MutationObserver(() => watch.changes++).observe(document, {
     subtree: true, childList: true, characterData: true,
   });
@@ -57,5 +57,12 @@ SCROLL = """async () => {
   });
   return moved;
 }"""
+
+# The key names an entry in the tab's history. It stays the same when a page only replaces its address.
+PLACE = """() => [window[Symbol.for("heritrix")]?.navigation?.currentEntry?.key ?? "", location.href]"""
+
+RETURN_TO_PLACE = """(key) => { window[Symbol.for("heritrix")]?.navigation?.traverseTo(key); }"""
+
+LINK_OF = """(element) => element.closest("a[href]")?.href ?? null"""
 
 GO_TO_ROUTE = "(route) => { location.hash = route; }"

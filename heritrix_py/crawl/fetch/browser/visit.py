@@ -1,4 +1,4 @@
-"""One page in one tab: load it, let it settle, scroll, click, submit, and follow its `#/` routes."""
+"""One page in one tab: load it, let it settle, scroll, click, submit, and follow its routes."""
 
 import asyncio
 import html
@@ -18,6 +18,8 @@ _LONG_POLL = 10.0
 _RESTLESS = 3.0
 """How long a page that never stops changing, or never stops asking, is watched."""
 _SCREENS_A_STEP = 20
+_MOST_ROUTES = 250
+"""Routes that are entered by a click may nest, and each takes room on the stack."""
 _SCREENSHOT_MILLISECONDS = 10_000
 
 
@@ -34,6 +36,7 @@ class Visit:
         """The tab shows another route or another page of a form, whose markup is not this page's."""
         self._lines: dict[str, None] = {}
         self._links: dict[str, None] = {}
+        self._routes = {plan.url}
         self._longest_text = 0
         self._screenshot = b""
         self.problem: str | None = None
@@ -96,9 +99,42 @@ class Visit:
         before = self._seen
         # From the last, so that one which vanishes does not renumber the rest.
         for target in reversed(await self._targets(selector).all()):
-            if await self._press(target):
+            if link := await self._link_of(target):
+                await self._click_link(target, link)
+            elif await self._press(target):
                 await self._settle()
         return self._seen > before
+
+    async def _link_of(self, target: Locator) -> str | None:
+        with suppress(Error):
+            link = await target.evaluate(scripts.LINK_OF, timeout=2000)
+            return link if isinstance(link, str) else None
+        return None
+
+    async def _click_link(self, target: Locator, link: str) -> None:
+        """If the page answers a link with a route of its own, unfold that and come back.
+
+        Its server may know nothing of the route, and then this is the only way to its text.
+        """
+        if link in self._routes and link != self._plan.url:
+            return
+        key, address = await self._page.evaluate(scripts.PLACE)
+        had_left, own_markup = self._has_left, (self._html, self._lines_in_html)
+        if not await self._press(target):
+            return
+        await self._settle()
+        new_key, route = await self._page.evaluate(scripts.PLACE)
+        if new_key == key or route.partition("#")[0] == address.partition("#")[0]:
+            return
+        self._has_left, (self._html, self._lines_in_html) = True, own_markup
+        if len(self._routes) > min(self._plan.max_steps, _MOST_ROUTES):
+            self.problem = f"the page had more to show after {len(self._routes) - 1} routes"
+        elif route not in self._routes:
+            self._routes.add(route)
+            await self._unfold()
+        await self._page.evaluate(scripts.RETURN_TO_PLACE, key)
+        await self._settle()
+        self._has_left = had_left
 
     async def _page_through_form(self) -> None:
         for _ in range(self._plan.max_steps):
