@@ -40,7 +40,9 @@ FIND_FAULTS = """async () => {
         .filter(({ impact }) => impact === "serious" || impact === "critical")
         .flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 160)}`));
 }"""
-NOT_PAGES = re.compile(r"/(api/|static/|cdx|health|export|bar|web/timemap/)|.*\.(xml|rss|atom|json|txt)$")
+NOT_PAGES = re.compile(
+    r"/(api/|static/|cdx|health|export|screenshot|bar|web/timemap/)|.*\.(xml|rss|atom|json|txt)$"
+)
 
 
 @pytest.fixture(scope="module")

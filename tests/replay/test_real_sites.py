@@ -4,9 +4,11 @@ import socket
 import subprocess
 import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
 from tests.replay.serving import Server
@@ -86,19 +88,33 @@ def ours(archives, cli, tmp_path_factory):
         yield server
 
 
-def what_shows(browser, address):
+def what_shows(browser, address, is_enough):
+    """The framed page's words and images, once they are enough and stop changing, or after a minute."""
+    shown, deadline = {"words": [], "images": []}, time.monotonic() + 60
     with browser.new_context() as context:
         tab = context.new_page()
-        tab.goto(address, wait_until="networkidle")
-        return tab.main_frame.child_frames[0].evaluate(WHAT_SHOWS)
+        tab.goto(address, wait_until="networkidle", timeout=60_000)
+        while time.monotonic() < deadline:
+            before = shown
+            # The frame may not be there yet, or be between two addresses.
+            with suppress(IndexError, BrowserError):
+                tab.main_frame.child_frames[0].wait_for_load_state("load")
+                shown = tab.main_frame.child_frames[0].evaluate(WHAT_SHOWS)
+                if shown == before and is_enough(shown):
+                    break
+            tab.wait_for_timeout(200)
+    return shown
 
 
 @pytest.mark.parametrize("name", ARCHIVES)
 def test_a_page_shows_at_least_the_text_and_images_that_pywb_shows(browser, pywb, ours, name):
-    theirs = what_shows(browser, f"{pywb}/{ARCHIVES[name]}")
-    assert len(theirs["words"]) > 50
-    assert theirs["images"]
+    def is_a_page(shown):
+        return len(shown["words"]) > 50 and shown["images"]
+
+    def has_all_of_theirs(shown):
+        return all(set(theirs[part]) <= set(shown[part]) for part in theirs)
+
+    theirs = what_shows(browser, f"{pywb}/{ARCHIVES[name]}", is_a_page)
+    assert is_a_page(theirs)
     for app in (ours.isolated, ours.origin):
-        shown = what_shows(browser, f"{app}/web/{ARCHIVES[name]}")
-        assert set(theirs["words"]) <= set(shown["words"])
-        assert set(theirs["images"]) <= set(shown["images"])
+        assert has_all_of_theirs(what_shows(browser, f"{app}/web/{ARCHIVES[name]}", has_all_of_theirs))
