@@ -224,3 +224,29 @@ def test_what_cannot_work_is_refused_before_any_request(site, cli, tmp_path, opt
     assert done.returncode == 2
     assert advice in done.stderr
     assert not site.log
+
+
+def test_workers_deduplicate_against_the_last_run_and_rotate_by_size(site, cli, tmp_path):
+    site.add("/", "".join(f'<a href="/{number}">page</a>' for number in range(30)))
+    site.fallback = lambda visit: Reply(f"<p>{visit.path}</p>")
+    options = ["-c", tmp_path, "--workers=2", "--delay=0", "--no-offsite", "--set=warc.max_size=20kB"]
+    assert cli("crawl", site.url(), *options).returncode == 0
+    assert 1 < len(list(tmp_path.glob("warcs/*.warc.gz"))) < 10
+    assert cli("crawl", site.url(), *options).returncode == 0
+    assert Counter(kind for kind, _ in records(tmp_path))["revisit"] == 31
+
+
+def test_a_harvest_runs_on_workers(site, cli, tmp_path):
+    site.add("/", '<a href="/a.csv">table</a>')
+    site.add("/a.csv", "1,2", "text/csv")
+    options = ["-c", tmp_path / "c", "-o", tmp_path / "out", "--workers=1", "--delay=0", "--no-offsite"]
+    assert cli("harvest", site.url(), "--keep", "csv$", *options).returncode == 0
+    assert [path.read_text() for path in (tmp_path / "out").rglob("a.csv")] == ["1,2"]
+
+
+def test_a_crawl_in_one_process_imports_nothing_for_workers(site, cli, tmp_path):
+    site.add("/", "<p>Page</p>")
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    imports = cli("crawl", site.url(), "-c", tmp_path, "--delay=0", "--no-offsite", env=environment).stderr
+    assert "heritrix_py.crawl.engine" in imports
+    assert not [name for name in ("crawl.remote", "heritrix_py.cluster", "distributed") if name in imports]
