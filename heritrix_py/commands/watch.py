@@ -90,6 +90,8 @@ def watch(
     schedule, base_url = _schedule(every, once, max_rest), _checked_base_url(base_url)
     courier = _courier(notify, subscriptions, base_url)
     job, seeds, settings = _job(collection_dir, **options)
+    if settings.uses_browser:
+        warn("Pages are compared as the server sends them, so a change that only scripts show may be missed.")
     _check_feed_file(feed)
     collection = Collection.create(collection_dir)
     with watching(collection, job, Rules.of_profile(settings), courier, schedule) as watcher:

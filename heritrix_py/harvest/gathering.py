@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.archive.renderings import renderings_of
 from heritrix_py.crawl.candidate import Hop
 from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.harvest.criteria import Field
@@ -153,7 +154,9 @@ class Gatherer:
         return ""
 
     def _markup(self, capture: Capture) -> Markup:
-        content = load_content(self._reader.captures, capture)
+        """The page as a browser showed it, if one did."""
+        captures = self._reader.captures
+        content = load_content(captures, renderings_of(captures, capture).document or capture)
         return Markup(capture.url, content.read(), content.charset)
 
 

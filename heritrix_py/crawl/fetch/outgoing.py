@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from heritrix_py.crawl.fetch.passwords import without_passwords
 from heritrix_py.crawl.fetch.proxies import Proxy
 from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed, FetchSettings, HeaderPairs, Request
 from heritrix_py.web.urls import UrlParts
@@ -66,8 +67,8 @@ def compose_request(
 
     start = f"{method} {target} HTTP/1.1\r\n".encode()
     wire = recorded = b"".join([start, *lines.values(), b"\r\n", request.body])
-    if masks and settings.mask_credentials:
-        recorded = b"".join([start, *(lines | masks).values(), b"\r\n", request.body])
+    if (masks or request.body) and settings.mask_credentials:
+        recorded = b"".join([start, *(lines | masks).values(), b"\r\n", without_passwords(request.body)])
     return Outgoing(method, wire, recorded)
 
 

@@ -184,6 +184,7 @@ def test_a_harvest_saves_a_document_that_only_a_script_links_to(cli, site, colle
     done = cli("harvest", site.url(), "-c", collection, *options)
     assert done.returncode == 0, done.stderr
     assert [path.name for path in (tmp_path / "out").rglob("*.pdf")] == ["a.pdf"]
+    assert "Annual report" in (tmp_path / "out" / "manifest.jsonl").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

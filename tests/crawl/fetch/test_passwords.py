@@ -1,0 +1,23 @@
+"""Passwords in a request's body are sent, and not recorded."""
+
+import pytest
+
+from heritrix_py.crawl.fetch.outgoing import compose_request
+from heritrix_py.crawl.fetch.values import FetchSettings, Request
+from heritrix_py.web.urls import split
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"passage=1&user%5BPassword%5D=sesame&page=2",
+        b'{"compass": "north", "password": "sesame"}',
+        b'--b\r\nContent-Disposition: form-data; name="pwd"\r\n\r\nsesame\r\n--b--\r\n',
+    ],
+)
+@pytest.mark.parametrize("is_masked", [True, False])
+def test_only_the_password_is_masked(body, is_masked):
+    request = Request("http://example.org/", "POST", body=body)
+    made = compose_request(request, split(request.url), FetchSettings(mask_credentials=is_masked), None, None)
+    assert made.wire.endswith(body)
+    assert made.recorded == (made.wire.replace(b"sesame", b"******") if is_masked else made.wire)
