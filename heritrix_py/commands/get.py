@@ -41,6 +41,8 @@ def get(url: str, at: str | None, collection_dir: Path) -> None:
             )
         raise HeritrixError(f"{url} was not captured.")
     content = load_content(captures, capture)
+    if capture.method != "GET":
+        say(f"This URL was captured only as the answer to a {capture.method} request.")
     if content.status != 200:
         onward = f", which leads to {capture.redirect}" if capture.redirect else ""
         say(f"The capture at {capture.timestamp} has status {content.status}{onward}.")
