@@ -46,7 +46,7 @@ def main() -> int:
 
 
 def _parser(known: dict[str, ModuleType]) -> argparse.ArgumentParser:
-    listing = [f"  {name:<18}{(suite.__doc__ or '').splitlines()[0]}" for name, suite in known.items()]
+    listing = [f"  {name:<23}{(suite.__doc__ or '').splitlines()[0]}" for name, suite in known.items()]
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description="Measure heritrix-py beside its peers and against its targets.",
