@@ -1,5 +1,6 @@
 """The `heritrix-py` program: it finds commands by entry point, and turns failures into one line."""
 
+import gc
 import io
 import os
 import sqlite3
@@ -58,6 +59,8 @@ def program() -> None:
 
 
 def main() -> NoReturn:
+    # Imports and crawls make many objects and few cycles, so the default of 700 mostly wastes time.
+    gc.set_threshold(30_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -80,6 +83,8 @@ def main() -> NoReturn:
         _fail(f"{where}{error.strerror or error}.", 1)
     except sqlite3.DatabaseError as error:
         _fail(f"A database of the collection could not be used: {error}.", 1)
+    # Spares the interpreter a last search for cycles among all that is about to be freed anyway.
+    gc.freeze()
     sys.exit(status if isinstance(status, int) else 0)
 
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from io import BytesIO
-
-from warcio.statusandheaders import StatusAndHeadersParser
+from typing import Any
 
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.messages import MAX_HEAD, find_head_end
@@ -31,7 +31,6 @@ ARC_START = re.compile(
 )
 
 _REGULAR_FIELD = re.compile(r"\n([\w-]++): (?![ \t])([^\r]*+)\r(?=\n)", re.ASCII)
-_PARSER = StatusAndHeadersParser(["WARC/"], verify=False)
 
 
 class BrokenRecord(Exception):
@@ -145,12 +144,20 @@ def _regular_fields(data: bytes) -> tuple[str, Headers] | None:
 def _irregular_fields(data: bytes) -> tuple[str, Headers]:
     if WARC_START.search(data, 1):
         raise BrokenRecord("its header breaks off")
-    parsed = _PARSER.parse(BytesIO(data))
+    parsed = _warcio_parser().parse(BytesIO(data))
     return parsed.protocol, Headers(parsed.headers)
 
 
+@cache
+def _warcio_parser() -> Any:
+    """Importing warcio can take a tenth of a second, and most runs meet only regular headers."""
+    from warcio.statusandheaders import StatusAndHeadersParser
+
+    return StatusAndHeadersParser(["WARC/"], verify=False)
+
+
 def _arc_header(line: re.Match[bytes]) -> RecordHeader:
-    url, address, date, media_type, size = (_PARSER.decode_header(field) for field in line.groups())
+    url, address, date, media_type, size = (_warcio_parser().decode_header(field) for field in line.groups())
     is_http = url.lower().startswith(("http:", "https:"))
     fields = [
         ("WARC-Type", "warcinfo" if url.startswith("filedesc:") else "response"),

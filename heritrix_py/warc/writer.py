@@ -12,7 +12,6 @@ from tempfile import TemporaryFile
 from typing import IO
 from uuid import uuid4
 
-from warcio.statusandheaders import StatusAndHeaders
 from zlib_ng import zlib_ng
 
 from heritrix_py.warc.digests import Digest, digest_of
@@ -50,11 +49,16 @@ def new_record_id() -> str:
 
 def warc_fields(pairs: Fields) -> bytes:
     """The block of an `application/warc-fields` record."""
-    return "".join(f"{name}: {_one_line(value)}\r\n" for name, value in pairs).encode(errors="replace")
+    lines = list(map(": ".join, pairs))
+    if not "".join(lines).isprintable():
+        lines = [_LINE_BREAKS.sub(" ", line) for line in lines]
+    return "\r\n".join([*lines, ""]).encode(errors="replace")
 
 
 def record_header(fields: list[tuple[str, str]], version: str = "WARC/1.1") -> bytes:
-    """Exactly these fields, with the blank line that ends them."""
+    """The header of a record that is being copied: exactly these fields, and the blank line after them."""
+    from warcio.statusandheaders import StatusAndHeaders
+
     header = StatusAndHeaders("", [], protocol=version)
     header.headers = fields
     text: str = header.to_str()
@@ -71,8 +75,7 @@ def pack_record(
     spool_dir: Path | None = None,
 ) -> PackedRecord:
     """Add the length and block digest, and compress. A file is read from its start, in constant memory."""
-    pairs = [("WARC-Type", type), ("WARC-Record-ID", record_id), ("WARC-Date", warc_date(date))]
-    pairs += [(name, _one_line(value)) for name, value in fields]
+    pairs = [("WARC-Type", type), ("WARC-Record-ID", record_id), ("WARC-Date", warc_date(date)), *fields]
     if isinstance(block, bytes):
         header = _header(pairs, digest_of(block), len(block))
         return PackedRecord(record_id, zlib_ng.compress(b"".join((header, block, RECORD_END)), level, _GZIP))
@@ -183,12 +186,9 @@ class WarcWriter:
         finish(self._folder / (self._filename + OPEN_SUFFIX))
 
 
-def _one_line(value: str) -> str:
-    return value if value.isprintable() else _LINE_BREAKS.sub(" ", value)
-
-
 def _header(pairs: list[tuple[str, str]], block_digest: str, length: int) -> bytes:
-    return record_header([*pairs, ("WARC-Block-Digest", block_digest), ("Content-Length", str(length))])
+    fields = warc_fields([*pairs, ("WARC-Block-Digest", block_digest), ("Content-Length", str(length))])
+    return b"WARC/1.1\r\n" + fields + b"\r\n"
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:
