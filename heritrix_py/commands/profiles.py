@@ -9,6 +9,13 @@ from heritrix_py.commands.output import print_json, printable, say
 @click.command()
 @click.argument("name", required=False, metavar="[NAME|FILE]")
 @click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one of the settings.")
+@click.option(
+    "-c",
+    "--collection",
+    metavar="DIR",
+    expose_value=False,
+    help="Taken by every command. No profile depends on it.",
+)
 @json_option
 def profiles(name: str | None, overrides: tuple[str, ...], as_json: bool) -> None:
     """List the crawl profiles, or show one in full.

@@ -14,6 +14,10 @@ REACH = {
     "page": ("/d/ /i.png", "/o.png"),
     "harvest": ("/d/ /i.png", "/o.png"),
     "default": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4", "/o.png"),
+    "browser": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4", "/o.png"),
+    "watch": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4", "/o.png"),
+    # No page is on the topic, so the crawl ends when its tunnel does.
+    "topic": ("/d/ /i.png /d/1 /d/2 /d/3 /up", "/o.png /away"),
     "fast": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4", ""),
     "domain": ("/d/ /i.png /d/1 /d/2 /d/3 /d/4 /up", "/o.png"),
     "news": ("/d/ /i.png /d/1 /up", "/o.png"),
@@ -26,7 +30,10 @@ def fetched(site):
 
 
 @pytest.mark.parametrize("profile", shipped_profiles())
-def test_each_shipped_profile_reaches_as_far_as_it_says(crawler, make_site, profile):
+def test_each_shipped_profile_reaches_as_far_as_it_says(crawler, make_site, profile, request):
+    if profile == "browser":
+        request.getfixturevalue("chromium")
+    topic = ["--set", 'topic.keywords=["puffin"]'] if profile == "topic" else []
     site, other = make_site(), make_site()
     elsewhere = f"http://localhost:{other.port}"
     site.add(
@@ -34,7 +41,7 @@ def test_each_shipped_profile_reaches_as_far_as_it_says(crawler, make_site, prof
     )
     for number in (1, 2, 3):
         site.add(f"/d/{number}", links(number + 1))
-    crawler.run(site.url("/d/"), "--profile", profile, "--set", "fetch.allow_private_addresses=true")
+    crawler.run(site.url("/d/"), "--profile", profile, "--set", "fetch.allow_private_addresses=true", *topic)
     assert [fetched(site), fetched(other)] == [set(paths.split()) for paths in REACH[profile]]
 
 
