@@ -25,7 +25,8 @@ def _crawl(folder: Path, queued: int, pages: int) -> tuple[float, Cost]:
     """Queue so many URLs, then fetch `pages` of them. The rate is that of those pages, by nginx's log."""
     lists = _write_site(folder / "site", queued)
     with nginx(folder / "site", folder, DIRECTIVES) as url:
-        options = f"--no-offsite --delay 0 --connections 4 --max-pages {1 + lists + pages}"
+        # With more connections, some would fetch pages while another is still reading lists.
+        options = f"--no-offsite --delay 0 --connections 1 --max-pages {1 + lists + pages}"
         cost = measure([*OURS, "crawl", url, *options.split()], folder)
     requests = [line.split() for line in (folder / "access.log").read_text().splitlines()]
     times = [float(time) for time, status, path in requests if status == "200" and "/pages/" in path]
