@@ -23,6 +23,8 @@ KERNEL_TESTS = (
     "tests/indexer/matching",
     "tests/indexer/links",
     "tests/indexer/attributes",
+    "tests/indexer/test_passages.py",
+    "tests/indexer/test_searching.py",
     "tests/replay/rewriting/test_rewriting.py",
     "tests/fuzz",
 )
@@ -90,7 +92,7 @@ def main():
     copy_sources()
     environment = sanitized_environment()
     check_instrumented(compile_kernels(), environment)
-    tests = sys.argv[1:] or [*SELECTION, *(path for path in KERNEL_TESTS if (COPY / path).exists())]
+    tests = sys.argv[1:] or [*SELECTION, *KERNEL_TESTS]
     # The sanitizer reports on the real stderr and ends the process, so pytest must not capture that.
     pytest = [sys.executable, "-m", "pytest", "-c", ROOT / "pyproject.toml", "--rootdir=.", "--confcutdir=."]
     return subprocess.run([*pytest, "-q", "--capture=sys", *tests], cwd=COPY, env=environment).returncode
