@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.web.media import is_css, is_script
+from heritrix_py.web.urls import resolve
 
 _NEVER_TEXT = (
     "image/",
@@ -35,7 +36,9 @@ class Sighting(NamedTuple):
         """The URL and what identifies the payload. A cut payload may carry the digest of the whole."""
         holder = self.holder
         is_known = holder.digest and not holder.truncated and not self.digest_is_wrong
-        return self.capture.url, holder.digest if is_known else f"capture:{holder.id}"
+        # Other crawlers record a URL as it was typed: `http://Example.org:80` is `http://example.org/`.
+        url = resolve(self.capture.url) or self.capture.url
+        return url, holder.digest if is_known else f"capture:{holder.id}"
 
 
 def may_be_document(capture: Capture) -> bool:

@@ -83,8 +83,13 @@ def stored_version(snapshot: Snapshot, version: int) -> Version:
 
 
 def _captures_of(snapshot: Snapshot, url: str) -> list[tuple[str, int]]:
-    number = snapshot.catalog.url_number(url)
-    versions = [] if number is None else snapshot.catalog.versions_of(number)
+    from heritrix_py.web.urls import resolve
+
+    # A version's URL is in its standard form, except in an older index, which has it as it was recorded.
+    numbers = map(snapshot.catalog.url_number, {url, resolve(url) or url})
+    versions = [
+        one for number in numbers if number is not None for one in snapshot.catalog.versions_of(number)
+    ]
     attributes = snapshot.commit.attributes
     return sorted((time, version) for version in versions for time in attributes.timestamps_of(version))
 

@@ -1,5 +1,6 @@
 import json
 
+from heritrix_py.web.urls import resolve
 from indexer import Searcher
 from tests.support.archives import Page, write_warc
 
@@ -37,5 +38,5 @@ def test_every_phrase_of_other_tools_archives_finds_its_url(cli, shared_data, tm
             query = wanted["phrase"] if has_gap else f'"{wanted["phrase"]}"'
             hits = searcher.search(query, limit=100).as_json()["hits"]
             urls = [each["url"] for hit in hits for each in (hit, *hit["copies"])]
-            assert wanted["url"] in urls, (file["file"], wanted)
+            assert resolve(wanted["url"]) in urls, (file["file"], wanted)
     assert all(hit.url.startswith("http") for hit in searcher.search("wget", limit=100).hits)

@@ -142,3 +142,15 @@ def test_the_terminal_shows_copies_pages_facets_corrections_and_trends(cli, coll
         assert part in shown
     assert "Did you mean: harbour" in cli("search", "harbuor", "-c", collection).stdout
     assert "2020  1 of 2   50.0%" in cli("trend", "sails", "bridge", "--by", "year", "-c", collection).stdout
+
+
+def test_spellings_of_one_url_are_one_hit_with_one_history(tmp_path):
+    spellings = ["http://isle.test", "http://ISLE.test:80/", "http://isle.test/a/../#top"]
+    texts = [FERRY, BRIDGE, FERRY]
+    build_collection(tmp_path, list(map(Page, spellings, texts, map(june, (2019, 2020, 2021)))))
+    build_index(tmp_path)
+    with Searcher(tmp_path) as searcher:
+        (hit,) = searcher.search("harbour").hits
+        assert (hit.url, hit.matching_versions, hit.versions, hit.copies) == (HOME, 2, 2, ())
+        for url in (HOME, *spellings):
+            assert [seen.version for seen in searcher.history(url)] == [1, 2, 1]
