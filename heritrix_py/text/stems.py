@@ -6,10 +6,10 @@ is also tried in the ways that its end could have been written, and may have sev
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import combinations, compress, product
+from itertools import combinations, compress, filterfalse, product
 from typing import Any
 
 from heritrix_py.text.folding import fold_character
@@ -117,18 +117,27 @@ class Stems:
     def having(self, stems: Set[str], terms: Sequence[str]) -> set[str]:
         """Those of many terms whose `plain` stem is one of `stems`."""
         easy = list(filter(str.isascii, terms))
-        found = set(compress(easy, map(stems.__contains__, map(_folded, self._stemmer.stemWords(easy)))))
-        return found.union(term for term in terms if not term.isascii() and self.plain(term) in stems)
+        found = set(compress(easy, self._are_among(stems, easy)))
+        return found.union(term for term in filterfalse(str.isascii, terms) if self.plain(term) in stems)
+
+    def having_with_accents(self, stems: Set[str], terms: Iterable[str], known: int) -> set[str]:
+        """Those of many terms that have one of `stems` once accents are put in, as for `possible`."""
+        found = set()
+        owners: list[str] = []
+        spellings: list[str] = []
+        for term in terms:
+            if any(self.plain(other) in stems for other in self._harmonised(term)):
+                found.add(term)
+            elif written := self._respelled(term, known):
+                spellings += written
+                owners += [term] * len(written)
+        return found.union(compress(owners, self._are_among(stems, spellings)))
 
     def possible(self, term: str, known: int = 2) -> Iterator[str]:
         """A term's stems under each way to write it. The first `known` letters are not part of an ending."""
         yield self.plain(term)
-        for harmony in self._harmonies:
-            yield self.plain(term.translate(harmony))
-        cut = max(known, len(term) - _LONGEST_ACCENTED_ENDING)
-        start = term[:cut]
-        spellings = [start + ending for ending in _spellings(term[cut:], self._grammar.accented)]
-        yield from map(_folded, set(self._stemmer.stemWords(spellings)))
+        yield from map(self.plain, self._harmonised(term))
+        yield from map(_folded, set(self._stemmer.stemWords(self._respelled(term, known))))
 
     def beginnings(self, term: str, stem: str) -> set[str]:
         """How the words with a term's stem can begin."""
@@ -138,6 +147,20 @@ class Stems:
         for pattern, replacement in self._grammar.changes:
             found |= {re.sub(pattern, replacement, beginning) for beginning in (stem, *found)}
         return found | {prefix + beginning for prefix in self._grammar.prefixes for beginning in found}
+
+    def _harmonised(self, term: str) -> Iterator[str]:
+        return filter(term.__ne__, map(term.translate, self._harmonies))
+
+    def _respelled(self, term: str, known: int) -> list[str]:
+        cut = max(known, len(term) - _LONGEST_ACCENTED_ENDING)
+        return list(map(term[:cut].__add__, _spellings(term[cut:], self._grammar.accented)))
+
+    def _are_among(self, stems: Set[str], words: list[str]) -> Iterator[bool]:
+        """For each word, whether its folded stem is wanted. Folding is dear, so few stems are folded."""
+        stemmed = self._stemmer.stemWords(words)
+        longest = max(map(len, stems))
+        accented = (stem for stem in set(filterfalse(str.isascii, stemmed)) if len(stem) <= longest)
+        return map({*stems, *(stem for stem in accented if _folded(stem) in stems)}.__contains__, stemmed)
 
 
 @cache

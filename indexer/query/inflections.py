@@ -51,7 +51,7 @@ class Inflections:
             if stems.needs_accents:
                 known = max(2, min(map(len, wanted)) - 2)
                 rest = set(candidates[:_MOST_RESPELLED]) - forms
-                forms.update(other for other in rest if not wanted.isdisjoint(stems.possible(other, known)))
+                forms |= stems.having_with_accents(wanted, rest, known)
         return forms
 
     def _scan(self, beginning: str) -> list[str]:
