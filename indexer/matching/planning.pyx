@@ -104,9 +104,9 @@ cdef class Planner:
         self.reads_positions |= finder.positional
         cdef double idf = 0, holders = 0
         for term in terms:
-            if kind is Forms:  # as common as the commonest form
+            if kind is Forms:
                 holders = max(holders, (<Entry>self._entry(term)).holders)
-                idf = self.ranking.idf(holders)
+                idf = self.ranking.idf(query.holders or holders)
             else:
                 idf += self.ranking.idf((<Entry>self._entry(term)).holders)
         return Scored(self.ranking, finder, zone, idf, anchors, is_word)

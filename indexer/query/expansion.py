@@ -52,14 +52,17 @@ def expand(
     segments: Sequence[Segment],
     languages: Iterable[str],
     mask_of: Callable[[Filter | Window], bytes],
+    count: Callable[[str, Query], int] | None = None,
 ) -> Query:
     """The tree that the matcher runs, and that snippets are made from. Raises QueryError.
 
     `languages` are the collection's, commonest first; best as a mapping to their numbers of versions.
     `mask_of` gives a byte for each version ID, not zero where the version passes.
+    `count` says how many versions match a word's tree, and may remember that under the word.
     """
     inflects = _bare_words(query) <= MAX_INFLECTED
-    expanded = _Expansion(tuple(segments), _shares(languages), mask_of, inflects).of(query, (ALWAYS,))
+    expansion = _Expansion(tuple(segments), _shares(languages), mask_of, count, inflects)
+    expanded = expansion.of(query, (ALWAYS,))
     name = _as_title(query)
     return Prefer(expanded, name, _TITLE_BONUS) if name else expanded
 
@@ -112,9 +115,10 @@ class _Expansion:
         segments: tuple[Segment, ...],
         shares: dict[str, float],
         mask_of: Callable[[Filter | Window], bytes],
+        count: Callable[[str, Query], int] | None,
         inflects: bool,
     ) -> None:
-        self._inflects = inflects
+        self._count, self._inflects = count, inflects
         self._segments, self._shares, self._mask_of = segments, shares, mask_of
         self._inflections = inflections_in(segments)
         self._masks: dict[Filter | Window, Among] = {}
@@ -180,17 +184,21 @@ class _Expansion:
         if all(len(forms) == 1 for forms in languages_of):
             return exact
         usual, *others = languages_of
-        found = _any_of(usual, word.field)
-        if others:
-            places = [
-                _one(Or, [self._among(Filter(FilterKind.LANG, code)) for code in languages_of[forms]])
-                for forms in others
-            ]
+        places = [
+            _one(Or, [self._among(Filter(FilterKind.LANG, code)) for code in languages_of[forms]])
+            for forms in others
+        ]
+
+        def tree(field: Field, holders: int) -> Query:
+            found = Forms(usual, field, holders)
             elsewhere = [
-                And((_any_of(forms, word.field), at)) for forms, at in zip(others, places, strict=True)
+                And((Forms(forms, field, holders), at)) for forms, at in zip(others, places, strict=True)
             ]
-            found = Or((And((found, *map(Not, places))), *elsewhere))
-        return Prefer(found, exact, _EXACT_BONUS)
+            return Or((And((found, *map(Not, places))), *elsewhere)) if others else found
+
+        # One rarity serves all languages, or `numbers` would weigh most where it is no form of `number`.
+        holders = self._count(word.text, tree(Field.ANY, 0)) if self._count else 0
+        return Prefer(tree(word.field, holders), exact, _EXACT_BONUS)
 
     def _prefix(self, prefix: Prefix) -> Query:
         terms = sorted(distinct_terms(self._segments, prefix.text, self._completions_left))

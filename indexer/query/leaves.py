@@ -1,12 +1,11 @@
 """What one typed word or phrase asks for. Fields, slop and prefixes are ways to read a leaf."""
 
 import re
-from collections.abc import Iterator
 from urllib.parse import unquote
 
 from heritrix_py.text.tokens import terms_of, tokenize
 from indexer.query.lexer import Kind, Token
-from indexer.query.tree import And, Field, Forms, Near, Or, Phrase, Prefer, Prefix, Query, Term, Word
+from indexer.query.tree import Field, Near, Or, Phrase, Prefix, Query, Term, Word
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
@@ -48,19 +47,3 @@ def _read(token: Token, text: str, field: Field) -> Query:
 def _ends_in_term(text: str) -> bool:
     tokens = tokenize(text)
     return bool(tokens) and tokens[-1][2] == len(text)
-
-
-def wanted_phrases(query: Query) -> Iterator[tuple[str, ...]]:
-    """The runs of terms that a snippet should show: what the query asks for, not what it rules out."""
-    match query:
-        case Term(text, Field.ANY) | Word(text, Field.ANY):
-            yield (text,)
-        case Phrase(terms, Field.ANY):
-            yield terms
-        case Forms(terms, Field.ANY) | Near(terms, _, Field.ANY):
-            yield from ((term,) for term in terms)
-        case And(children) | Or(children):
-            for child in children:
-                yield from wanted_phrases(child)
-        case Prefer(child):
-            yield from wanted_phrases(child)

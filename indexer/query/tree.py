@@ -33,6 +33,8 @@ class Forms:
 
     terms: tuple[str, ...]
     field: Field = Field.ANY
+    holders: int = 0
+    """How many versions have the word in some form. Where 0, it is as rare as its commonest form."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from heritrix_py.errors import BadInput
 from indexer.attributes.table import Attributes
@@ -21,6 +21,7 @@ from indexer.query.windows import ALWAYS, date_window, date_windows, overlap
 from indexer.searching.snapshots import Commit
 
 MOST_STRETCHES = 32
+_MOST_REMEMBERED = 50_000
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,16 @@ def conditions_of(query: Query) -> Iterator[Query]:
 
 def expanded(commit: Commit, parsed: Query) -> Query:
     """A parsed query in the terms and masks of one commit."""
-    return expand(parsed, commit.vocabulary, commit.attributes.languages, lambda node: _mask_of(commit, node))
+    languages = commit.attributes.languages
+    return expand(parsed, commit.vocabulary, languages, partial(_mask_of, commit), partial(_holders, commit))
+
+
+def _holders(commit: Commit, word: str, forms: Query) -> int:
+    if (count := commit.holders.get(word)) is None:
+        if len(commit.holders) >= _MOST_REMEMBERED:
+            commit.holders.clear()
+        count = commit.holders[word] = len(_run(commit.own_words, forms, commit.attributes.captured))
+    return count
 
 
 def versions_matching(commit: Commit, query: Query, allowed: bytes) -> Sequence[int]:
@@ -98,7 +108,7 @@ def versions_matching(commit: Commit, query: Query, allowed: bytes) -> Sequence[
     attributes = commit.attributes
     matched = attributes.version_mask(found)
     doubtful = attributes.both(matched, commit.hiding.own_words_only)
-    confirmed = attributes.version_mask(_run(commit.hiding.matcher, query, doubtful))
+    confirmed = attributes.version_mask(_run(commit.own_words, query, doubtful))
     refuted = attributes.both(doubtful, attributes.all_but(confirmed))
     return attributes.versions_in(attributes.both(matched, attributes.all_but(refuted)))
 

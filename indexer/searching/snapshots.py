@@ -5,7 +5,7 @@ import threading
 from array import array
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
@@ -48,7 +48,11 @@ class Commit:
     matcher: Matcher
     vocabulary: tuple[Segment, ...]
     """The segments, for looking words up: spelling, prefixes and inflections."""
+    own_words: Matcher
+    """A matcher that knows no anchors."""
     hiding: "Hiding | None" = None
+    holders: dict[str, int] = field(default_factory=dict, init=False, compare=False)
+    """For the words asked so far: how many versions have them in some form."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +63,6 @@ class Hiding:
     blocks: BlockList
     own_words_only: bytes
     """The mask of the versions that blocked pages link to. An anchor alone may not make them match."""
-    matcher: Matcher
-    """For those versions: it knows no anchors."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,7 +185,7 @@ def _open_commit(folder: Path, manifest: Manifest, segments: tuple[Segment, ...]
     if missing := manifest.next_version - len(groups):
         groups = memoryview(groups.tobytes() + bytes(4 * missing)).cast("I")
     matcher = Matcher(segments, groups=groups, priors=priors, anchors=links.anchors if links else None)
-    return Commit(folder, manifest, segments, attributes, links, priors, matcher, segments)
+    return Commit(folder, manifest, segments, attributes, links, priors, matcher, segments, Matcher(segments))
 
 
 def _without(whole: Commit, hidden: frozenset[int], blocks: BlockList) -> Commit:
@@ -192,5 +194,5 @@ def _without(whole: Commit, hidden: frozenset[int], blocks: BlockList) -> Commit
     links = VisibleLinks(whole.links, captured, blocks) if whole.links else None
     vocabulary = tuple(cast(Segment, VisibleTerms(segment, captured)) for segment in whole.segments)
     own_words_only = links.named_by_hidden if links else b""
-    hiding = Hiding(whole, blocks, own_words_only, Matcher(whole.segments))
+    hiding = Hiding(whole, blocks, own_words_only)
     return replace(whole, attributes=attributes, links=links, vocabulary=vocabulary, hiding=hiding)

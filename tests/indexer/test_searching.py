@@ -212,3 +212,16 @@ def test_a_snippet_goes_on_past_a_table_of_contents(tmp_path):
         (hit,) = searcher.search("tide tables").hits
     assert hit.snippet == "Tide tables … Each tide is listed here."
     assert [text for text, lit in hit.snippet_parts() if lit] == ["Tide", "tables", "tide"]
+
+
+def test_a_word_is_as_rare_in_a_language_that_knows_none_of_its_forms(tmp_path):
+    english = "<html lang=en><p>The keeper writes down the {} of the ships that pass the light on day {}."
+    german = "<html lang=de><p>Der Wärter schreibt jeden Abend auf, welche Schiffe mit numbers am Turm waren."
+    pages = [Page(f"http://isle.test/{day}", english.format("number", day)) for day in range(20)]
+    pages += [Page("http://isle.test/en", english.format("numbers and numbers", 99))]
+    pages += [Page("http://isle.test/de", german), Page("http://isle.test/other", "<p>Tides")]
+    build_collection(tmp_path, pages)
+    build_index(tmp_path)
+    with Searcher(tmp_path) as searcher:
+        first, second = searcher.search("numbers", limit=2).hits
+    assert [(hit.url[-2:], hit.language) for hit in (first, second)] == [("en", "en"), ("de", "de")]
