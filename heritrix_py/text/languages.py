@@ -1,8 +1,15 @@
 """Which language a text is in. Languages are named by their ISO 639 codes: `en`, `de`, `zh`."""
 
 import re
+import threading
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
+
+from heritrix_py.errors import HeritrixError
+
+if TYPE_CHECKING:
+    from heritrix_py.text.language_model import LanguageModel
 
 SAMPLE_CHARACTERS = 500
 _FEWEST_BYTES = 24
@@ -16,6 +23,23 @@ _NO_LANGUAGE = frozenset({"und", "zxx", "mul", "mis"})
 _ENGLISH = frozenset(
     {"the", "and", "that", "with", "this", "from", "which", "you", "be", "it", "not", "can", "or", "are"}
 )
+_loading = threading.Lock()
+
+
+class Clues(NamedTuple):
+    """What a text shows of its language without the model, so that only one process need load that."""
+
+    likely: str
+    sample: str = ""
+    """Text for the model to judge. Empty if `likely` is the answer."""
+
+    def language(self) -> str:
+        if not self.sample:
+            return self.likely
+        with _loading:
+            model = _model()
+        language, probability = model.classify(self.sample)
+        return (language_code(language) if probability >= _SURE else "") or self.likely
 
 
 def language_code(tag: str | None) -> str:
@@ -30,13 +54,26 @@ def detect_language(text: str, declared: str | None = "") -> str:
     Templates often declare the wrong language, so `declared` counts only where the text leaves doubt.
     With doubt and no declaration, the answer is "".
     """
+    return language_clues(text, declared).language()
+
+
+def language_clues(text: str, declared: str | None = "") -> Clues:
     sample, code = _sample(text), language_code(declared)
-    if len("".join(filter(str.isalpha, sample[:100])).encode()) < _FEWEST_BYTES and len(sample) < 100:
-        return code
-    if _is_plainly_english(sample):
-        return "en"
-    language, probability = _identifier().classify(sample)
-    return (language_code(language) if probability >= _SURE else "") or code
+    if len(sample) < 100 and len("".join(filter(str.isalpha, sample)).encode()) < _FEWEST_BYTES:
+        return Clues(code)
+    return Clues("en") if _is_plainly_english(sample) else Clues(code, sample)
+
+
+@cache
+def load_model_soon() -> None:
+    """Have another thread load the model."""
+
+    def load() -> None:
+        # Whoever needs the model meets the same error, and reports it.
+        with _loading, suppress(HeritrixError):
+            _model()
+
+    threading.Thread(target=load, name="language-model", daemon=True).start()
 
 
 def _sample(text: str) -> str:
@@ -57,7 +94,7 @@ def _is_plainly_english(sample: str) -> bool:
 
 
 @cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+def _model() -> "LanguageModel":
+    from heritrix_py.text.language_model import LanguageModel
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    return LanguageModel()

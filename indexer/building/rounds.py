@@ -13,6 +13,7 @@ from pathlib import Path
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
+from heritrix_py.text.languages import Clues
 from indexer.building.batches import Lost, in_batches, in_shrinking_batches, run_batch
 from indexer.building.fingerprints import Fingerprints
 from indexer.building.reporter import Reporter
@@ -92,7 +93,12 @@ class Round:
         extractions: dict[PayloadKey, Extraction] = {}
         done = 0
         for payload, extraction in self._extract(workers):
-            extractions[payload.url, payload.digest] = extraction
+            if isinstance(extraction, Extracted) and extraction.location:
+                # Settled here, while the workers go on with the next batches.
+                settled = Clues(extraction.clues.language())
+                extractions[payload.url, payload.digest] = extraction._replace(clues=settled)
+            else:
+                extractions[payload.url, payload.digest] = extraction
             done += _cost(payload)
             advance(0.8 * done / self.size)
         self._report.extracted += len(extractions)
@@ -146,7 +152,7 @@ class Round:
                         found.location,
                         found.characters,
                         found.media_type,
-                        found.language,
+                        found.clues.language(),
                     )
                 )
         self._catalog.manifest = replace(self._catalog.manifest, next_version=first + len(versions))

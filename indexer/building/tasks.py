@@ -13,7 +13,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import Content, UnreadableCapture, load_content
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
-from heritrix_py.text.languages import detect_language
+from heritrix_py.text.languages import Clues, language_clues
 from heritrix_py.web.media import is_html
 from indexer.building.workers import OUT_OF_MEMORY, BeginStep
 from indexer.query.leaves import url_words
@@ -49,7 +49,7 @@ class Extracted(NamedTuple):
     problem: str | None
     """Why the text may be only a part."""
     media_type: str
-    language: str
+    clues: Clues
     fingerprint: bytes
 
 
@@ -115,7 +115,7 @@ class Extract:
                 characters=len(document.text),
                 problem=read.problem,
                 media_type=read.media_type,
-                language=_language_of(document),
+                clues=_clues_in(document),
                 fingerprint=read.fingerprint,
             )
 
@@ -166,11 +166,11 @@ def _main_part(page: Document, body: bytes, charset: str | None, url: str) -> Do
     return replace(page, text=main.text if main else "", headings=(), peripheral=())
 
 
-def _language_of(document: Document) -> str:
+def _clues_in(document: Document) -> Clues:
     """Menus are often in the site's language and not the page's, so they count only if there is no more."""
     edges = [0, *(edge for span in document.peripheral for edge in span), len(document.text)]
     main = "\n".join(document.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return detect_language(main.strip() or document.text or document.title, document.language)
+    return language_clues(main.strip() or document.text or document.title, document.language)
 
 
 def _text_digest(document: Document) -> bytes:

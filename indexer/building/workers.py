@@ -6,6 +6,7 @@ caller's main script again. A worker here is a fresh interpreter that reads pick
 
 import contextlib
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -32,6 +33,7 @@ MAX_MEMORY = 2 << 30
 OUT_OF_MEMORY = "reading it took too much memory"
 
 _SECONDS_BETWEEN_LOOKS = 0.05
+_LEEWAY = 1.02
 # There is a worker for each core, so the threads that numpy starts for each core would only compete.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
@@ -215,23 +217,36 @@ def _send(pipe: IO[bytes], message: Any) -> None:
     pipe.flush()
 
 
+class _Steps:
+    """Tells the parent of each step of one task, and ends this process when a step takes too long."""
+
+    def __init__(self, replies: IO[bytes]) -> None:
+        self._replies = replies
+        self._deadline = 0.0
+
+    def begin(self, step: int, seconds: float) -> None:
+        # On Windows the process that the parent started may be only a launcher, so name the real one.
+        _send(self._replies, ("step", (step, seconds, os.getpid())))
+        now = time.monotonic()
+        # Setting the watchdog starts a thread, which costs as much as a small page. So steps share one.
+        if not seconds <= self._deadline - now <= seconds * _LEEWAY:
+            self._deadline = now + seconds * _LEEWAY
+            # It needs no interpreter lock, so it also ends a parser that is stuck in compiled code.
+            faulthandler.dump_traceback_later(seconds * _LEEWAY, exit=True)
+
+
 def serve() -> None:
     """The worker's main loop. It ends when the parent closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     # Whatever a parser prints must not land among the replies.
     os.dup2(2, 1)
-
-    def begin_step(step: int, seconds: float) -> None:
-        # On Windows the process that the parent started may be only a launcher, so name the real one.
-        _send(replies, ("step", (step, seconds, os.getpid())))
-        # This watchdog needs no interpreter lock, so it also ends a parser that is stuck in compiled code.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-
+    # Tasks make many objects and few cycles.
+    gc.set_threshold(30_000)
     requests = cast(BufferedReader, sys.stdin.buffer)
     while requests.peek(1):
         try:
-            reply = ("done", pickle.load(requests).run(begin_step))
+            reply = ("done", pickle.load(requests).run(_Steps(replies).begin))
         except Exception as error:
             reply = ("error", error)
         faulthandler.cancel_dump_traceback_later()

@@ -1,5 +1,9 @@
-import pytest
+from itertools import product
 
+import pytest
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from heritrix_py.text.language_model import LanguageModel
 from heritrix_py.text.languages import detect_language
 
 
@@ -16,3 +20,20 @@ from heritrix_py.text.languages import detect_language
 )
 def test_the_text_decides_and_the_declaration_settles_doubt(text, declared, language):
     assert detect_language(text, declared) == language
+
+
+def test_the_model_is_judged_as_py3langid_judges_it():
+    theirs, ours = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True), LanguageModel()
+    sentences = [
+        "Die Fähre fährt bei Hochwasser nicht.",
+        "LE BAC NE CIRCULE PAS À MARÉE HAUTE.",
+        "Le bac est arre\u0302te\u0301 en e\u0301te\u0301.",
+        "Трајект не плови када је плима висока.",
+        "Trajekt ne plovi kada je plima visoka.",
+        "満潮のときはフェリーは運航しません。",
+        "ferry harbour " * 300,
+    ]
+    for first, second in product(sentences, repeat=2):
+        for text in (first, first[:20] + second[10:]):
+            language, probability = theirs.classify(text)
+            assert ours.classify(text) == (language, pytest.approx(probability, abs=1e-4))
