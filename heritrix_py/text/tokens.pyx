@@ -148,6 +148,15 @@ def terms_of(str text not None):
     return terms
 
 
+def count_tokens(str text not None):
+    """How many terms a text has."""
+    cdef Scanner scanner = Scanner(text)
+    cdef Py_ssize_t count = 0
+    while scanner.advance():
+        count += 1
+    return count
+
+
 def tokenize(str text not None):
     """Each token as (term, start, end), where `text[start:end]` is how it was written."""
     cdef Scanner scanner = Scanner(text)

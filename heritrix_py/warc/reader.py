@@ -98,9 +98,9 @@ def block_chunks(path: Path, record: Record) -> Iterator[bytes]:
 
 def open_archive(path: Path) -> IO[bytes]:
     """Open a file by its final name, though it may still be being written and be renamed at any moment."""
-    for candidate in (path, path.with_name(path.name + OPEN_SUFFIX)):
+    for suffix in ("", OPEN_SUFFIX):
         try:
-            return candidate.open("rb")
+            return open(f"{path}{suffix}", "rb")
         except FileNotFoundError:
             continue
     return path.open("rb")

@@ -18,7 +18,7 @@ from typing import BinaryIO, NamedTuple, Self
 import zstandard
 
 from heritrix_py.extract.document import Anchor, Document
-from heritrix_py.text.tokens import terms_of
+from heritrix_py.text.tokens import count_tokens
 from indexer.errors import IndexDamaged
 from indexer.store.files import new_file_name
 
@@ -53,7 +53,7 @@ class PackWriter:
             "peripheral": document.peripheral,
             "pages": document.pages,
             "characters": [0, *accumulate(map(len, blocks))],
-            "tokens": [0, *accumulate(len(terms_of(block)) for block in blocks[:-1])],
+            "tokens": [0, *accumulate(map(count_tokens, blocks[:-1]))],
             "bytes": [0, *accumulate(map(len, frames))],
         }
         header = self._compress(json.dumps(described, ensure_ascii=False, separators=(",", ":")))

@@ -1,6 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False
 """Lay out the text of a tree parsed from `markup.simplify`, noting where its elements fall."""
 
+cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport Py_UNICODE_ISSPACE, PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 
@@ -18,6 +19,7 @@ cdef dict KINDS = {
 }
 
 
+@cython.final
 cdef class Writer:
     """Builds text with one space or line break between words, and none at either end."""
 
@@ -44,17 +46,20 @@ cdef class Writer:
 
     cdef int write(self, str text, bint keep_lines) except -1:
         cdef Py_UCS4 c
+        cdef Py_ssize_t length = self.length
+        cdef Gap gap = self.gap
         self.reserve(len(text) + 1)  # Only a gap owed from before takes more room than the text.
         for c in text:
             if c <= 32 or (c >= 127 and (c <= 160 or Py_UNICODE_ISSPACE(c))):
-                self.separate(LINE if keep_lines and c in "\n\r\f" else SPACE)
+                gap = LINE if gap == LINE or (keep_lines and c in "\n\r\f") else SPACE
             elif c != 0xAD and c != 0xFEFF:  # A soft hyphen or byte order mark shows nothing.
-                if self.gap != NONE and self.length:
-                    self.characters[self.length] = 10 if self.gap == LINE else 32
-                    self.length += 1
-                self.gap = NONE
-                self.characters[self.length] = c
-                self.length += 1
+                if gap != NONE and length:
+                    self.characters[length] = 10 if gap == LINE else 32
+                    length += 1
+                gap = NONE
+                self.characters[length] = c
+                length += 1
+        self.length, self.gap = length, gap
         return 0
 
     cdef Py_ssize_t word_start(self, Py_ssize_t position) noexcept:
@@ -65,6 +70,7 @@ cdef class Writer:
         return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, self.characters, self.length)
 
 
+@cython.final
 cdef class Flow:
     """A page's text. Positions are character offsets in it, and each list is in the order of end tags."""
 
@@ -77,6 +83,7 @@ cdef class Flow:
 
     cdef Writer writer
     cdef object role_of
+    cdef dict roles
     cdef int in_link, in_preformatted
 
     cdef int write(self, str text) except -1:
@@ -138,16 +145,35 @@ cdef class Flow:
         start = self.writer.word_start(start)
         if kind == HEADING:
             self.headings.append((start, self.writer.length))
-        role = self.role_of(tag, node.attributes)
+        role = self.role(tag, node.attributes)
         if role:
             self.regions.append((role, start, self.writer.length, self.unlinked - unlinked))
         return 0
+
+    cdef role(self, str tag, dict attributes):
+        """Most blocks have a class at most, and a page repeats those."""
+        if len(attributes) > ("class" in attributes):
+            return self.role_of(tag, attributes)
+        key = tag, attributes.get("class")
+        role = self.roles.get(key)
+        if role is None:
+            role = self.roles[key] = self.role_of(tag, attributes)
+        return role
+
+    def anchors(self, list targets not None, str own_url, Py_ssize_t longest, anchor_type):
+        cdef dict found = {}
+        cdef Py_ssize_t start, end
+        for (_, start, end), target in zip(self.links, targets, strict=True):
+            if target is not None and target != own_url:
+                found[target, self.text[start : min(end, start + longest)].replace("\n", " ")] = None
+        new = tuple.__new__
+        return tuple([new(anchor_type, pair) for pair in found])
 
 
 def read_flow(root, role_of):
     """Read a tree. A block becomes a region when `role_of(tag, attributes)` is not zero."""
     cdef Flow flow = Flow()
-    flow.writer, flow.role_of = Writer(), role_of
+    flow.writer, flow.role_of, flow.roles = Writer(), role_of, {}
     flow.headings, flow.links, flow.regions, flow.metadata = [], [], [], []
     flow.read_children(root)
     flow.text = flow.writer.result()

@@ -13,6 +13,8 @@ from heritrix_py.extract.documents.flow import Flow, read_flow, tidy
 from heritrix_py.extract.documents.markup import simplify
 from heritrix_py.extract.documents.periphery import find_peripheral, role_of
 from heritrix_py.extract.documents.spans import merge_spans
+from heritrix_py.extract.references import LinkKind, Syntax, place
+from heritrix_py.extract.scanner.resolving import resolve_all
 from heritrix_py.web.charsets import decode_text, sniff_charset
 from heritrix_py.web.urls import resolve
 
@@ -21,6 +23,7 @@ MAX_ANCHOR_TEXT = 300
 _MAX_BASE = 2048
 """A longer <base> is ignored, because every link on the page would repeat it."""
 
+_LINK = place("a/@href", LinkKind.NAVIGATION, Syntax.HTML)
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3}(?:-[a-z0-9]{1,8}){0,4})\s*(?:,|$)")
 
 
@@ -47,18 +50,13 @@ def extract_html(body: bytes, charset_label: str | None, url: str, xhtml: bool =
 
 def _anchors(flow: Flow, url: str, charset: str) -> tuple[Anchor, ...]:
     base = _base(flow, url, charset)
-    text = flow.text
-    targets: dict[str, str | None] = {}
-    pairs: dict[tuple[str, str], None] = {}
-    for href, start, end in flow.links:
-        reference, mark, _ = href.partition("#")
-        reference += mark  # A space before the "#" is part of the path; one at the very end is not.
-        if reference not in targets:
-            targets[reference] = resolve(reference, base, charset)
-        target = targets[reference]
-        if target is not None and target != url:
-            pairs[target, text[start : min(end, start + MAX_ANCHOR_TEXT)].replace("\n", " ")] = None
-    return tuple(map(Anchor._make, pairs))
+    if base == url == resolve(url):
+        targets = resolve_all([(0, 0, href, _LINK) for href, _, _ in flow.links], base, charset)
+    else:
+        # `resolve_all` needs a base in normal form, and passes over "#top", which here leads elsewhere.
+        known = {href: resolve(href, base, charset) for href in {href for href, _, _ in flow.links}}
+        targets = [known[href] for href, _, _ in flow.links]
+    return flow.anchors(targets, url, MAX_ANCHOR_TEXT, Anchor)
 
 
 def _base(flow: Flow, url: str, charset: str) -> str:

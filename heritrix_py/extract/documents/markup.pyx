@@ -11,6 +11,7 @@ The bound holds by construction: every "<" in the output starts a tag that was w
 element that leaves our stack gets an end tag, so the parser's stack never holds more than ours.
 """
 
+cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from libc.string cimport memchr, memcpy
 
@@ -39,6 +40,8 @@ cdef class Rule:
 
 
 cdef dict RULES = {}
+# For each first letter, a bit for each length of name in RULES. It spares most inline elements the look-up.
+cdef unsigned int[32] LENGTHS
 
 
 def define(str names, Treatment treatment, int rank=0, int reach=0, bint follows=False, str family=None):
@@ -47,6 +50,7 @@ def define(str names, Treatment treatment, int rank=0, int reach=0, bint follows
         rule = RULES[name.encode()] = Rule()
         rule.treatment, rule.name, rule.family = treatment, name.encode(), family or name
         rule.rank, rule.reach, rule.follows = rank, reach, follows
+        LENGTHS[ord(name[0]) & 31] |= 1 << len(name)
 
 
 define("a", KEEP, rank=0, reach=1, follows=True)
@@ -80,6 +84,8 @@ define("math svg", FOREIGN)
 cdef Rule LINK = RULES[b"a"]
 cdef Rule HEADING = RULES[b"h1"]
 cdef Rule TEMPLATE = RULES[b"template"]
+cdef Rule PRE = RULES[b"pre"]
+cdef Rule LISTING = RULES[b"listing"]
 # <a> is a formatting element, which the parser would copy into every later paragraph until it is closed.
 LINK.name = b"span"
 # These two hold their content apart as tables and cells do, but never move misplaced text.
@@ -107,6 +113,7 @@ cdef inline bint ends_name(unsigned char c) noexcept:
     return is_space(c) or c == c'/' or c == c'>'
 
 
+@cython.final
 cdef class Simplifier:
     """One pass over a page. `source` is a bytes object's buffer, so `source[size]` is a readable NUL."""
 
@@ -116,7 +123,8 @@ cdef class Simplifier:
     cdef list open_rules
     cdef list attributes  # Of the tag last read: the wanted ones, as they were written.
     cdef bint xhtml, self_closing, has_href, has_root, too_deep
-    cdef int foreign_depth
+    cdef int foreign_depth, preformatted_depth
+    cdef Py_ssize_t boundary  # Where in the output a block last began or ended. White space there shows nothing.
 
     cdef int write(self, const char* data, Py_ssize_t length) except -1:
         if self.written + length > len(self.output):
@@ -175,6 +183,9 @@ cdef class Simplifier:
     cdef int copy_text(self, Py_ssize_t end) except -1:
         """Copy text, keeping "&" and "copy" from joining into a reference when a tag between them goes."""
         cdef Py_ssize_t i = end - 1
+        if self.written == self.boundary and not self.preformatted_depth:
+            while self.at < end and is_space(self.source[self.at]):
+                self.at += 1
         self.write(self.source + self.at, end - self.at)
         while i >= self.at and (is_letter(self.source[i]) or self.source[i] in b"#0123456789"):
             i -= 1
@@ -194,9 +205,10 @@ cdef class Simplifier:
         cdef Py_ssize_t end = start
         while end < self.size and not ends_name(self.source[end]):
             end += 1
-        cdef bytes name = self.name_between(start, end)
-        cdef Rule rule = RULES.get(name)
-        self.read_attributes(end, rule is not None and not is_end)
+        cdef Rule rule = None
+        if end - start < 16 and LENGTHS[self.source[start] & 31] >> (end - start) & 1:
+            rule = RULES.get(self.name_between(start, end))
+        self.read_attributes(end, rule is not None and not is_end, rule is LINK)
         if self.at > self.size:
             return 0  # The source ends inside the tag.
         if rule is None:
@@ -212,12 +224,13 @@ cdef class Simplifier:
             self.start_tag(rule)
         return 0
 
-    cdef int read_attributes(self, Py_ssize_t i, bint collect) except -1:
+    cdef int read_attributes(self, Py_ssize_t i, bint collect, bint only_href) except -1:
         """Move past the ">" that ends a tag."""
         cdef const char* source = self.source
         cdef Py_ssize_t start, end
         self.has_href = self.self_closing = False
-        del self.attributes[:]
+        if collect and self.attributes:
+            del self.attributes[:]
         while i < self.size and source[i] != c'>':
             if is_space(source[i]) or source[i] == c'/':
                 self.self_closing = source[i] == c'/' and source[i + 1] == c'>'
@@ -232,11 +245,13 @@ cdef class Simplifier:
                 i += 1
             if source[i] == c'=':
                 i = self.value_end(i + 1)
-            if collect:
-                name = self.name_between(start, end)
-                if name in ATTRIBUTES:
-                    self.attributes.append(source[start:i])
-                    self.has_href |= name == b"href"
+            if not collect:
+                continue
+            if end - start == 4 and self.reads(start, b"href"):
+                self.has_href = True
+            elif only_href or self.name_between(start, end) not in ATTRIBUTES:
+                continue
+            self.attributes.append(source[start:i])
         self.at = i + 1
         return 0
 
@@ -291,6 +306,9 @@ cdef class Simplifier:
         if len(self.open_rules) < limit:
             self.open_rules.append(rule)
             self.write_start(rule)
+            self.preformatted_depth += rule is PRE or rule is LISTING
+            if rule is not LINK and rule is not TEMPLATE:
+                self.boundary = self.written
         elif rule is not LINK:
             self.too_deep = True
             self.put(b"<br>")
@@ -304,9 +322,7 @@ cdef class Simplifier:
             other = <Rule>self.open_rules[depth]
             if other.family is rule.family:
                 while len(self.open_rules) > depth:
-                    self.put(b"</")
-                    self.put((<Rule>self.open_rules.pop()).name)
-                    self.put(b">")
+                    self.write_end(<Rule>self.open_rules.pop())
                 return True
             if other.rank > rule.reach:
                 break
@@ -319,6 +335,16 @@ cdef class Simplifier:
             self.put(b" ")
             self.put(<bytes>attribute)
         return self.put(b">")
+
+    cdef int write_end(self, Rule rule) except -1:
+        self.write(b"</", 2)
+        self.put(rule.name)
+        self.write(b">", 1)
+        self.preformatted_depth -= rule is PRE or rule is LISTING
+        # The parser may have ended a heading earlier, and then ignores this tag.
+        if rule is not LINK and rule is not TEMPLATE and rule.family is not HEADING.family:
+            self.boundary = self.written
+        return 0
 
     cdef int read_text_element(self, Rule rule) except -1:
         """Move to the end tag of an element whose content is not markup."""
