@@ -1,4 +1,4 @@
-"""Prepare for the text while the coordinator is still reading the archives, when other cores would be idle."""
+"""Prepare for the text while the coordinator is still reading the archives, and other cores are idle."""
 
 from dataclasses import dataclass
 from importlib import import_module
