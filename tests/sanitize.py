@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 COPY = ROOT / "build/sanitize"
 FOLDERS = ("heritrix_py", "indexer", "replay", "profiles", "tests")
 KERNEL_TESTS = (
+    "tests/text/test_languages.py",
     "tests/text/test_tokens.py",
     "tests/extract/scanner",
     "tests/extract/test_documents.py",

@@ -34,7 +34,7 @@ class LanguageModel:
 
     def __init__(self) -> None:
         package = find_spec("py3langid")
-        path = Path(package and package.origin or "py3langid/__init__.py").parent / "data" / "model.npz.xz"
+        path = Path((package and package.origin) or "py3langid/__init__.py").parent / "data" / "model.npz.xz"
         try:
             arrays = _arrays_in(_Unpacker(path.read_bytes()))
             self._scorer = Scorer(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -98,11 +99,10 @@ def block_chunks(path: Path, record: Record) -> Iterator[bytes]:
 
 def open_archive(path: Path) -> IO[bytes]:
     """Open a file by its final name, though it may still be being written and be renamed at any moment."""
-    for suffix in ("", OPEN_SUFFIX):
-        try:
-            return open(f"{path}{suffix}", "rb")
-        except FileNotFoundError:
-            continue
+    with suppress(FileNotFoundError):
+        return path.open("rb")
+    with suppress(FileNotFoundError):
+        return path.with_name(path.name + OPEN_SUFFIX).open("rb")
     return path.open("rb")
 
 

@@ -29,7 +29,7 @@ from indexer.building.tasks import (
     Unreadable,
 )
 from indexer.building.workers import Workers
-from indexer.store.catalog_writer import CatalogWriter
+from indexer.store.catalog_writer import CatalogWriter, KnownText
 
 _MOST_CAPTURES = 50_000
 # Some seconds of work, which is the most that a killed build loses.
@@ -62,7 +62,7 @@ class Round:
         self._fingerprints = Fingerprints(captures)
         self._sightings: list[Sighting] = []
         self._unread: dict[PayloadKey, Payload] = {}
-        self._texts: dict[str, dict[bytes, int]] = {}
+        self._texts: dict[str, dict[bytes, KnownText]] = {}
         self.size = 0
         """The cost of the payloads to read, in stored bytes."""
 
@@ -78,7 +78,8 @@ class Round:
         elif self._catalog.payload(url, digest) is None:
             if url not in self._texts:
                 self._texts[url] = self._catalog.texts_of(url)
-            self._unread[key] = Payload(url, digest, [sighting.holder], frozenset(self._texts[url]))
+            known = {text: location for text, (_, location) in self._texts[url].items()}
+            self._unread[key] = Payload(url, digest, [sighting.holder], known)
             self.size += _cost(self._unread[key])
 
     def is_full(self, workers: int) -> bool:
@@ -143,7 +144,8 @@ class Round:
         for url, digest in self._unread:
             found = extractions[url, digest]
             if isinstance(found, Extracted) and found.location and found.text_digest not in self._texts[url]:
-                number = self._texts[url][found.text_digest] = first + len(versions)
+                number = first + len(versions)
+                self._texts[url][found.text_digest] = KnownText(number, found.location)
                 versions.append(
                     NewVersion(
                         number,
@@ -191,13 +193,14 @@ class Round:
             if isinstance(found, Textless):
                 self._catalog.add_payload((url, digest), holder, found.fingerprint, None, found.reason)
             elif isinstance(found, Extracted):
-                version = self._texts[url][found.text_digest]
+                version, location = self._texts[url][found.text_digest]
                 self._catalog.add_payload(
                     (url, digest),
                     holder,
                     found.fingerprint,
                     None if version in lost else version,
                     lost.get(version),
+                    found.links if found.links != location else None,
                 )
                 if found.problem:
                     self._reporter.partly_read(url, self._unread[url, digest].holders[0], found.problem)

@@ -8,7 +8,14 @@ from indexer.errors import IndexDamaged
 from indexer.segments.reader import Segment
 from indexer.store.catalog import catalog_errors
 from indexer.store.catalog_writer import CatalogWriter, create_catalog
-from indexer.store.editions import Editions, new_edition, read_editions, remove_other_editions, write_editions
+from indexer.store.editions import (
+    Editions,
+    new_edition,
+    read_editions,
+    remove_other_editions,
+    upgrade_editions,
+    write_editions,
+)
 
 
 @contextmanager
@@ -30,6 +37,7 @@ def open_target(
         # With nothing older to answer from, the new edition is searched while it grows.
         editions = Editions(editions.current, name, text) if editions.current else Editions(name, None, text)
         write_editions(folder, editions)
+    upgrade_editions(folder, editions)
     remove_other_editions(folder, editions)
 
     with catalog_errors(folder / name), closing(CatalogWriter(folder / name)) as catalog:

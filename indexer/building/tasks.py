@@ -37,14 +37,16 @@ class Payload(NamedTuple):
     digest: str
     holders: list[Capture]
     """The captures that store it. Any one that can be read will do."""
-    known_texts: frozenset[bytes]
-    """The digests of the texts that the URL already has, which need not be stored again."""
+    known_texts: dict[bytes, TextLocation]
+    """The texts that the URL already has, which need not be stored again, by their digests."""
 
 
 class Extracted(NamedTuple):
     text_digest: bytes
     location: TextLocation | None
     """None if the URL already had this text."""
+    links: TextLocation
+    """Where its anchors are stored: with its text, unless that was stored with others."""
     characters: int
     problem: str | None
     """Why the text may be only a part."""
@@ -76,6 +78,27 @@ class _Read(NamedTuple):
     fingerprint: bytes
 
 
+class _Shelf:
+    """Stores each text of a URL once. Of a page that repeats one with other links, it stores the anchors."""
+
+    def __init__(self, pack: PackWriter, earlier: PackReader) -> None:
+        self._pack = pack
+        self._earlier = earlier
+        self._stored: dict[tuple[str, bytes], tuple[TextLocation, int]] = {}
+
+    def put(self, payload: Payload, digest: bytes, read: _Read) -> tuple[TextLocation | None, TextLocation]:
+        """Where the text is, unless an earlier round stored it, and where the anchors are."""
+        anchors, key = read.document.anchors, (payload.url, digest)
+        if text := payload.known_texts.get(digest):
+            location, same = None, tuple(map(tuple, self._earlier.open(text).anchors())) == anchors
+        else:
+            if key not in self._stored:
+                self._stored[key] = self._pack.add(read.document, read.media_type), hash(anchors)
+            text, anchors_hash = self._stored[key]
+            location, same = text, anchors_hash == hash(anchors)
+        return location, text if same else self._pack.add(Document("", "", anchors=anchors), read.media_type)
+
+
 @dataclass(frozen=True, slots=True)
 class Extract:
     """Turn payloads into one pack of stored text. Each payload is a step."""
@@ -90,15 +113,15 @@ class Extract:
         with (
             closing(CaptureIndex(Collection.open(self.collection), with_blocked=True)) as captures,
             PackWriter(self.folder) as pack,
+            closing(PackReader(self.folder)) as earlier,
         ):
-            extractions = list(self._extractions(captures, pack, begin_step))
+            extractions = list(self._extractions(captures, _Shelf(pack, earlier), begin_step))
             begin_step(len(self.payloads), _SECONDS_TO_WRITE)
         return extractions
 
     def _extractions(
-        self, captures: CaptureIndex, pack: PackWriter, begin_step: BeginStep
+        self, captures: CaptureIndex, shelf: _Shelf, begin_step: BeginStep
     ) -> Iterator[Extraction]:
-        stored: dict[tuple[str, bytes], TextLocation] = {}
         for step, payload in enumerate(self.payloads):
             begin_step(step, self.seconds)
             read = _read_document(captures, payload, self.main_only)
@@ -107,11 +130,11 @@ class Extract:
                 continue
             document = read.document
             digest = _text_digest(document)
-            if digest not in payload.known_texts and (payload.url, digest) not in stored:
-                stored[payload.url, digest] = pack.add(document, read.media_type)
+            location, links = shelf.put(payload, digest, read)
             yield Extracted(
                 text_digest=digest,
-                location=stored.get((payload.url, digest)),
+                location=location,
+                links=links,
                 characters=len(document.text),
                 problem=read.problem,
                 media_type=read.media_type,

@@ -14,6 +14,7 @@ from indexer.attributes.extending import Described, extended
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import from_moment
 from indexer.errors import IndexDamaged
+from indexer.store import relinking
 from indexer.store.attribute_files import open_attributes, write_attributes
 from indexer.store.catalog import FILE, SCHEMA, connect, read_manifest, version_checksum
 from indexer.store.files import sync_folder
@@ -34,6 +35,12 @@ class KnownPayload(NamedTuple):
     reason: str | None
     holder: int
     fingerprint: bytes | None
+    has_other_links: bool
+
+
+class KnownText(NamedTuple):
+    version: int
+    location: TextLocation
 
 
 def create_catalog(folder: Path, capture_index: str) -> None:
@@ -53,7 +60,9 @@ class CatalogWriter:
         self._database = connect(folder, "mode=rw")
         try:
             # Replaced files are deleted straight after a commit, so it must be on disk by then.
-            self._database.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = -32000; BEGIN")
+            self._database.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = -32000")
+            # A catalog of format 1 lacks these tables.
+            self._database.executescript(f"BEGIN; {relinking.SCHEMA} COMMIT; BEGIN")
             self.manifest = self._committed = Manifest.from_json(read_manifest(self._database))
             self._attributes = open_attributes(folder, self.manifest)
             (self._staged,) = self._database.execute(
@@ -63,25 +72,26 @@ class CatalogWriter:
             self._database.close()
             raise
         self._published = self._attributes.log.size()
+        self._relinking = relinking.Relinking(self._database)
 
     def payload(self, url: str, digest: str) -> KnownPayload | None:
         row = self._database.execute(
-            "SELECT payloads.id, version, reason, holder, fingerprint"
+            "SELECT payloads.id, version, reason, holder, fingerprint,"
+            " payloads.id IN (SELECT payload FROM other_links)"
             " FROM payloads JOIN urls ON urls.id = payloads.url"
             " WHERE urls.url = ? AND digest = ?",
             (url, digest),
         ).fetchone()
         return KnownPayload(*row) if row else None
 
-    def texts_of(self, url: str) -> dict[bytes, int]:
-        """A URL's version IDs, by the digest of their text."""
-        return dict(
-            self._database.execute(
-                "SELECT text_digest, versions.id FROM versions JOIN urls ON urls.id = versions.url"
-                " WHERE urls.url = ?",
-                (url,),
-            )
+    def texts_of(self, url: str) -> dict[bytes, KnownText]:
+        """A URL's versions, by the digest of their text."""
+        rows = self._database.execute(
+            "SELECT text_digest, versions.id, pack, offset FROM versions JOIN urls ON urls.id = versions.url"
+            " WHERE urls.url = ?",
+            (url,),
         )
+        return {digest: KnownText(version, TextLocation(*text)) for digest, version, *text in rows}
 
     def add_version(
         self, version: int, url: str, text_digest: bytes, text: TextLocation, media_type: str, language: str
@@ -96,7 +106,7 @@ class CatalogWriter:
 
     def add_packs(self, names: Iterable[str]) -> None:
         sizes = [(name, (self.folder / name).stat().st_size) for name in names]
-        self._database.executemany("INSERT INTO packs VALUES (?, ?)", sizes)
+        self._database.executemany("INSERT OR IGNORE INTO packs VALUES (?, ?)", sizes)
 
     def add_payload(
         self,
@@ -105,13 +115,20 @@ class CatalogWriter:
         fingerprint: bytes | None,
         version: int | None,
         reason: str | None,
+        other_links: TextLocation | None = None,
     ) -> None:
-        """Note what came of reading a payload, whose `key` is its URL and its digest."""
+        """Note what came of reading a payload, whose `key` is its URL and its digest.
+
+        `other_links` holds its anchors, if the version's text is stored with others.
+        """
         url, digest = key
-        self._database.execute(
+        added = self._database.execute(
             "INSERT INTO payloads VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             (self._url_number(url), digest, holder, fingerprint, version, reason),
         )
+        if other_links and version is not None:
+            self._relinking.add_payload(added.lastrowid or 0, version, other_links)
+            self.add_packs([other_links.pack])
 
     def add_capture(self, capture: int, original: int | None, payload: KnownPayload, timestamp: str) -> None:
         self._database.execute(
@@ -119,6 +136,8 @@ class CatalogWriter:
             (capture, original, payload.id, payload.version, timestamp),
         )
         self._staged += payload.version is not None
+        if payload.has_other_links and payload.version is not None:
+            self._relinking.add_capture(capture, payload.id, payload.version)
 
     def remove_captures(self, captures: list[int]) -> int:
         """Forget captures, and count those that were searchable. Their revisits wait for another original."""
@@ -169,11 +188,13 @@ class CatalogWriter:
 
     def remove_orphans(self) -> None:
         """Forget the orphans. The same commit must take them out of the segments."""
+        self._relinking.remove_orphans()
         for statement in (
             "DELETE FROM payloads WHERE version IN orphans AND url IN"
             " (SELECT url FROM versions WHERE id IN orphans)",
             "DELETE FROM versions WHERE id IN orphans",
-            "DELETE FROM packs WHERE name NOT IN (SELECT pack FROM versions)",
+            "DELETE FROM packs WHERE name NOT IN"
+            " (SELECT pack FROM versions UNION SELECT pack FROM other_links)",
             "DELETE FROM orphans",
         ):
             self._database.execute(statement)
@@ -188,10 +209,17 @@ class CatalogWriter:
         ).fetchone()
         return urls, versions
 
+    def choose_links(self) -> bool:
+        """Follow the published captures in `located_versions`, and say whether any version's links moved."""
+        return self._relinking.choose(self._attributes)
+
     def located_versions(self) -> Iterator[tuple[int, str, TextLocation]]:
-        """Each version's ID, URL and text."""
+        """Each version's ID, URL, and where its anchors are stored."""
         rows = self._database.execute(
-            "SELECT versions.id, urls.url, pack, offset FROM versions JOIN urls ON urls.id = versions.url"
+            "SELECT versions.id, urls.url, coalesce(other.pack, versions.pack),"
+            " coalesce(other.offset, versions.offset) FROM versions JOIN urls ON urls.id = versions.url"
+            " LEFT JOIN chosen_links ON chosen_links.version = versions.id"
+            " LEFT JOIN other_links AS other USING (payload) ORDER BY versions.id"
         )
         return ((version, url, TextLocation(*text)) for version, url, *text in rows)
 

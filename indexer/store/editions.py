@@ -17,7 +17,7 @@ from heritrix_py.errors import HeritrixError
 from indexer.errors import IndexDamaged
 from indexer.store.files import sync_folder, write_file
 
-FORMAT = 1
+FORMAT = 2
 """Covers this file, the catalog, the attributes and the text packs. Segments carry their own."""
 
 TEXT_CHOICES = "full", "main"
@@ -76,6 +76,12 @@ def write_editions(folder: Path, editions: Editions) -> None:
     write_file(draft, json.dumps({"format": FORMAT} | asdict(editions)).encode())
     draft.replace(folder / _FILE)
     sync_folder(folder)
+
+
+def upgrade_editions(folder: Path, editions: Editions) -> None:
+    """Keep older programs from an index that a build is about to bring to this format."""
+    if json.loads((folder / _FILE).read_bytes())["format"] < FORMAT:
+        write_editions(folder, editions)
 
 
 def remove_other_editions(folder: Path, editions: Editions) -> None:
