@@ -20,6 +20,8 @@ _FIELD = re.compile(rf"(?ai:title|url|{'|'.join(FILTER_NAMES)}):(?=[^\s):])")
 _SLOP = re.compile(r"~([^\s()]*)")
 MAX_SLOP = 1_000
 _MINUS = re.compile(r"-(?=[^\s)-])")
+# Other search boxes take a plus for "needed", and pasted lists put brackets before their quotes.
+_IDLE_SIGNS = re.compile(rf"\+(?=[\w(])|[+\[{{<]+(?=[{_QUOTES}].*[{_QUOTES}])")
 
 
 class Kind(Enum):
@@ -76,6 +78,8 @@ def tokens_of(query: str) -> Iterator[Token]:
                 at = end
             elif query[at:].strip():
                 raise error_at(query, start, "this quotation mark is never closed. Close it or remove it.")
+        elif start != value_start and (signs := _IDLE_SIGNS.match(query, start)):
+            at = signs.end()
         elif _MINUS.match(query, start):
             yield Token(Kind.MINUS, character, start)
         elif start != value_start and (field := _FIELD.match(query, start)):

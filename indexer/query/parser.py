@@ -96,6 +96,7 @@ class _Parser:
         self._any_word = any_word
         self._at = 0
         self._field = "any"
+        self._excluding = False
         self._filters = 0
 
     def choice(self, depth: int) -> Query:
@@ -133,7 +134,9 @@ class _Parser:
         if depth > MAX_DEPTH:
             raise error_at(self._query, token.position, f"it is nested more than {MAX_DEPTH} deep.")
         if token.kind in (Kind.NOT, Kind.MINUS):
+            outer_excluding, self._excluding = self._excluding, True
             child = self._unary(depth + 1)
+            self._excluding = outer_excluding
             return child.child if isinstance(child, Not) else Not(child)
         if token.kind is Kind.OPEN:
             inside = self.choice(depth + 1)
@@ -144,9 +147,9 @@ class _Parser:
             inside = self._unary(depth + 1)
             self._field = outer
             return inside
-        return (
-            self._filter(token) if self._field in FILTER_NAMES else leaf_of(token, Field[self._field.upper()])
-        )
+        if self._field in FILTER_NAMES:
+            return self._filter(token)
+        return leaf_of(token, Field[self._field.upper()], self._any_word and not self._excluding)
 
     def _filter(self, token: Token) -> Query:
         self._filters += 1

@@ -1,5 +1,6 @@
 """Spelling corrections from the index's own terms."""
 
+import re
 import string
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,8 @@ MAX_CORRECTIONS = 5
 _SHORTEST, _LONGEST = 3, 30
 _SHORTEST_WITH_TWO_SLIPS = 6
 _MOST_COMPARED = 5_000
+_OUR_FIELDS = {"filetype": "type", "intitle": "title", "inurl": "url", "domain": "site", "language": "lang"}
+_OTHERS_FIELD = re.compile(rf"(?<![^\s(-])(?:{'|'.join(_OUR_FIELDS)})(?=:\S)")
 
 
 def suggest(query: str, segments: Sequence[Segment]) -> str | None:
@@ -25,6 +28,7 @@ def suggest(query: str, segments: Sequence[Segment]) -> str | None:
 
     A word gives way to the commonest term one slip away, or failing that two. All else stays as typed.
     """
+    query, typed = _OTHERS_FIELD.sub(lambda field: _OUR_FIELDS[field[0]], query), query
     try:
         parse_query(query)
     except QueryError:
@@ -40,7 +44,7 @@ def suggest(query: str, segments: Sequence[Segment]) -> str | None:
         if better := _commonest(_one_slip_from(term, segments), segments) or _two_slips_from(term, segments):
             written = _as_typed(better, term, query[start : start + length])
             corrected = corrected[:start] + written + corrected[start + length :]
-    return None if corrected == query else corrected
+    return None if corrected == typed else corrected
 
 
 def _wanted_text(query: str) -> Iterator[Token]:

@@ -4,8 +4,10 @@ from bisect import bisect_right
 
 from indexer.attributes.hit_set import HitSet
 from indexer.errors import IndexDamaged
+from indexer.query.tree import Query
 from indexer.results import Copy, Hit, Results, Sort, period_label
 from indexer.searching.matching import Matching
+from indexer.searching.names import favouring_named
 from indexer.searching.snapshots import Snapshot
 from indexer.searching.snippets import Snippets
 from indexer.store.catalog import VersionEntry
@@ -14,12 +16,17 @@ MOST_COPIES = 100
 """How many of its copies a hit lists. An error page can have a million."""
 
 
-def page_of_results(snapshot: Snapshot, matching: Matching, sort: Sort, limit: int, offset: int) -> Results:
+def page_of_results(
+    snapshot: Snapshot, typed: str, matching: Matching, sort: Sort, limit: int, offset: int
+) -> Results:
     """The `limit` hits after the first `offset`, with the counts of them all."""
     hit_set = matching.attributes.hits(matching.versions, matching.span, priors=snapshot.commit.priors)
     hits: tuple[Hit, ...] = ()
     if limit and offset < hit_set.total:
-        hits = _Page(snapshot, matching, hit_set, sort).hits(offset, min(offset + limit, hit_set.total))
+        ranking = favouring_named(snapshot, typed, matching.query, hit_set.allowed)
+        hits = _Page(snapshot, matching, ranking, hit_set, sort).hits(
+            offset, min(offset + limit, hit_set.total)
+        )
     facets = hit_set.facets()
     counts = {
         "site": dict(facets.sites),
@@ -40,9 +47,12 @@ def entry_of(snapshot: Snapshot, version: int) -> VersionEntry:
 
 
 class _Page:
-    def __init__(self, snapshot: Snapshot, matching: Matching, hit_set: HitSet, sort: Sort) -> None:
+    def __init__(
+        self, snapshot: Snapshot, matching: Matching, ranking: Query, hit_set: HitSet, sort: Sort
+    ) -> None:
         self._snapshot = snapshot
         self._matching = matching
+        self._ranking = ranking
         self._hit_set = hit_set
         self._sort = sort
         self._snippets = Snippets(matching.query, snapshot.commit.segments)
@@ -57,7 +67,7 @@ class _Page:
         return tuple(self._hit(version, score) for version, score in shown)
 
     def _ranked(self, limit: int, allowed: bytes) -> list[tuple[int, float]]:
-        return self._snapshot.commit.matcher.search(self._matching.query, limit, allowed=allowed).hits
+        return self._snapshot.commit.matcher.search(self._ranking, limit, allowed=allowed).hits
 
     def _hit(self, version: int, score: float) -> Hit:
         snapshot = self._snapshot

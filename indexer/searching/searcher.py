@@ -51,7 +51,8 @@ class Searcher:
         parsed = parse_query(query, any_word)
 
         def answer(snapshot: Snapshot) -> Results:
-            results = page_of_results(snapshot, find_matching(snapshot.commit, parsed), sort, limit, offset)
+            matching = find_matching(snapshot.commit, parsed)
+            results = page_of_results(snapshot, query, matching, sort, limit, offset)
             if results.total:
                 return results
             return replace(results, correction=_correction(snapshot.commit, query, any_word))

@@ -115,8 +115,11 @@ def _is_peripheral(text: StoredText, offset: int) -> bool:
 
 
 def _start_of_main_content(text: StoredText) -> int:
-    start = _past_menus(text.peripheral, 0)
-    return start if start < len(text) - 1 else 0
+    """The first stretch between menus that is more than a motto or a notice; failing that, the longest."""
+    starts = [0, *(end for _, end in text.peripheral)]
+    ends = [*(start for start, _ in text.peripheral), len(text)]
+    start, end = max(zip(starts, ends, strict=True), key=lambda span: min(span[1] - span[0], _LEAD))
+    return start if end - start > 1 else 0
 
 
 def _past_menus(peripheral: Sequence[Sequence[int]], start: int) -> int:
