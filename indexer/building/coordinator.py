@@ -230,11 +230,18 @@ class _Build:
         if manifest.linked_at == manifest.state:
             return
         self._tell(Progress("links", 0, 0))
-        # The last graph is only added to, so it is of no use once a version in it has other links.
-        relinked = self._catalog.choose_links()
+        self._catalog.choose_links()
         sources = starmap(LinkSource, self._catalog.located_versions())
-        previous = LinkFiles(*manifest.links) if manifest.links and not relinked else None
-        files = invert_links(self._collection, self._catalog.folder, sources, manifest.next_version, previous)
+        previous = LinkFiles(*manifest.links) if manifest.links else None
+        files = invert_links(
+            self._collection,
+            self._catalog.folder,
+            sources,
+            manifest.next_version,
+            previous,
+            run=lambda tasks: self._pool.map(self._pool.run, tasks),
+            side_by_side=self._pool.count > 1,
+        )
         self._catalog.manifest = replace(manifest, links=files, linked_at=manifest.state)
         self._catalog.commit()
 

@@ -108,20 +108,19 @@ def _show_inlinks(graph: Graph, typed: str, limit: int | None, as_json: bool) ->
     page = graph.page(url)
     if page is None:
         raise HeritrixError(f"{url} is not in the index, and no indexed page links to it.")
-    found = graph.links_to(url)
-    shown = found[: _DEFAULT_INLINKS if limit is None and not as_json else limit]
+    shown = graph.links_to(url, _DEFAULT_INLINKS if limit is None and not as_json else limit)
     if as_json:
         listed = [{"url": link.source.url, "anchors": link.anchors} for link in shown]
-        print_json(page._asdict() | {"total": len(found), "inlinks": listed})
+        print_json(page._asdict() | {"total": page.inlinks, "inlinks": listed})
         return
     lines = [
         page.url + ("" if page.indexed else "  (not in the index)"),
-        f"Linked from {counted(len(found), 'page')}. PageRank {page.pagerank:.4%}, trust {page.trust:.4%}.",
+        f"Linked from {counted(page.inlinks, 'page')}. PageRank {page.pagerank:.4%}, trust {page.trust:.4%}.",
     ]
     for link in shown:
         lines += ["", link.source.url, *(f'  "{anchor}"' for anchor in link.anchors)]
-    if len(shown) < len(found):
-        lines += ["", f"And {len(found) - len(shown):,} more. --limit {len(found)} shows all."]
+    if len(shown) < page.inlinks:
+        lines += ["", f"And {page.inlinks - len(shown):,} more. --limit {page.inlinks} shows all."]
     click.echo(printable("\n".join(lines)))
 
 

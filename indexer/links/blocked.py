@@ -5,7 +5,8 @@ from functools import cached_property
 from itertools import compress
 
 from heritrix_py.archive.blocks import BlockList
-from indexer.links.reader import LinkLists, Links
+from indexer.links.edges import count_edges
+from indexer.links.reader import Links
 from indexer.links.values import NO_NODE, Kind
 
 
@@ -14,7 +15,7 @@ class VisibleLinks(Links):
 
     def __init__(self, whole: Links, captured: bytes, blocks: BlockList) -> None:
         super().__init__(whole.sections, whole.anchors)
-        self._whole = whole
+        self.stored = whole.stored
         self._captured = captured
         self._blocks = blocks
 
@@ -23,51 +24,46 @@ class VisibleLinks(Links):
         return None if own is None or node is None or self.hides(own) or self.hides(node) else node
 
     def hides(self, node: int) -> bool:
-        if self._kinds[node] == Kind.PAGE:
-            return node not in self._shown_pages
-        return self._blocks.covering_url(self._urls[node]) is not None
+        if self.stored.kinds[node] == Kind.PAGE:
+            return not self._shown_pages[node]
+        return self._blocks.covering_url(self.stored.url(node)) is not None
 
     def incoming(self) -> "array[int]":
-        return self.inlinks.degrees()[0]
+        from indexer.links.scratch import Scratch
+
+        with Scratch() as scratch:
+            edges = scratch.sorter()
+            for sheet in self.stored.sheets:
+                self.stored.outlinks(sheet, self.version_nodes).add_edges(edges)
+            return count_edges(edges, len(self.stored.kinds))[0]
 
     @cached_property
     def named_by_hidden(self) -> bytes:
         """The mask of the versions whose incoming anchors may have words from a hidden version."""
-        starts, spellings, _, version_nodes = self._whole.lists
-        named: set[int] = set()
-        for version in self._hidden_versions:
-            named.update(spellings[starts[version] : starts[version + 1]])
-        spelling_nodes = self.sections.numbers("spelling_nodes", "I")
-        targets = {self._destinations[spelling_nodes[spelling]] for spelling in named}
-        return bytes(map(targets.__contains__, version_nodes)).ljust(len(self._captured), b"\0")
+        stored = self.stored
+        named = bytearray(len(stored.kinds))
+        for sheet in stored.sheets:
+            versions = enumerate(stored.versions(sheet))
+            if hidden := [row for row, version in versions if self.version_nodes[version] == NO_NODE]:
+                starts, names = stored.numbers("starts", sheet, "Q"), stored.numbers("link_names", sheet)
+                nodes = stored.numbers("name_nodes", sheet)
+                for name in {name for row in hidden for name in names[starts[row] : starts[row + 1]]}:
+                    named[stored.destinations[nodes[name]]] = 1
+        mask = bytes(node != NO_NODE and named[node] for node in stored.version_nodes)
+        return mask.ljust(len(self._captured), b"\0")
 
     @cached_property
-    def lists(self) -> LinkLists:
-        whole = self._whole.lists
-        kept = LinkLists(array("Q", [0]), array("I"), array("I"), array("I", whole.version_nodes))
-        for version in self._hidden_versions:
-            kept.version_nodes[version] = NO_NODE
-        for version, node in enumerate(kept.version_nodes):
+    def version_nodes(self) -> "array[int]":
+        nodes = array("I", self.stored.version_nodes)
+        for version, is_shown in enumerate(self._captured[: len(nodes)]):
+            if not is_shown:
+                nodes[version] = NO_NODE
+        return nodes
+
+    @cached_property
+    def _shown_pages(self) -> bytearray:
+        shown = bytearray(len(self.stored.kinds))
+        for node in compress(self.stored.version_nodes, self._captured):
             if node != NO_NODE:
-                own = slice(whole.starts[version], whole.starts[version + 1])
-                kept.spellings.extend(whole.spellings[own])
-                kept.texts.extend(whole.texts[own])
-            kept.starts.append(len(kept.texts))
-        return kept
-
-    @cached_property
-    def _hidden_versions(self) -> list[int]:
-        shown = self._captured[: len(self._whole.lists.version_nodes)]
-        return [version for version, is_shown in enumerate(shown) if not is_shown]
-
-    @cached_property
-    def _shown_pages(self) -> set[int]:
-        return set(compress(self._whole.lists.version_nodes, self._captured))
-
-    @cached_property
-    def _kinds(self) -> "array[int]":
-        return self.sections.numbers("kinds", "B")
-
-    @cached_property
-    def _urls(self) -> list[str]:
-        return list(self.sections.value("urls"))
+                shown[node] = 1
+        return shown

@@ -1,46 +1,102 @@
-"""The file that holds the link graph: named sections, each read and checked when it is first needed.
+"""The file that holds the link graph: named sections, each read and checked when it is needed.
 
-    "HPYLINKS" | u32 format | u32 size of the directory | directory | section | section | ...
+    "HPYLINKS" | u32 format | u32 size of the directory | section | section | ... | directory
 
 Every part is one zstd frame with a checksum. The directory is JSON, and gives each section's name and size.
-A section is JSON, or an array of little-endian numbers.
+A section is JSON, or an array of little-endian numbers. In format 1 the directory precedes the sections.
 """
 
 import json
 import mmap
+import os
 import struct
 from array import array
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import zstandard
 
 from heritrix_py.errors import HeritrixError
 from indexer.errors import IndexDamaged
-from indexer.store.files import write_file
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".links"
 
 _MAGIC = b"HPYLINKS"
 _HEADER = struct.Struct("<8sII")
 
 
-def write_sections(path: Path, sections: Mapping[str, object]) -> None:
-    """Write arrays and bytes as they are, and anything else as JSON."""
-    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
-    frames = {
-        name: compress(
-            memoryview(value) if isinstance(value, array | bytearray) else json.dumps(value).encode()
-        )
-        for name, value in sections.items()
-    }
-    directory = compress(json.dumps({name: len(frame) for name, frame in frames.items()}).encode())
-    write_file(path, b"".join([_HEADER.pack(_MAGIC, FORMAT, len(directory)), directory, *frames.values()]))
+def frame_of(value: object) -> bytes:
+    """Arrays and byte arrays go in as they are, and anything else as JSON."""
+    data = memoryview(value) if isinstance(value, array | bytearray) else json.dumps(value).encode()
+    # Copied, because the compressor's result keeps the room that it would have needed at worst.
+    return memoryview(zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)).tobytes()
 
 
-class Sections:
+class _Frames:
+    path: Path
+    _places: dict[str, tuple[int, int]]
+
+    def numbers(self, name: str, kind: str) -> "array[Any]":
+        return array(kind, self._unpacked(*self._places[name]))
+
+    def value(self, name: str) -> Any:
+        return json.loads(self._unpacked(*self._places[name]))
+
+    def frame(self, name: str) -> bytes:
+        """A section as it is stored, unchecked."""
+        return self._read(*self._places[name])
+
+    def _read(self, start: int, end: int) -> bytes:
+        raise NotImplementedError
+
+    def _unpacked(self, start: int, end: int) -> bytes:
+        # Decompressed as a stream, so that a corrupt size in the frame's header is never allocated.
+        stream = zstandard.ZstdDecompressor().decompressobj()
+        try:
+            data = stream.decompress(self._read(start, end))
+            if stream.eof and not stream.unused_data:
+                return data
+        except zstandard.ZstdError:
+            pass
+        raise IndexDamaged(f"{self.path} is corrupt at offset {start}")
+
+
+class SectionWriter(_Frames):
+    """Writes to a new file, opened with "w+b", and can read back what it wrote."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.path = Path(file.name)
+        self._file = file
+        self._places = {}
+        self._end = _HEADER.size
+
+    def add(self, sections: Mapping[str, object]) -> None:
+        for name, value in sections.items():
+            self.add_frame(name, frame_of(value))
+
+    def add_frame(self, name: str, frame: bytes) -> None:
+        self._file.seek(start := self._end)
+        self._end += self._file.write(frame)
+        self._places[name] = start, self._end
+
+    def finish(self) -> None:
+        """Complete the file, through to the disk."""
+        directory = frame_of({name: end - start for name, (start, end) in self._places.items()})
+        self._file.seek(self._end)
+        self._file.write(directory)
+        self._file.seek(0)
+        self._file.write(_HEADER.pack(_MAGIC, FORMAT, len(directory)))
+        self._file.flush()
+        os.fsync(self._file.fileno())
+
+    def _read(self, start: int, end: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(end - start)
+
+
+class Sections(_Frames):
     """A mapped file, which therefore outlives its deletion by a later build. Any thread may use it."""
 
     def __init__(self, path: Path) -> None:
@@ -58,32 +114,23 @@ class Sections:
                 f"{path} was written by a newer heritrix-py (link format {version}; "
                 f"this one reads {FORMAT}). Upgrade heritrix-py to use it."
             )
-        self._places: dict[str, tuple[int, int]] = {}
-        end = _HEADER.size + size
-        for name, size in json.loads(self._frame(_HEADER.size, end)).items():
-            self._places[name] = end, end + size
-            end += size
-        if end != len(self._data):
+        self.format: int = version
+        if version == 1:
+            directory, end, last = _HEADER.size, _HEADER.size + size, len(self._data)
+        else:
+            end = _HEADER.size
+            directory = last = max(len(self._data) - size, end)
+        self._places = {}
+        for name, length in json.loads(self._unpacked(directory, directory + size)).items():
+            self._places[name] = end, end + length
+            end += length
+        if end != last:
             raise IndexDamaged(f"{path} has the wrong size")
-
-    def numbers(self, name: str, kind: str) -> "array[Any]":
-        return array(kind, self._frame(*self._places[name]))
-
-    def value(self, name: str) -> Any:
-        return json.loads(self._frame(*self._places[name]))
 
     def verify(self) -> None:
         """Check every checksum now."""
         for place in self._places.values():
-            self._frame(*place)
+            self._unpacked(*place)
 
-    def _frame(self, start: int, end: int) -> bytes:
-        # Decompressed as a stream, so that a corrupt size in the frame's header is never allocated.
-        stream = zstandard.ZstdDecompressor().decompressobj()
-        try:
-            data = stream.decompress(self._data[start:end])
-            if stream.eof and not stream.unused_data:
-                return data
-        except zstandard.ZstdError:
-            pass
-        raise IndexDamaged(f"{self.path} is corrupt at offset {start}")
+    def _read(self, start: int, end: int) -> bytes:
+        return self._data[start:end]

@@ -1,44 +1,61 @@
 from array import array
 from collections.abc import Iterator
+from typing import IO
+
+from indexer.links.sorting import Sorter
 
 class Outlinks:
-    """Each version's links. Any thread may use it. Raises ValueError if the arrays don't fit together.
+    """The links of one sheet. Raises ValueError if the arrays don't fit together.
 
-    Version v has the links from `starts[v]` to `starts[v + 1]`; each has a spelling of a URL and a text.
-    A spelling names a node, whose destination is where its redirects end: for most, the node itself.
-    `starts` has the type "Q", and the others "I".
+    Row r is a version of the node `sources[r]`, and has the links from `starts[r]` to `starts[r + 1]`.
+    A link's name stands for a node, whose destination is where its redirects end: for most, the node itself.
+    Self-links, and rows whose source is NO_NODE, are passed over. `starts` has the type "Q", the others "I".
     """
 
     def __init__(
         self,
         *,
+        sources: array[int],
         starts: array[int],
-        spellings: array[int],
-        texts: array[int],
-        version_nodes: array[int],
-        spelling_nodes: array[int],
+        names: array[int],
+        name_nodes: array[int],
         destinations: array[int],
-        text_count: int,
     ) -> None: ...
-    def versions_linking(self, wanted: bytes | bytearray) -> bytearray:
-        """For each version, whether a link to another page names or ends at a node that is wanted."""
+    def rows_linking(self, wanted: bytes | bytearray) -> list[int]:
+        """The rows with a link that names or ends at a node that is wanted."""
 
-    def inverted(self) -> Inlinks: ...
+    def add_edges(self, sorter: Sorter) -> None:
+        """Add (target, source, 0) for each link."""
 
-class Inlinks:
-    """Each node's incoming links, without repeats and self-links."""
+    def add_texts(self, sorter: Sorter, texts: array[int], wanted: bytes | bytearray, by_text: bool) -> None:
+        """Add (target, source, text) for each link that ends at a wanted node.
 
-    def degrees(self) -> tuple[array[int], array[int]]:
-        """For each node, how many nodes link to it; and to how many it links."""
-
-    def of(self, node: int) -> list[tuple[int, int]]:
-        """(source node, text), ascending."""
-
-    def ranks(self, restarts: bytes | bytearray, damping: float) -> array[float]:
-        """PageRank, for a reader who starts, and starts again, at the nodes whose byte is set."""
-
-    def weighed_anchors(self, hosts: array[int], host_pages: array[int]) -> Iterator[dict[int, int]]:
-        """For each node in turn, the weight of each incoming text. A host's nodes must be neighbours.
-
-        Each host adds 1 to 3, by how many of its pages use the text; but 1 if most do: that is navigation.
+        With `by_text`, add (target, text, source), and only for links that have a text.
         """
+
+def looked_up(table: array[int], places: array[int]) -> array[int]:
+    """The table's value at each place. 0xFFFFFFFF, which stands for no node or no text, stays as it is."""
+
+def count_edges(edges: Sorter, nodes: int, file: IO[bytes] | None = None) -> tuple[array[int], array[int]]:
+    """For each node, how many nodes link to it; and to how many it links. `file` gets each edge's source."""
+
+def ranks(
+    sources: memoryview,
+    incoming: array[int],
+    outgoing: array[int],
+    restarts: bytes | bytearray,
+    damping: float,
+) -> array[float]:
+    """PageRank, for a reader who starts, and starts again, at the nodes whose byte is set.
+
+    The graph is what `count_edges` gave. Other threads run meanwhile.
+    """
+
+def weightiest_texts(
+    links: Sorter, hosts: array[int], host_pages: array[int], most: int
+) -> Iterator[tuple[int, list[tuple[int, int]]]]:
+    """From (target, text, source): each target, and its `most` best (text, weight), the lower text on a tie.
+
+    Each host adds 1 to 3, by how many of its pages use the text; but 1 if most do: that is navigation.
+    A host's nodes must be neighbours.
+    """

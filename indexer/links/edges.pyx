@@ -4,16 +4,18 @@
 cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport qsort
+
+from indexer.links.sorting cimport Sorter
 
 from array import array
 
 cdef enum:
-    NO_NODE = 0xFFFFFFFF
     MOST_ROUNDS = 200
     MOST_FROM_A_HOST = 3
     FEWEST_PAGES_FOR_NAVIGATION = 5
+    BLOCK = 1 << 14
 
+cdef uint32_t NONE = 0xFFFFFFFF
 cdef double TOLERANCE = 1e-9
 
 
@@ -24,187 +26,188 @@ cdef object _zeros(str kind, Py_ssize_t count):
 cdef int _check_below(const uint32_t[::1] values, size_t limit, bint may_be_absent=False) except -1:
     cdef Py_ssize_t at
     for at in range(values.shape[0]):
-        if values[at] >= limit and not (may_be_absent and values[at] == NO_NODE):
+        if values[at] >= limit and not (may_be_absent and values[at] == NONE):
             raise ValueError("a number is out of range")
     return 0
 
 
-cdef int _compare(const void* left, const void* right) noexcept nogil:
-    cdef uint64_t a = (<const uint64_t*>left)[0], b = (<const uint64_t*>right)[0]
-    return (a > b) - (a < b)
-
-
 @cython.final
 cdef class Outlinks:
-    """Each version's links. The constructor checks every number, so the loops need not."""
+    """The constructor checks every number, so the loops need not."""
 
     cdef const uint64_t[::1] starts
-    cdef const uint32_t[::1] spellings, texts, version_nodes, spelling_nodes, destinations
-    cdef size_t text_count
+    cdef const uint32_t[::1] sources, names, name_nodes, ends
+    cdef Py_ssize_t nodes
 
-    def __init__(self, *, starts, spellings, texts, version_nodes, spelling_nodes, destinations, text_count):
-        self.starts, self.spellings, self.texts, self.text_count = starts, spellings, texts, text_count
-        self.version_nodes, self.spelling_nodes, self.destinations = version_nodes, spelling_nodes, destinations
-        cdef Py_ssize_t version, versions = len(version_nodes)
-        if len(starts) != versions + 1 or not starts[versions] == len(spellings) == len(texts):
+    def __init__(self, *, sources, starts, names, name_nodes, destinations):
+        self.sources, self.starts, self.names, self.name_nodes = sources, starts, names, name_nodes
+        self.nodes = len(destinations)
+        cdef Py_ssize_t row, rows = len(sources)
+        if len(starts) != rows + 1 or starts[rows] != len(names):
             raise ValueError("the lengths disagree")
-        for version in range(versions):
-            if self.starts[version] > self.starts[version + 1]:
+        for row in range(rows):
+            if self.starts[row] > self.starts[row + 1]:
                 raise ValueError("the links are out of order")
-        _check_below(self.spellings, len(spelling_nodes))
-        _check_below(self.texts, text_count)
-        _check_below(self.version_nodes, len(destinations), True)
-        _check_below(self.spelling_nodes, len(destinations))
-        _check_below(self.destinations, len(destinations))
+        _check_below(self.names, len(name_nodes))
+        _check_below(self.sources, self.nodes, True)
+        _check_below(self.name_nodes, self.nodes)
+        self.ends = looked_up(destinations, name_nodes)
+        _check_below(self.ends, self.nodes)
 
-    def versions_linking(self, const uint8_t[::1] wanted):
-        if wanted.shape[0] != self.destinations.shape[0]:
+    def rows_linking(self, const uint8_t[::1] wanted):
+        if wanted.shape[0] != self.nodes:
             raise ValueError("every node needs a byte")
-        found = bytearray(self.version_nodes.shape[0])
-        cdef uint8_t[::1] mask = found
-        cdef Py_ssize_t version
+        cdef list found = []
+        cdef Py_ssize_t row
         cdef uint64_t link
-        cdef uint32_t named, reached
-        with nogil:
-            for version in range(mask.shape[0]):
-                for link in range(self.starts[version], self.starts[version + 1]):
-                    named = self.spelling_nodes[self.spellings[link]]
-                    reached = self.destinations[named]
-                    if (wanted[named] or wanted[reached]) and reached != self.version_nodes[version]:
-                        mask[version] = 1
-                        break
+        cdef uint32_t name
+        for row in range(self.sources.shape[0]):
+            if self.sources[row] == NONE:
+                continue
+            for link in range(self.starts[row], self.starts[row + 1]):
+                name = self.names[link]
+                if (wanted[self.name_nodes[name]] or wanted[self.ends[name]]) and self.ends[name] != self.sources[row]:
+                    found.append(row)
+                    break
         return found
 
-    def inverted(self):
-        cdef Py_ssize_t node, version, nodes = self.destinations.shape[0]
-        cdef uint64_t[::1] starts = _zeros("Q", nodes + 2)
-        cdef uint64_t link, source
-        cdef uint32_t target
-        # A counting sort. starts[n + 1] is where node n's next link goes, and so finally where n + 1 begins.
-        for link in range(<uint64_t>self.spellings.shape[0]):
-            starts[<size_t>self._target(link) + 2] += 1
-        for node in range(nodes):
-            starts[node + 2] += starts[node + 1]
-        cdef uint64_t[::1] links = _zeros("Q", self.spellings.shape[0])
-        for version in range(self.version_nodes.shape[0]):
-            source = self.version_nodes[version]
-            for link in range(self.starts[version], self.starts[version + 1]):
-                target = self._target(link)
-                links[starts[<size_t>target + 1]] = source << 32 | self.texts[link]
-                starts[<size_t>target + 1] += 1
-        cdef Inlinks inlinks = Inlinks.__new__(Inlinks)
-        inlinks._take(starts[: nodes + 1], links, self.text_count)
-        return inlinks
+    def add_edges(self, Sorter sorter not None):
+        cdef Py_ssize_t row
+        cdef uint64_t link
+        cdef uint32_t source, target
+        for row in range(self.sources.shape[0]):
+            source = self.sources[row]
+            for link in range(self.starts[row], self.starts[row + 1]):
+                target = self.ends[self.names[link]]
+                if source != NONE and source != target:
+                    sorter.put(target, source, 0)
 
-    cdef inline uint32_t _target(self, uint64_t link) noexcept:
-        return self.destinations[self.spelling_nodes[self.spellings[link]]]
-
-
-@cython.final
-cdef class Inlinks:
-    """Each node's different links, as source << 32 | text, ascending."""
-
-    cdef uint64_t[::1] starts, links
-    cdef uint32_t[::1] outgoing, incoming
-    cdef Py_ssize_t nodes
-    cdef size_t text_count
-
-    cdef int _take(self, uint64_t[::1] starts, uint64_t[::1] links, size_t text_count) except -1:
-        """Sort each node's links, drop repeats and self-links, and count the neighbours."""
-        self.starts, self.links, self.text_count, self.nodes = starts, links, text_count, starts.shape[0] - 1
-        self.outgoing, self.incoming = _zeros("I", self.nodes), _zeros("I", self.nodes)
-        cdef uint64_t at, source, first = 0, end, kept = 0
-        cdef Py_ssize_t node
-        for node in range(self.nodes):
-            end = starts[node + 1]
-            if end - first > 1:
-                qsort(&links[first], end - first, sizeof(uint64_t), _compare)
-            for at in range(first, end):
-                source = links[at] >> 32
-                if source == <uint64_t>node or source == NO_NODE:
+    def add_texts(self, Sorter sorter not None, const uint32_t[::1] texts, const uint8_t[::1] wanted, bint by_text):
+        if wanted.shape[0] != self.nodes or texts.shape[0] != self.names.shape[0]:
+            raise ValueError("every node needs a byte, and every link a text")
+        cdef Py_ssize_t row
+        cdef uint64_t link
+        cdef uint32_t source, target
+        for row in range(self.sources.shape[0]):
+            source = self.sources[row]
+            for link in range(self.starts[row], self.starts[row + 1]):
+                target = self.ends[self.names[link]]
+                if source == NONE or source == target or not wanted[target]:
                     continue
-                if kept == starts[node] or links[kept - 1] >> 32 != source:
-                    self.outgoing[source] += 1
-                    self.incoming[node] += 1
-                elif links[kept - 1] == links[at]:
-                    continue
-                links[kept] = links[at]
-                kept += 1
-            first, starts[node + 1] = end, kept
-        return 0
+                if not by_text:
+                    sorter.put(target, source, texts[link])
+                elif texts[link] != NONE:
+                    sorter.put(target, texts[link], source)
 
-    def degrees(self):
-        return self.incoming.base, self.outgoing.base
 
-    def of(self, Py_ssize_t node):
-        if not 0 <= node < self.nodes:
-            raise IndexError(node)
-        cdef uint64_t at
-        return [
-            (self.links[at] >> 32, <uint32_t>self.links[at]) for at in range(self.starts[node], self.starts[node + 1])
-        ]
+def looked_up(const uint32_t[::1] table, const uint32_t[::1] places):
+    _check_below(places, table.shape[0], True)
+    result = _zeros("I", places.shape[0])
+    cdef uint32_t[::1] values = result
+    cdef Py_ssize_t at
+    for at in range(places.shape[0]):
+        values[at] = NONE if places[at] == NONE else table[places[at]]
+    return result
 
-    def ranks(self, const uint8_t[::1] restarts, double damping):
-        if restarts.shape[0] != self.nodes:
-            raise ValueError("every node needs a byte")
-        result = _zeros("d", self.nodes)
-        cdef double[::1] ranks = result, shares = _zeros("d", self.nodes)
-        cdef Py_ssize_t node, _round, restart_count = 0
-        cdef double passed, restart, rank, change
-        for node in range(self.nodes):
-            restart_count += restarts[node] != 0
-        if not restart_count:
-            return result
-        for node in range(self.nodes):
-            ranks[node] = (restarts[node] != 0) / <double>restart_count
+
+def count_edges(Sorter edges not None, size_t nodes, file=None):
+    degrees, block = (_zeros("I", nodes), _zeros("I", nodes)), _zeros("I", BLOCK)
+    cdef uint32_t[::1] incoming = degrees[0], outgoing = degrees[1], sources = block
+    cdef Py_ssize_t filled = 0
+    while edges.advance():
+        if edges.head.first >= nodes or edges.head.second >= nodes:
+            raise ValueError("a number is out of range")
+        incoming[edges.head.first] += 1
+        outgoing[edges.head.second] += 1
+        if file is not None:
+            if filled == BLOCK:
+                file.write(block)
+                filled = 0
+            sources[filled] = edges.head.second
+            filled += 1
+    if file is not None:
+        file.write(block[:filled])
+    return degrees
+
+
+def ranks(
+    const uint32_t[::1] sources,
+    const uint32_t[::1] incoming,
+    const uint32_t[::1] outgoing,
+    const uint8_t[::1] restarts,
+    double damping,
+):
+    cdef Py_ssize_t node, _round, restart_count = 0, edge_count = 0, nodes = restarts.shape[0]
+    if not incoming.shape[0] == outgoing.shape[0] == nodes:
+        raise ValueError("the lengths disagree")
+    for node in range(nodes):
+        restart_count += restarts[node] != 0
+        edge_count += incoming[node]
+    if edge_count != sources.shape[0]:
+        raise ValueError("the lengths disagree")
+    _check_below(sources, nodes)
+    result = _zeros("d", nodes)
+    if not restart_count:
+        return result
+    cdef double[::1] held = result, shares = _zeros("d", nodes)
+    cdef Py_ssize_t edge, first
+    cdef double passed, restart, rank, change
+    for node in range(nodes):
+        held[node] = (restarts[node] != 0) / <double>restart_count
+    with nogil:
         for _round in range(MOST_ROUNDS):
             passed = change = 0
-            for node in range(self.nodes):
-                if self.outgoing[node]:
-                    shares[node] = damping * ranks[node] / self.outgoing[node]
-                    passed += damping * ranks[node]
+            for node in range(nodes):
+                if outgoing[node]:
+                    shares[node] = damping * held[node] / outgoing[node]
+                    passed += damping * held[node]
             # What no link carries, which includes all that reached a dead end, starts again.
             restart = (1 - passed) / restart_count
-            for node in range(self.nodes):
-                rank = self._received(node, shares) + (restart if restarts[node] else 0)
-                change += fabs(rank - ranks[node])
-                ranks[node] = rank
+            first = 0
+            for node in range(nodes):
+                rank = 0
+                for edge in range(first, first + incoming[node]):
+                    rank += shares[sources[edge]]
+                first += incoming[node]
+                rank += restart if restarts[node] else 0
+                change += fabs(rank - held[node])
+                held[node] = rank
             if change < TOLERANCE:
                 break
-        return result
+    return result
 
-    cdef inline double _received(self, Py_ssize_t node, double[::1] shares) noexcept:
-        cdef uint64_t at, source, last = NO_NODE
-        cdef double total = 0
-        for at in range(self.starts[node], self.starts[node + 1]):
-            source = self.links[at] >> 32
-            if source != last:
-                total += shares[source]
-            last = source
-        return total
 
-    def weighed_anchors(self, const uint32_t[::1] hosts, const uint32_t[::1] host_pages):
-        if hosts.shape[0] != self.nodes:
-            raise ValueError("every node needs a host")
-        _check_below(hosts, host_pages.shape[0])
-        cdef uint32_t[::1] counts = _zeros("I", self.text_count)
-        cdef uint64_t at, first, end
-        cdef uint32_t host, text
-        cdef Py_ssize_t node
-        for node in range(self.nodes):
-            weights = {}
-            end = self.starts[node]
-            while end < self.starts[node + 1]:
-                first, host = end, hosts[self.links[end] >> 32]
-                while end < self.starts[node + 1] and hosts[self.links[end] >> 32] == host:
-                    counts[<uint32_t>self.links[end]] += 1
-                    end += 1
-                for at in range(first, end):
-                    text = <uint32_t>self.links[at]
-                    if counts[text]:
-                        weights[text] = weights.get(text, 0) + _weight(counts[text], host_pages[host])
-                        counts[text] = 0
-            yield weights
+def weightiest_texts(Sorter links not None, const uint32_t[::1] hosts, const uint32_t[::1] host_pages, int most):
+    if most < 1:
+        raise ValueError("no text is wanted")
+    _check_below(hosts, host_pages.shape[0])
+    cdef uint32_t[::1] texts = _zeros("I", most + 1)
+    cdef uint64_t[::1] weights = _zeros("Q", most + 1)
+    cdef uint32_t target, text, host
+    cdef uint64_t weight, count
+    cdef int kept, at
+    cdef bint more = links.advance()
+    while more:
+        target, kept = links.head.first, 0
+        while more and links.head.first == target:
+            text, weight, count, host = links.head.second, 0, 0, NONE
+            while more and links.head.first == target and links.head.second == text:
+                if links.head.third >= <size_t>hosts.shape[0]:
+                    raise ValueError("every node needs a host")
+                if count and hosts[links.head.third] != host:
+                    weight, count = weight + _weight(count, host_pages[host]), 0
+                host, count = hosts[links.head.third], count + 1
+                more = links.advance()
+            weight += _weight(count, host_pages[host])
+            at = kept
+            while at and weights[at - 1] < weight:
+                texts[at], weights[at] = texts[at - 1], weights[at - 1]
+                at -= 1
+            texts[at], weights[at], kept = text, weight, min(kept + 1, most)
+        best = []
+        for at in range(kept):
+            best.append((texts[at], weights[at]))
+        yield target, best
 
 
 cdef int _weight(uint64_t count, uint64_t host_pages) noexcept:

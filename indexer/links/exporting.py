@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import TextIO
 
 from heritrix_py.text.spreadsheet import write_csv
@@ -49,7 +49,7 @@ def write_edge_list(graph: Graph, file: TextIO) -> int:
 
 def write_gexf(graph: Graph, file: TextIO) -> int:
     """Write GEXF 1.2, in which a node's ID is its URL, and return the number of edges."""
-    name = cache(_quoted)
+    name = lru_cache(1 << 14)(_quoted)
     file.write(_GEXF_HEAD)
     for page in graph.pages():
         values = enumerate([str(page.indexed).lower(), page.pagerank, page.trust])

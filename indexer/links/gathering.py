@@ -1,56 +1,90 @@
-"""Collect every version's outgoing links as numbers, reading the packs only for versions that are new."""
+"""Put every version's links into the new link file, reading the packs only where something changed."""
 
-from array import array
-from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
+from hashlib import sha256
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
-from indexer.links.container import Sections
-from indexer.links.values import NO_NODE, LinkSource
-from indexer.store.packs import PackReader
+from indexer.links.container import Sections, SectionWriter
+from indexer.links.scratch import Scratch, Spool
+from indexer.links.sheets import PARTS, ReadLinks, Sheet
+from indexer.links.values import LinkSource
+from indexer.store.packs import TextLocation
 
+RunTasks = Callable[[list[ReadLinks]], Iterable[list[Sheet]]]
+"""Gives the tasks' results in order. It may begin them before the results are asked for."""
 
-@dataclass(frozen=True, slots=True)
-class Gathered:
-    """Version v has the links from `starts[v]` to `starts[v + 1]`. Their numbers index the two lists."""
-
-    starts: "array[int]"
-    link_spellings: "array[int]"
-    link_texts: "array[int]"
-    spellings: list[str]
-    texts: list[str]
-
-
-def gather(
-    folder: Path, sources: Mapping[int, LinkSource], version_count: int, old: Sections | None
-) -> Gathered:
-    """The links of `sources`, which is keyed by version ID."""
-    if old and _is_continued_by(old, sources):
-        starts = old.numbers("starts", "Q")
-        link_spellings, link_texts = old.numbers("link_spellings", "I"), old.numbers("link_texts", "I")
-        spellings, texts = _numbering(old.value("spellings")), _numbering(old.value("texts"))
-    else:
-        starts, link_spellings, link_texts = array("Q", [0]), array("I"), array("I")
-        spellings, texts = _numbering([]), _numbering([])
-    with closing(PackReader(folder)) as packs:
-        for version in range(len(starts) - 1, version_count):
-            if version in sources and (anchors := packs.open(sources[version].text).anchors()):
-                urls, words = zip(*anchors, strict=True)
-                link_spellings.extend(map(spellings.__getitem__, urls))
-                link_texts.extend(map(texts.__getitem__, words))
-            starts.append(len(link_texts))
-    return Gathered(starts, link_spellings, link_texts, list(spellings), list(texts))
+_VERSIONS_IN_A_GROUP = 1024
+_TASKS_AT_ONCE = 32
+_MOST_TASKS_HERE = 2
 
 
-def _is_continued_by(old: Sections, sources: Mapping[int, LinkSource]) -> bool:
-    """Whether versions were only added. Otherwise the old lists hold URLs that nothing links to any more."""
-    nodes = old.numbers("version_nodes", "I")
-    return all((node != NO_NODE) == (version in sources) for version, node in enumerate(nodes))
+def run_here(tasks: list[ReadLinks]) -> Iterator[list[Sheet]]:
+    return (task.run(lambda step, seconds: None) for task in tasks)
 
 
-def _numbering(known: list[str]) -> defaultdict[str, int]:
-    """Gives each new string the next number."""
-    return defaultdict(count(len(known)).__next__, zip(known, count()))
+class Group(NamedTuple):
+    """Neighbouring versions, which one task reads."""
+
+    digest: str
+    """Of their IDs and of where their links are stored. Packs never change, so it stands for the links."""
+    place: tuple[int, int]
+
+
+class Gatherer:
+    """`sources` must ascend by version ID. The first tasks begin at once."""
+
+    def __init__(
+        self,
+        folder: Path,
+        sources: Iterable[LinkSource],
+        old: Sections | None,
+        scratch: Scratch,
+        run: RunTasks,
+    ) -> None:
+        self._folder, self._old, self._scratch, self._run = folder, old, scratch, run
+        self._known: dict[str, list[int]] = old.value("groups") if old else {}
+        self._spool = Spool(scratch)
+        self.groups = list(self._grouped(sources))
+        self._unread = [group for group in self.groups if group.digest not in self._known]
+        self._first_results = self._begin(0)
+
+    def write(self, file: SectionWriter) -> int:
+        """Returns the number of sheets."""
+        results, count = self._results(), 0
+        numbers: dict[str, list[int]] = {}
+        for group in self.groups:
+            numbers[group.digest] = []
+            for sheet in self._copies(group) if group.digest in self._known else next(results):
+                for part, frame in zip(PARTS, sheet, strict=True):
+                    file.add_frame(f"{part}/{count}", frame)
+                numbers[group.digest].append(count)
+                count += 1
+        file.add({"groups": numbers, "sheets": count})
+        return count
+
+    def _grouped(self, sources: Iterable[LinkSource]) -> Iterator[Group]:
+        for _, members in groupby(sources, lambda source: source.version // _VERSIONS_IN_A_GROUP):
+            rows = [(version, url, *text) for version, url, text in members]
+            digest = sha256(ascii(rows).encode()).hexdigest()[:32]
+            yield Group(digest, self._spool.put(None if digest in self._known else rows))
+
+    def _copies(self, group: Group) -> Iterator[Sheet]:
+        if self._old:
+            for number in self._known[group.digest]:
+                yield [self._old.frame(f"{part}/{number}") for part in PARTS]
+
+    def _results(self) -> Iterator[list[Sheet]]:
+        yield from self._first_results
+        for first in range(_TASKS_AT_ONCE, len(self._unread), _TASKS_AT_ONCE):
+            yield from self._begin(first)
+
+    def _begin(self, first: int) -> Iterable[list[Sheet]]:
+        tasks = []
+        for group in self._unread[first : first + _TASKS_AT_ONCE]:
+            rows = self._spool.get(group.place)
+            sources = [LinkSource(version, url, TextLocation(*text)) for version, url, *text in rows]
+            tasks.append(ReadLinks(self._folder, sources, self._scratch.budget, self._scratch.most_strings))
+        # So few are done sooner than a worker starts.
+        return self._run(tasks) if len(tasks) > _MOST_TASKS_HERE else run_here(tasks)

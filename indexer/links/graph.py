@@ -1,17 +1,21 @@
 """The link graph as people are shown it."""
 
 import heapq
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import groupby
-from operator import attrgetter, itemgetter
+from array import array
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from heritrix_py.web.urls import host_of, resolve, split, without_www
 from indexer.links.reader import Links
+from indexer.links.scratch import Scratch, Strings
 from indexer.links.values import Kind
 
 Measure = Literal["pagerank", "trust"]
+
+_PAGES_AT_HAND = 1 << 14
 
 
 class Page(NamedTuple):
@@ -50,22 +54,32 @@ class Graph:
     def page(self, url: str) -> Page | None:
         """The node that a URL leads to, through any redirects."""
         node = self._node_of(url)
-        return None if node is None else self._pages[node]
+        return None if node is None else self._page(node, self._links.stored.url(node))
 
-    def links_to(self, url: str) -> list[Link]:
+    def links_to(self, url: str, limit: int | None = None) -> list[Link]:
         """A page's inlinks, those from the highest PageRank first."""
-        node = self._node_of(url)
-        found = [] if node is None else self._links_to(node)
-        return sorted(found, key=lambda link: (-link.source.pagerank, link.source.url))
+        if (node := self._node_of(url)) is None:
+            return []
+        stored = self._links.stored
+        wanted = bytearray(len(stored.kinds))
+        wanted[node] = 1
+        found = self._links_to(wanted, stored.url)
+        most = len(wanted) if limit is None else limit
+        return heapq.nsmallest(most, found, key=lambda link: (-link.source.pagerank, link.source.url))
 
     def pages(self) -> Iterator[Page]:
         """Every node, in SURT order."""
-        return iter(self._pages.values())
+        urls = chain.from_iterable(self._links.stored.url_blocks())
+        return (self._page(node, url) for node, url in enumerate(urls) if self._shows(node))
 
     def links(self) -> Iterator[Link]:
         """Every edge, in the SURT order of its target and then of its source."""
-        for node in self._pages:
-            yield from self._links_to(node)
+        stored = self._links.stored
+        with Scratch() as scratch:
+            urls = Strings(scratch)
+            for block in stored.url_blocks():
+                urls.extend(block)
+            yield from self._links_to(bytes(map(self._shows, range(urls.count))), urls.__getitem__)
 
     def top_pages(self, by: Measure, limit: int) -> list[Page]:
         """The best of the indexed pages."""
@@ -73,44 +87,44 @@ class Graph:
 
     def top_hosts(self, by: Measure, limit: int) -> list[Host]:
         """The best of the hosts that have indexed pages."""
-        grouped: dict[str, list[Page]] = {}
+        hosts: dict[str, Host] = {}
         for page in self.pages():
             if page.indexed:
-                grouped.setdefault(_site_of(page.url), []).append(page)
-        hosts = (
-            Host(name, len(pages), sum(page.pagerank for page in pages), sum(page.trust for page in pages))
-            for name, pages in grouped.items()
-        )
-        return heapq.nlargest(limit, hosts, key=attrgetter(by))
+                name = _site_of(page.url)
+                _, pages, pagerank, trust = hosts.get(name) or Host(name, 0, 0, 0)
+                hosts[name] = Host(name, pages + 1, pagerank + page.pagerank, trust + page.trust)
+        return heapq.nlargest(limit, hosts.values(), key=attrgetter(by))
 
     def _node_of(self, url: str) -> int | None:
         node = self._links.node_of(url)
-        return node if node in self._pages else None
+        return node if node is not None and self._shows(node) else None
 
-    def _links_to(self, node: int) -> Iterator[Link]:
-        pages, texts = self._pages, self._links.texts
-        for source, pairs in groupby(self._links.inlinks.of(node), key=itemgetter(0)):
-            if source in pages:
-                anchors = {texts[text].strip() for _, text in pairs} - {""}
-                yield Link(pages[source], pages[node], sorted(anchors))
+    def _links_to(self, wanted: bytes | bytearray, url_of: Callable[[int], str]) -> Iterator[Link]:
+        @lru_cache(_PAGES_AT_HAND)
+        def shown(node: int) -> Page | None:
+            return self._page(node, url_of(node)) if self._shows(node) else None
+
+        for target, source, texts in self._links.inlinks(wanted):
+            if (start := shown(source)) and (end := shown(target)):
+                yield Link(start, end, sorted(set(map(str.strip, texts)) - {""}))
+
+    def _shows(self, node: int) -> bool:
+        kind = self._links.stored.kinds[node]
+        is_in_graph = kind == Kind.PAGE or (kind == Kind.LINKED and self._incoming[node] > 0)
+        return is_in_graph and not self._links.hides(node)
+
+    def _page(self, node: int, url: str) -> Page:
+        pagerank, trust = self._ranks
+        indexed = self._links.stored.kinds[node] == Kind.PAGE
+        return Page(url, indexed, self._incoming[node], pagerank[node], trust[node])
 
     @cached_property
-    def _pages(self) -> dict[int, Page]:
-        """The nodes that may be shown. Nothing else here reads their URLs."""
-        sections = self._links.sections
-        rows = zip(
-            sections.value("urls"),
-            sections.numbers("kinds", "B"),
-            self._links.incoming(),
-            sections.numbers("pagerank", "d"),
-            sections.numbers("trust", "d"),
-            strict=True,
-        )
-        return {
-            node: Page(url, kind == Kind.PAGE, inlinks, pagerank, trust)
-            for node, (url, kind, inlinks, pagerank, trust) in enumerate(rows)
-            if (kind == Kind.PAGE or (kind == Kind.LINKED and inlinks)) and not self._links.hides(node)
-        }
+    def _incoming(self) -> "array[int]":
+        return self._links.incoming()
+
+    @cached_property
+    def _ranks(self) -> tuple["array[float]", "array[float]"]:
+        return self._links.sections.numbers("pagerank", "d"), self._links.sections.numbers("trust", "d")
 
 
 def _site_of(url: str) -> str:

@@ -1,27 +1,32 @@
-"""Invert the links of a whole index, at the end of a build."""
+"""Invert the links of a whole index, at the end of a build. Whatever grows with the links is on disk."""
 
 from array import array
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
 from indexer.errors import IndexDamaged
-from indexer.links.container import SUFFIX, Sections, write_sections
-from indexer.links.edges import Inlinks, Outlinks
-from indexer.links.gathering import gather
+from indexer.links.anchors import anchor_texts, write_anchors
+from indexer.links.container import FORMAT, SUFFIX, Sections, SectionWriter
+from indexer.links.edges import Outlinks, count_edges, looked_up, ranks
+from indexer.links.gathering import Gatherer, RunTasks, run_here
 from indexer.links.nodes import Nodes
-from indexer.links.signals import anchor_text, page_priors
-from indexer.links.surroundings import Survey, seeds_of, survey_captures
+from indexer.links.numbering import Numbering
+from indexer.links.scratch import BUDGET, Scratch, Strings, mapped
+from indexer.links.signals import version_priors
+from indexer.links.surroundings import Survey, seeds_of
 from indexer.links.values import NO_NODE, Kind, LinkFiles, LinkSource
-from indexer.segments.builder import SegmentBuilder
 from indexer.segments.errors import DamagedSegment
 from indexer.segments.reader import Segment
 from indexer.store.files import new_file_name
 
 DAMPING = 0.85
-ANCHORS_SUFFIX = ".anchors"
+
+_ANCHOR_BYTES_FOR_A_LINK = 64
+"""The anchors' segment is built in parts, of this many bytes for each link of the budget."""
 
 
 def invert_links(
@@ -30,61 +35,36 @@ def invert_links(
     sources: Iterable[LinkSource],
     version_count: int,
     previous: LinkFiles | None = None,
+    *,
+    run: RunTasks = run_here,
+    side_by_side: bool = False,
+    budget: int = BUDGET,
 ) -> LinkFiles:
-    """Write the link files for all the versions that have a capture, whose IDs are below `version_count`.
+    """Write the link files for the versions that have a capture. Their IDs ascend, below `version_count`.
 
-    `previous` spares reading what it has read, and is returned if it is still right. If it is damaged, the
-    files are made anew from the packs.
+    `previous` spares reading what it has read, and is returned if it is still right. If it is damaged or of
+    an older format, the files are made anew from the packs. `side_by_side` allows the use of a second core.
     """
-    by_version = {source.version: source for source in sources}
     old = _intact(folder, previous) if previous else None
-    survey = survey_captures(collection, Survey(**old.value("survey")) if old else None)
-    seeds = seeds_of(collection)
-    inputs = version_count, sorted(by_version), sorted(survey.redirects.items()), survey.outside_hosts, seeds
-    fingerprint = sha256(ascii(inputs).encode()).hexdigest()
-    if previous and old and old.value("fingerprint") == fingerprint:
-        return previous
+    with Scratch(folder, budget) as scratch:
+        gatherer = Gatherer(folder, sources, old, scratch, run)
+        survey, seeds = Survey(collection, old, scratch), seeds_of(collection)
+        inputs = version_count, [group.digest for group in gatherer.groups], survey.digest(), seeds
+        fingerprint = sha256(ascii(inputs).encode()).hexdigest()
+        if previous and old and old.value("fingerprint") == fingerprint:
+            return previous
 
-    links = gather(folder, by_version, version_count, old)
-    nodes = Nodes((source.url for source in by_version.values()), links.spellings, survey.redirects)
-    version_nodes = array("I", [NO_NODE]) * version_count
-    for version, source in by_version.items():
-        version_nodes[version] = nodes.number_of(source.url)
-    spelling_nodes = array("I", map(nodes.number_of, links.spellings))
-    inlinks = Outlinks(
-        starts=links.starts,
-        spellings=links.link_spellings,
-        texts=links.link_texts,
-        version_nodes=version_nodes,
-        spelling_nodes=spelling_nodes,
-        destinations=nodes.destinations,
-        text_count=len(links.texts),
-    ).inverted()
-    ranks = inlinks.ranks(bytes(kind != Kind.REDIRECT for kind in nodes.kinds), DAMPING)
-    incoming, outgoing = inlinks.degrees()
-    priors = page_priors(ranks, outgoing, nodes.kinds)
-    files = LinkFiles(new_file_name(SUFFIX), _write_anchors(folder, inlinks, nodes, links.texts, by_version))
-    sections = {
-        "fingerprint": fingerprint,
-        "survey": asdict(survey),
-        "starts": links.starts,
-        "link_spellings": links.link_spellings,
-        "link_texts": links.link_texts,
-        "spellings": links.spellings,
-        "texts": links.texts,
-        "version_nodes": version_nodes,
-        "spelling_nodes": spelling_nodes,
-        "keys": nodes.keys,
-        "urls": nodes.urls,
-        "kinds": nodes.kinds,
-        "destinations": nodes.destinations,
-        "incoming": incoming,
-        "pagerank": ranks,
-        "trust": inlinks.ranks(nodes.trusted(seeds, survey.outside_hosts), DAMPING),
-        "priors": array("f", (0 if node == NO_NODE else priors[node] for node in version_nodes)),
-    }
-    write_sections(folder / files.graph, sections)
-    return files
+        name = new_file_name(SUFFIX)
+        file = SectionWriter(scratch.enter_context((folder / name).open("x+b")))
+        sheets = gatherer.write(file)
+        del gatherer, old
+        survey.write(file)
+        with Scratch(folder, budget) as for_nodes:
+            nodes = Nodes(file, sheets, survey, seeds, for_nodes)
+        file.add({"fingerprint": fingerprint, "kinds": nodes.kinds, "destinations": nodes.destinations})
+        anchors = _Inversion(folder, file, sheets, nodes, version_count, scratch).run(side_by_side)
+        file.finish()
+    return LinkFiles(name, anchors)
 
 
 def _intact(folder: Path, files: LinkFiles) -> Sections | None:
@@ -95,22 +75,78 @@ def _intact(folder: Path, files: LinkFiles) -> Sections | None:
             Segment(folder / files.anchors).verify()
     except (IndexDamaged, DamagedSegment):
         return None
-    return sections
+    return sections if sections.format == FORMAT else None
 
 
-def _write_anchors(
-    folder: Path, inlinks: Inlinks, nodes: Nodes, texts: list[str], sources: Mapping[int, LinkSource]
-) -> str | None:
-    versions: dict[int, list[int]] = {}
-    for version, source in sources.items():
-        versions.setdefault(nodes.number_of(source.url), []).append(version)
-    builder = SegmentBuilder()
-    for node, weights in enumerate(inlinks.weighed_anchors(*nodes.hosts())):
-        if node in versions and (text := anchor_text(weights, texts)):
-            for version in versions[node]:
-                builder.add(version, text)
-    if not len(builder):
-        return None
-    name = new_file_name(ANCHORS_SUFFIX)
-    builder.write(folder / name)
-    return name
+class _Inversion:
+    """Sorts the links by target twice: with sources for the ranks, and with texts for the anchors."""
+
+    def __init__(
+        self,
+        folder: Path,
+        file: SectionWriter,
+        sheets: int,
+        nodes: Nodes,
+        version_count: int,
+        scratch: Scratch,
+    ) -> None:
+        self._folder, self._file, self._sheets, self._nodes, self._scratch = (
+            folder,
+            file,
+            sheets,
+            nodes,
+            scratch,
+        )
+        self._is_page = bytes(kind == Kind.PAGE for kind in nodes.kinds)
+        self._version_nodes = array("I", [NO_NODE]) * version_count
+        for sheet in range(sheets):
+            for version, node in zip(
+                file.numbers(f"versions/{sheet}", "I"), self._sources(sheet), strict=True
+            ):
+                self._version_nodes[version] = node
+
+    def run(self, side_by_side: bool) -> str | None:
+        """Add the ranks to the file, and return the name of the anchors' segment."""
+        sources = self._scratch.file()
+        with Scratch(self._folder, self._scratch.budget) as scratch:
+            edges = scratch.sorter()
+            for outlinks in self._outlinks():
+                outlinks.add_edges(edges)
+            incoming, outgoing = count_edges(edges, len(self._is_page), sources)
+        rank_from = partial(ranks, mapped(sources).cast("I"), incoming, outgoing, damping=DAMPING)
+        restarts = self._nodes.kinds, self._nodes.trusted
+        with ThreadPoolExecutor(1, thread_name_prefix="ranks") as beside:
+            both = (beside.map if side_by_side else map)(rank_from, restarts)
+            anchors = self._write_anchors()
+            pagerank, trust = both
+        self._file.add({"version_nodes": self._version_nodes, "incoming": incoming})
+        self._file.add({"pagerank": pagerank, "trust": trust})
+        self._file.add({"priors": version_priors(self._version_nodes, pagerank, outgoing, self._is_page)})
+        return anchors
+
+    def _write_anchors(self) -> str | None:
+        numbering, texts, links = Numbering(self._scratch), Strings(self._scratch), self._scratch.sorter()
+        for sheet in range(self._sheets):
+            numbering.add(self._file.value(f"texts/{sheet}"))
+        for strings, _ in numbering.parts():
+            texts.extend(strings)
+        for sheet, outlinks in enumerate(self._outlinks()):
+            numbers = looked_up(numbering.numbers(sheet), self._file.numbers(f"link_texts/{sheet}", "I"))
+            outlinks.add_texts(links, numbers, self._is_page, by_text=True)
+        by_version = anchor_texts(links, texts, self._nodes, self._version_nodes)
+        return write_anchors(self._folder, by_version, _ANCHOR_BYTES_FOR_A_LINK * self._scratch.budget)
+
+    def _sources(self, sheet: int) -> "array[int]":
+        return looked_up(
+            self._file.numbers(f"name_nodes/{sheet}", "I"), self._file.numbers(f"own/{sheet}", "I")
+        )
+
+    def _outlinks(self) -> Iterator[Outlinks]:
+        for sheet in range(self._sheets):
+            yield Outlinks(
+                sources=self._sources(sheet),
+                starts=self._file.numbers(f"starts/{sheet}", "Q"),
+                names=self._file.numbers(f"link_names/{sheet}", "I"),
+                name_nodes=self._file.numbers(f"name_nodes/{sheet}", "I"),
+                destinations=self._nodes.destinations,
+            )

@@ -2,29 +2,20 @@
 
 import re
 from array import array
-from bisect import bisect_left
-from functools import cached_property
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from heritrix_py.web.urls import from_user, split
-from indexer.errors import IndexDamaged
 from indexer.links.container import Sections
-from indexer.links.edges import Inlinks, Outlinks
+from indexer.links.edges import looked_up
 from indexer.links.keys import host_key, page_key
-from indexer.links.values import LinkFiles
+from indexer.links.stored import StoredGraph
+from indexer.links.values import NO_TEXT, LinkFiles
 from indexer.segments.reader import Segment
 
 _BARE_HOST = re.compile(r"[^/?#]+")
-
-
-class LinkLists(NamedTuple):
-    """Version v is a page of its node, and has the links from `starts[v]` to `starts[v + 1]`."""
-
-    starts: "array[int]"
-    spellings: "array[int]"
-    texts: "array[int]"
-    version_nodes: "array[int]"
 
 
 def open_links(folder: Path, files: LinkFiles) -> "Links":
@@ -37,6 +28,7 @@ class Links:
     def __init__(self, sections: Sections, anchors: Segment | None) -> None:
         self.sections = sections
         self.anchors = anchors
+        self.stored = StoredGraph(sections)
 
     def priors(self, version_count: int) -> "array[float]":
         """What to add to each version's score. Versions newer than the graph get nothing."""
@@ -48,22 +40,46 @@ class Links:
 
         Raises BadInput if `target` is neither.
         """
-        url = from_user(target)
-        wanted = bytearray(len(self._keys))
+        url, stored = from_user(target), self.stored
+        wanted = bytearray(len(stored.kinds))
         if _BARE_HOST.fullmatch(target):
             site = host_key(page_key(url))
             has_port = split(url).authority != split(url).host
             for mark in ")" if has_port else "),:":
-                first, end = (bisect_left(self._keys, site + edge) for edge in (mark, chr(ord(mark) + 1)))
+                first, end = (stored.first_node_from(site + edge) for edge in (mark, chr(ord(mark) + 1)))
                 wanted[first:end] = bytes(not self.hides(node) for node in range(first, end))
         elif (node := self.node_of(url)) is not None:
             wanted[node] = 1
-        return self.outlinks.versions_linking(wanted).ljust(version_count, b"\0")
+        found = bytearray(max(len(self.version_nodes), version_count))
+        for sheet in stored.sheets if 1 in wanted else ():
+            versions = stored.versions(sheet)
+            for row in stored.outlinks(sheet, self.version_nodes).rows_linking(wanted):
+                found[versions[row]] = 1
+        return found
+
+    def inlinks(self, wanted: bytes | bytearray) -> Iterator[tuple[int, int, list[str]]]:
+        """The edges to the nodes whose byte is set, as (target, source, texts), ascending."""
+        from indexer.links.scratch import Scratch, Strings
+
+        stored = self.stored
+        with Scratch() as scratch:
+            links, texts = scratch.sorter(), Strings(scratch)
+            for sheet in stored.sheets:
+                outlinks = stored.outlinks(sheet, self.version_nodes)
+                if outlinks.rows_linking(wanted):
+                    first = texts.count
+                    texts.extend(stored.texts(sheet))
+                    numbers = looked_up(
+                        array("I", range(first, texts.count)), stored.numbers("link_texts", sheet)
+                    )
+                    outlinks.add_texts(links, numbers, wanted, by_text=False)
+            for (target, source), same in groupby(links, itemgetter(0, 1)):
+                yield target, source, [texts[text] for _, _, text in same if text != NO_TEXT]
 
     def node_of(self, url: str) -> int | None:
         """The node that a URL leads to, through any redirects. None if the graph does not have it."""
         node = self._own_node(url)
-        return None if node is None else self._destinations[node]
+        return None if node is None else self.stored.destinations[node]
 
     def hides(self, node: int) -> bool:
         """Whether a node may not be shown."""
@@ -79,42 +95,12 @@ class Links:
         if self.anchors:
             self.anchors.verify()
 
-    @cached_property
-    def texts(self) -> list[str]:
-        """The anchors' texts, by their numbers."""
-        return list(self.sections.value("texts"))
-
-    @cached_property
-    def lists(self) -> LinkLists:
-        names = "link_spellings", "link_texts", "version_nodes"
-        numbers = self.sections.numbers
-        return LinkLists(numbers("starts", "Q"), *(numbers(name, "I") for name in names))
-
-    @cached_property
-    def outlinks(self) -> Outlinks:
-        try:
-            return Outlinks(
-                **self.lists._asdict(),
-                spelling_nodes=self.sections.numbers("spelling_nodes", "I"),
-                destinations=self._destinations,
-                text_count=len(self.texts),
-            )
-        except ValueError as error:
-            raise IndexDamaged(f"{self.sections.path}: {error}") from None
-
-    @cached_property
-    def inlinks(self) -> Inlinks:
-        return self.outlinks.inverted()
+    @property
+    def version_nodes(self) -> "array[int]":
+        """The node of each version whose links count, and NO_NODE for the others."""
+        return self.stored.version_nodes
 
     def _own_node(self, url: str) -> int | None:
         key = page_key(url)
-        node = bisect_left(self._keys, key)
-        return node if self._keys[node : node + 1] == [key] else None
-
-    @cached_property
-    def _keys(self) -> list[str]:
-        return list(self.sections.value("keys"))
-
-    @cached_property
-    def _destinations(self) -> "array[int]":
-        return self.sections.numbers("destinations", "I")
+        node = self.stored.first_node_from(key)
+        return node if node < len(self.stored.kinds) and self.stored.key(node) == key else None

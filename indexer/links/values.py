@@ -7,6 +7,10 @@ from indexer.store.packs import TextLocation
 
 NO_NODE = 0xFFFFFFFF
 """The node of a version ID that has no capture."""
+NO_TEXT = 0xFFFFFFFF
+"""The text of a link that has no words."""
+NODES_IN_A_BLOCK = 1024
+"""The nodes' keys and URLs are stored in blocks."""
 
 
 class Kind(IntEnum):

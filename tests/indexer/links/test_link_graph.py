@@ -3,39 +3,23 @@
 import csv
 import json
 import random
-from array import array
-from contextlib import closing
 
 import networkx
 import pytest
 from networkx.algorithms.link_analysis.pagerank_alg import _pagerank_python as reference_pagerank
 
 from heritrix_py.errors import HeritrixError
-from indexer import Searcher, build_index
+from indexer import Searcher
 from indexer.errors import IndexDamaged
-from indexer.links.container import Sections, write_sections
+from indexer.links.container import FORMAT, Sections, SectionWriter
 from indexer.links.graph import Graph
 from indexer.links.keys import page_key
-from indexer.links.signals import MAX_PRIOR, MOST_ANCHORS, anchor_text
-from indexer.searching.snapshots import Snapshots
-from tests.support.archives import Page, add_pages, build_collection
+from indexer.links.signals import MAX_PRIOR, MOST_ANCHORS
+from indexer.segments.builder import SegmentBuilder
+from tests.indexer.links.sample_webs import links_of, moved, page
+from tests.support.archives import add_pages, build_collection
 
 A = "http://a.example"
-
-
-def page(url, *links, text="", **fields):
-    anchors = " ".join(f'<a href="{target}">{words}</a>' for target, words in links)
-    return Page(url, f"<title>t</title><p>{text or url}</p><p>{anchors}</p>", **fields)
-
-
-def moved(url, target):
-    return Page(url, status=301, headers={"Location": target})
-
-
-def links_of(collection):
-    build_index(collection.root, workers=1)
-    with closing(Snapshots(collection.root)) as snapshots, snapshots.latest() as snapshot:
-        return snapshot.commit.links
 
 
 def inlinks(graph, url):
@@ -135,20 +119,23 @@ def test_navigation_counts_once_and_an_index_page_gets_no_advantage(tmp_path):
     ]
     contents = page(f"{A}/", *((f"/{number}", "") for number in range(30)))
     links = links_of(build_collection(tmp_path / "c", [contents, *leaves]))
-    hosts, host_pages = array("I", [0] * 31), array("I", [31])
-    weights = list(links.outlinks.inverted().weighed_anchors(hosts, host_pages))
-    assert anchor_text(weights[links.node_of(f"{A}/")], links.texts) == "Home"
-    assert anchor_text(weights[links.node_of(f"{A}/0")], links.texts).splitlines() == ["spring tides"] * 3
+    expected = SegmentBuilder()
+    expected.add(0, "Home")
+    expected.add(1, "spring tides\n" * 3)
+    expected.write(tmp_path / "expected")
+    assert links.anchors.path.read_bytes() == (tmp_path / "expected").read_bytes()
     priors = links.priors(31)
     assert Graph(links).top_pages("pagerank", 1)[0].url == f"{A}/"
     assert 0 < priors[0] < min(priors[1:]) < priors[1] < MAX_PRIOR
 
 
-def test_only_the_weightiest_anchors_are_indexed():
-    texts = [f"text{number}" for number in range(500)]
-    lines = anchor_text(dict.fromkeys(range(500), 1) | {499: 2}, texts).splitlines()
-    assert lines[0] == "text499"
-    assert len(set(lines)) == MOST_ANCHORS
+def test_only_the_weightiest_anchors_are_indexed(tmp_path):
+    many = page(f"{A}/many", *(("/", f"text{number:03}") for number in range(500)))
+    links = links_of(
+        build_collection(tmp_path / "c", [page(f"{A}/"), many, page(f"{A}/one", ("/", "text499"))])
+    )
+    kept = [term for term, _ in links.anchors.terms()]
+    assert kept == [f"text{number:03}" for number in (*range(MOST_ANCHORS - 1), 499)]
 
 
 def test_networkx_reads_the_export_and_agrees_on_both_ranks(tmp_path, cli):
@@ -189,14 +176,17 @@ def test_the_command_gives_json_and_refuses_clearly(small, cli):
 
 def test_any_damage_is_noticed_and_a_newer_format_is_refused(tmp_path):
     path = tmp_path / "f"
-    write_sections(path, {"words": ["tide", "quay"]})
+    with path.open("x+b") as file:
+        writer = SectionWriter(file)
+        writer.add({"words": ["tide", "quay"]})
+        writer.finish()
     sound = path.read_bytes()
     for at in range(len(sound)):
         for data in sound[:at], sound[:at] + bytes([sound[at] ^ 0xFF]) + sound[at + 1 :]:
             path.write_bytes(data)
             with pytest.raises(HeritrixError):
                 Sections(path).verify()
-    path.write_bytes(sound[:8] + b"\x02" + sound[9:])
+    path.write_bytes(sound[:8] + bytes([FORMAT + 1]) + sound[9:])
     with pytest.raises(HeritrixError, match="newer") as refusal:
         Sections(path)
     assert not isinstance(refusal.value, IndexDamaged)
