@@ -62,6 +62,20 @@ class Entry:
     has_login: bool = False
 
 
+class Request(NamedTuple):
+    """What the index keeps of a request record. It shares one of its `names` with its response."""
+
+    method: str
+    offset: int
+    names: list[str]
+    has_login: bool
+
+    def describe(self, entry: Entry) -> None:
+        entry.method = self.method
+        entry.has_login = self.has_login
+        entry.request_offset = None if self.method == "GET" else self.offset
+
+
 class Segment(NamedTuple):
     """A continuation record: a further part of the block of the record `origin`."""
 
@@ -108,12 +122,13 @@ def entry_for(path: Path, record: Record) -> Entry:
         status = status if head and not referral.not_modified else 0
     web_url = resolve(url)
     location = headers.get("location") if status in _REDIRECTS else None
+    written = warc_date(date)
     return Entry(
         key=surt_key(url),
         variant=variant_of(url),
         site=split(web_url).authority if web_url else "",
         url=url,
-        timestamp=to_timestamp(date),
+        timestamp=written[:19].replace("-", "").replace("T", "").replace(":", ""),
         kind=kind,
         status=status,
         media_type=media_type,
@@ -121,7 +136,7 @@ def entry_for(path: Path, record: Record) -> Entry:
         offset=record.offset,
         length=record.length,
         record_id=record.id,
-        date=warc_date(date),
+        date=written,
         truncated=record.headers.get("warc-truncated"),
         redirect=resolve_header(location, web_url) if location else None,
         etag=headers.get("etag") or record.headers.get("warc-etag"),
@@ -135,16 +150,15 @@ class RequestPairing:
 
     def __init__(self) -> None:
         self._entries: dict[str, Entry] = {}
-        self._requests: dict[str, _Request] = {}
+        self._requests: dict[str, Request] = {}
 
     @property
     def is_waiting(self) -> bool:
         """Whether a request with a login, or other than a GET, still lacks its response."""
         return any(request.method != "GET" or request.has_login for request in self._requests.values())
 
-    def add_entry(self, entry: Entry, record: Record) -> None:
-        names = _names(record)
-        request = next((self._requests[name] for name in names if name in self._requests), None)
+    def add_entry(self, entry: Entry, names: list[str]) -> None:
+        request = next(filter(None, map(self._requests.get, names)), None)
         if request is None:
             _remember(self._entries, names, entry)
             return
@@ -152,11 +166,7 @@ class RequestPairing:
         for name in request.names:
             self._requests.pop(name, None)
 
-    def add_request(self, record: Record) -> None:
-        method = record.head[:16].partition(b" ")[0].decode("latin-1").upper()
-        request = _Request(
-            method if method.isalpha() else "GET", record.offset, _names(record), _has_login(record)
-        )
+    def add_request(self, request: Request) -> None:
         entries = (self._entries.get(name) for name in request.names)
         if entry := next((entry for entry in entries if entry and entry.method is None), None):
             request.describe(entry)
@@ -164,17 +174,9 @@ class RequestPairing:
             _remember(self._requests, request.names, request)
 
 
-@dataclass(frozen=True, slots=True)
-class _Request:
-    method: str
-    offset: int
-    names: list[str]
-    has_login: bool
-
-    def describe(self, entry: Entry) -> None:
-        entry.method = self.method
-        entry.has_login = self.has_login
-        entry.request_offset = None if self.method == "GET" else self.offset
+def request_for(record: Record) -> Request:
+    method = record.head[:16].partition(b" ")[0].decode("latin-1").upper()
+    return Request(method if method.isalpha() else "GET", record.offset, names_of(record), _has_login(record))
 
 
 def _has_login(request: Record) -> bool:
@@ -186,10 +188,12 @@ def _has_login(request: Record) -> bool:
     return "warc-credentials-masked" in request.headers and not is_proxy_only
 
 
-def _names(record: Record) -> list[str]:
+def names_of(record: Record) -> list[str]:
     """A request and its response share one of these. The URL serves tools that link them by nothing else."""
-    concurrent = record.headers.get_all("warc-concurrent-to")
-    return [*concurrent, record.id or record.url] if concurrent else [record.id or record.url, record.url]
+    if concurrent := record.headers.get_all("warc-concurrent-to"):
+        return [*concurrent, record.id or record.url]
+    url = record.url
+    return [record.id or url, url]
 
 
 def _remember(table: dict[str, _T], names: list[str], value: _T) -> None:
@@ -214,9 +218,11 @@ def _referral(record: Record, status: int) -> Referral:
 def _media_type(record: Record, head: ResponseHead | None, body_start: int) -> str:
     headers = head.headers if head else record.headers
     declared = parse_content_type(headers.get("content-type"))[0]
-    start = b"".join(
-        PayloadReader(head, body_start).read(iter([record.head[: body_start + 8 * SNIFF_BYTES]]))
-    )
+    end = body_start + 8 * SNIFF_BYTES
+    if "transfer-encoding" in headers:
+        start = b"".join(PayloadReader(head, body_start).read(iter([record.head[:end]])))
+    else:
+        start = record.head[body_start:end]
     if "content-encoding" in headers:
         start = decode_content(start, headers, SNIFF_BYTES).data
     return sniff_media_type(start, "" if declared == "application/http" else declared)

@@ -9,11 +9,12 @@ from pathlib import Path
 from heritrix_py.archive.capture_writer import CaptureWriter, KnownFile
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path, open_for_writing
-from heritrix_py.archive.entries import CAPTURE_TYPES, Haul, RequestPairing, entry_for, segment_for
+from heritrix_py.archive.entries import CAPTURE_TYPES, Entry, Haul, Request, RequestPairing, Segment
 from heritrix_py.archive.reconciling import reconcile
+from heritrix_py.archive.scanning import Finding, ScanStretches, scan_file
 from heritrix_py.archive.sources import ArchiveFile, name_in, survey
-from heritrix_py.warc.containers import Container, UnreadableArchive, container_of, scan_archive
-from heritrix_py.warc.records import BrokenRecord, Damage, NotSeekable, Record
+from heritrix_py.warc.containers import Container, UnreadableArchive, container_of
+from heritrix_py.warc.records import Damage, NotSeekable
 
 Progress = Callable[[int, int], None]
 """Told how many bytes have been read, and how many there are to read."""
@@ -61,20 +62,31 @@ class UpdateReport:
 
 
 def update_captures(
-    collection: Collection, progress: Progress | None = None, outside: bool = True
+    collection: Collection,
+    progress: Progress | None = None,
+    outside: bool = True,
+    share: ScanStretches | None = None,
 ) -> UpdateReport:
     """Waits for any other update. Readers see the captures as they come.
 
     Without `outside`, only the collection's own files are looked at: a crawl needs no more.
+    `share` has other processes scan the stretches of large files.
     """
     with collection.lock("captures"), closing(open_for_writing(database_path(collection))) as connection:
         # The outside places may have been changed while this waited for the lock.
         current = Collection.open(collection.root)
-        return _Update(current, CaptureWriter(connection), progress).run(outside)
+        return _Update(current, CaptureWriter(connection), progress, share).run(outside)
 
 
 class _Update:
-    def __init__(self, collection: Collection, writer: CaptureWriter, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        collection: Collection,
+        writer: CaptureWriter,
+        progress: Progress | None,
+        share: ScanStretches | None,
+    ) -> None:
+        self._share = share
         self._collection = collection
         self._copies = collection.index_dir / "copies"
         self._writer = writer
@@ -160,13 +172,13 @@ class _Update:
     def _read(self, file: ArchiveFile, known: KnownFile) -> None:
         path = self._collection.root / known.path
         size = path.stat().st_size if known.is_copied else file.size
-        batch = _Batch(path, known.read_to)
+        batch = _Batch(known.read_to)
         start = reported = known.read_to
         share = _bytes_left(file, known) / max(size - start, 1)
         known = replace(known, stamp=None)
         if start < size and not known.is_copied:
             self._writer.forget_unread_damage(known)
-        for record in scan_archive(path, start, size):
+        for record in scan_file(path, start, size, self._share):
             if isinstance(record, Damage) and record.offset + record.length == size:
                 # Its last record may still be on its way, so a file that grows is read on from here.
                 if not file.is_open:
@@ -207,31 +219,29 @@ class _Update:
 class _Batch:
     """What has been found in a file since the last commit, which is everything up to `end`."""
 
-    def __init__(self, path: Path, start: int) -> None:
+    def __init__(self, start: int) -> None:
         self.end = start
         self.records = 0
         self.damage: list[tuple[Damage, int]] = []
         """All of the file's, each with the number of records before it."""
-        self._path = path
         self._pairing = RequestPairing()
         self._haul = Haul()
 
-    def ends_before(self, record: Record | Damage) -> bool:
+    def ends_before(self, record: Finding | Damage) -> bool:
         """A full batch ends before a capture, so that no request is parted from its response."""
         count = len(self._haul.entries)
-        if count < _BATCH or isinstance(record, Damage) or record.type not in CAPTURE_TYPES:
+        if count < _BATCH or isinstance(record, Damage) or record.kind not in CAPTURE_TYPES:
             return False
         return count >= 2 * _BATCH or not self._pairing.is_waiting
 
-    def add(self, record: Record | Damage) -> None:
+    def add(self, record: Finding | Damage) -> None:
         self.end = record.offset + record.length
         if isinstance(record, Damage):
             self.add_damage(record)
-            return
-        try:
+        elif isinstance(record.value, Damage):
+            self.add_damage(record.value)
+        else:
             self._add_record(record)
-        except BrokenRecord as error:
-            self.add_damage(Damage(record.offset, record.length, str(error)))
 
     def add_damage(self, damage: Damage) -> None:
         self.damage.append((damage, self.records))
@@ -241,18 +251,17 @@ class _Batch:
         haul, self._haul = self._haul, Haul()
         return haul
 
-    def _add_record(self, record: Record) -> None:
-        kind = record.type
-        if kind in CAPTURE_TYPES:
-            entry = entry_for(self._path, record)
-            self._haul.entries.append(entry)
-            self._pairing.add_entry(entry, record)
-        elif kind == "continuation":
-            self._haul.segments.append(segment_for(record))
-        elif kind != "warcinfo":
+    def _add_record(self, record: Finding) -> None:
+        value = record.value
+        if isinstance(value, Entry):
+            self._haul.entries.append(value)
+            self._pairing.add_entry(value, record.names)
+        elif isinstance(value, Segment):
+            self._haul.segments.append(value)
+        elif record.kind != "warcinfo":
             self._haul.attendants += 1
-            if kind == "request":
-                self._pairing.add_request(record)
+            if isinstance(value, Request):
+                self._pairing.add_request(value)
         self.records += 1
 
 

@@ -8,6 +8,7 @@ import math
 import struct
 import unicodedata
 from ast import literal_eval
+from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,6 +26,8 @@ _TYPES = {
     "classes": "<U3",
 }
 _LABEL_CHARACTERS = 3
+# Log-odds this far behind the best are lost in the scores' rounding.
+_NEGLIGIBLE = 20
 # Large, because a thread that loads the model waits for the interpreter lock after each piece.
 _PIECE = 4 << 20
 
@@ -62,9 +65,11 @@ class LanguageModel:
             return "und", 0.0
         best, temperature = max(scores), math.sqrt(len(data))
         # A language that has two scripts has two scores.
-        odds = dict.fromkeys(self._labels, 0.0)
+        odds: defaultdict[str, float] = defaultdict(float)
+        floor = best - _NEGLIGIBLE * temperature
         for label, score in zip(self._labels, scores, strict=True):
-            odds[label] += math.exp((score - best) / temperature)
+            if score > floor:
+                odds[label] += math.exp((score - best) / temperature)
         language = max(odds, key=odds.__getitem__)
         return language, odds[language] / sum(odds.values())
 

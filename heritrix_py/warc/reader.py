@@ -61,6 +61,18 @@ def scan_records(path: Path, start: int = 0, end: int | None = None) -> Iterator
             offset = record.offset + record.length
 
 
+def next_record_offset(path: Path, start: int, stop: int) -> int | None:
+    """Where the first whole record between two offsets begins. It may be one inside another's block."""
+    if start == 0:
+        return 0
+    with open_archive(path) as file:
+        whole = Source(file)
+        for candidate in Source(file, stop).find(_ANY_START, start - 1):
+            with suppress(BrokenRecord, NotSeekable):
+                return _record_at(whole, candidate).offset
+    return None
+
+
 def read_record(path: Path, offset: int) -> Record:
     """The record at an offset, read to its end. Raises `BrokenRecord` if there is no whole one."""
     with open_archive(path) as file:

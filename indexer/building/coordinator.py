@@ -27,6 +27,7 @@ from indexer.building.report import IndexReport, Progress
 from indexer.building.reporter import Reporter
 from indexer.building.rounds import Round
 from indexer.building.selection import Sighting, completed_by, may_be_document
+from indexer.building.stretches import scan_stretches
 from indexer.building.target import open_target
 from indexer.building.tasks import Merge
 from indexer.building.tiers import due_merges
@@ -79,7 +80,8 @@ def build_index(
             collection = collection.changed(text=text)
         tell(Progress("waiting", 0, 0))
         held.enter_context(collection.lock("text"))
-        update = update_captures(collection, partial(_while_reading, pool, tell))
+        share = partial(scan_stretches, pool) if cluster is None and pool.count > 1 else None
+        update = update_captures(collection, partial(_while_reading, pool, tell), share=share)
         report = IndexReport(
             damage=[str(damage) for damage in update.damage],
             warnings=update.warnings,

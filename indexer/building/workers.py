@@ -2,16 +2,21 @@
 
 The standard process pools break as a whole when one worker dies, cannot stop a single task, and import the
 caller's main script again. A worker here is a fresh interpreter that reads pickled tasks on stdin.
+
+A message for each step would wake the parent for each document. So a worker notes its step in a small file,
+which it is handed in the place of stderr, and which the parent reads only if the worker dies.
 """
 
 import contextlib
 import faulthandler
 import gc
+import mmap
 import os
 import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -34,6 +39,7 @@ OUT_OF_MEMORY = "reading it took too much memory"
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 _LEEWAY = 1.02
+_STEP_BYTES = 8
 # There is a worker for each core, so the threads that numpy starts for each core would only compete.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
@@ -164,32 +170,36 @@ class _MemoryWatch(threading.Thread):
 class _Worker:
     def __init__(self, max_memory: int) -> None:
         self._max_memory = max_memory
+        self._step_file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (`reap` closes it)
+        self._step_file.truncate(_STEP_BYTES)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOTSTRAP, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=self._step_file,
             env=os.environ | _ONE_THREAD,
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
 
     def run(self, task: Task[Output]) -> Output:
-        step, deadline = None, float("inf")
+        deadline = float("inf")
         # A task without steps is not watched: a merge maps large files, which count as resident.
         watch: _MemoryWatch | None = None
         try:
             _send(self._requests, task)
             kind, value = pickle.load(self._replies)
             while kind == "step":
-                step, deadline = value[0], time.monotonic() + value[1] * 0.9
+                seconds, pid = value
+                deadline = time.monotonic() + seconds * 0.9
                 if watch is None:
-                    watch = _MemoryWatch(value[2], self._max_memory)
+                    watch = _MemoryWatch(pid, self._max_memory)
                     watch.start()
                 kind, value = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             timed_out = time.monotonic() >= deadline
             self.kill()
+            step = self._last_step() if watch else None
             self.reap()
             raise WorkerLost(step, timed_out, ballooned=bool(watch and watch.exceeded)) from None
         finally:
@@ -198,6 +208,11 @@ class _Worker:
         if kind == "error":
             raise value
         return cast(Output, value)
+
+    def _last_step(self) -> int:
+        self._process.wait()
+        self._step_file.seek(0)
+        return int.from_bytes(self._step_file.read(_STEP_BYTES))
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
@@ -208,6 +223,7 @@ class _Worker:
     def reap(self) -> None:
         self._process.wait()
         self._replies.close()
+        self._step_file.close()
         with contextlib.suppress(OSError):
             self._requests.close()
 
@@ -218,19 +234,21 @@ def _send(pipe: IO[bytes], message: Any) -> None:
 
 
 class _Steps:
-    """Tells the parent of each step of one task, and ends this process when a step takes too long."""
+    """Notes each step of one task, and ends this process when a step takes too long."""
 
-    def __init__(self, replies: IO[bytes]) -> None:
+    def __init__(self, replies: IO[bytes], note: mmap.mmap) -> None:
         self._replies = replies
+        self._note = note
         self._deadline = 0.0
 
     def begin(self, step: int, seconds: float) -> None:
-        # On Windows the process that the parent started may be only a launcher, so name the real one.
-        _send(self._replies, ("step", (step, seconds, os.getpid())))
+        self._note[:] = step.to_bytes(_STEP_BYTES)
         now = time.monotonic()
         # Setting the watchdog starts a thread, which costs as much as a small page. So steps share one.
         if not seconds <= self._deadline - now <= seconds * _LEEWAY:
             self._deadline = now + seconds * _LEEWAY
+            # On Windows the process that the parent started may be only a launcher, so name the real one.
+            _send(self._replies, ("step", (seconds, os.getpid())))
             # It needs no interpreter lock, so it also ends a parser that is stuck in compiled code.
             faulthandler.dump_traceback_later(seconds * _LEEWAY, exit=True)
 
@@ -239,14 +257,17 @@ def serve() -> None:
     """The worker's main loop. It ends when the parent closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
-    # Whatever a parser prints must not land among the replies.
-    os.dup2(2, 1)
+    note = mmap.mmap(2, _STEP_BYTES)
+    # Whatever a parser prints must not land among the replies, or in the note.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
+    os.dup2(nowhere, 2)
     # Tasks make many objects and few cycles.
     gc.set_threshold(30_000)
     requests = cast(BufferedReader, sys.stdin.buffer)
     while requests.peek(1):
         try:
-            reply = ("done", pickle.load(requests).run(_Steps(replies).begin))
+            reply = ("done", pickle.load(requests).run(_Steps(replies, note).begin))
         except Exception as error:
             reply = ("error", error)
         faulthandler.cancel_dump_traceback_later()
