@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from heritrix_py.web.surt import surt_key
+from heritrix_py.web.surt import surt_host, surt_key
 from heritrix_py.web.urls import resolve
 
 _DEFAULT_DOCUMENT = re.compile(r"(?<=/)(?:index|default)\.(?:html?|php|aspx?)$")
@@ -11,6 +11,11 @@ _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _IDLE_PARAMETER = re.compile(
     r"(?:utm_\w+|fbclid|gclid|msclkid|jsessionid|phpsessid|aspsessionid\w+)=|sid=\w{32}$|$", re.IGNORECASE
 )
+# A URL that parsing would leave as it is: no query, escape, port, dot segment, IP address or encoded name.
+_PLAIN = re.compile(
+    r"https?://((?:(?!xn--)[a-z0-9-]+\.)*(?!xn--)[a-z][a-z0-9-]*)((?:/[\w~+,:=@-][\w~+,:=@.-]*)*/?)", re.ASCII
+)
+_CAPITALS = re.compile(r"[A-Z]+")
 
 
 def page_key(url: str) -> str:
@@ -18,6 +23,17 @@ def page_key(url: str) -> str:
 
     The capitals keep `/wiki/RED` apart from `/wiki/Red`. Sorted keys keep the pages of a host together.
     """
+    if not (plain := _PLAIN.fullmatch(url)):
+        return parsed_key(url)
+    host, path = plain.groups()
+    path = _DEFAULT_DOCUMENT.sub("", path)
+    lower = path.lower()
+    capitals = "" if path == lower else "".join(_CAPITALS.findall(path))
+    return f"{surt_host(host)}){lower.removesuffix('/') or '/'} {capitals}"
+
+
+def parsed_key(url: str) -> str:
+    """`page_key` for any URL, at four times the cost."""
     address, _, query = (resolve(url) or url).partition("?")
     scheme, _, rest = address.partition("://")
     authority, slash, path = rest.partition("/")

@@ -13,7 +13,7 @@ from indexer import Searcher
 from indexer.errors import IndexDamaged
 from indexer.links.container import FORMAT, Sections, SectionWriter
 from indexer.links.graph import Graph
-from indexer.links.keys import page_key
+from indexer.links.keys import page_key, parsed_key
 from indexer.links.signals import MAX_PRIOR, MOST_ANCHORS
 from indexer.segments.builder import SegmentBuilder
 from tests.indexer.links.sample_webs import links_of, moved, page
@@ -55,6 +55,31 @@ def test_harmless_spellings_are_one_page_and_capitals_are_not():
     )
     assert page_key(f"{A}/wiki/RED") != page_key(f"{A}/wiki/Red")
     assert page_key(f"{A}/?id=1") != page_key(f"{A}/?id=2")
+
+
+def test_the_short_way_to_a_key_agrees_with_parsing_the_url():
+    chance = random.Random(2)
+    labels = [
+        "www",
+        "www2",
+        "a",
+        "B",
+        "b-",
+        "0x7f",
+        "1",
+        "xn--a",
+        "xn--bcher-kva",
+        "",
+        "org",
+        "org:80",
+        "u@a",
+    ]
+    pieces = [*"////aZ9._~+,:=@-;%?#( é\n", "..", "index.html", "Index.htm", "default.aspx", ";jsessionid=1"]
+    for _ in range(6_000):
+        host = ".".join(chance.choices(labels, k=chance.randrange(1, 4)))
+        url = f"http://{host}/{''.join(chance.choices(pieces, k=chance.randrange(5)))}"
+        assert page_key(url) == parsed_key(url), url
+        assert page_key(url[:-1]) == parsed_key(url[:-1]), url
 
 
 def test_links_follow_redirects_and_spellings_and_self_links_are_dropped(small):
