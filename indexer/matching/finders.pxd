@@ -1,5 +1,6 @@
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t
 
+from indexer.postings.cursor cimport Cursor
 from indexer.postings.layout cimport ZONES, Weighting
 from indexer.segments.contents cimport Contents
 
@@ -7,6 +8,7 @@ from indexer.segments.contents cimport Contents
 cdef class Finder:
     cdef Contents contents
     cdef list cursors
+    cdef Cursor only  # the cursor, if there is just one
     cdef int document
     cdef long long cost
     cdef bint positional  # whether a candidate may turn out to have no occurrence
@@ -14,7 +16,8 @@ cdef class Finder:
     cdef int counted_document
 
     cdef int seek(self, int target) except -1
-    cdef int collect(self, uint64_t* marks) except -1
+    cdef int mark(self, uint8_t* marks, const int* wanted) except -1
+    cdef int best_start(self) except -1
     cdef int occurs(self) except -1
     cdef int count(self) except -1
     cdef int estimate(self, uint32_t* counts) except -1

@@ -9,8 +9,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from indexer.matching.marks cimport mark
-from indexer.postings.buffer cimport Buffer, read_varint
+from indexer.postings.buffer cimport Buffer, read_varint, room
 from indexer.postings.cursor cimport Cursor
 from indexer.postings.layout cimport END, ZONES, Row, Weighting
 from indexer.segments.contents cimport Contents
@@ -42,6 +41,7 @@ cdef class Finder:
         self.document = self.counted_document = -1
         for cursor in cursors:
             self.cost += (<Cursor?>cursor).info.documents
+        self.only = cursors[0] if len(cursors) == 1 else None
 
     cdef int seek(self, int target) except -1:
         """Move to the first document at or after `target` that holds the terms needed, or to END."""
@@ -51,17 +51,36 @@ cdef class Finder:
         self.document = least
         return least
 
-    cdef int collect(self, uint64_t* marks) except -1:
-        """Mark every document that holds any of the terms, a block at a time. This uses the finder up."""
+    cdef int mark(self, uint8_t* marks, const int* wanted) except -1:
+        """What `Node.mark` does for documents that hold any of the terms, a block at a time."""
         cdef Cursor cursor
+        cdef const int* ahead
         cdef int target, i
         for cursor in self.cursors:
-            target = 0
+            ahead = wanted
+            target = 0 if wanted == NULL else ahead[0]
             while cursor.seek(target) != END:
-                for i in range(cursor.held):
-                    mark(marks, cursor.documents[i])
-                target = cursor.documents[cursor.held - 1] + 1
+                for i in range(cursor.index, cursor.held):
+                    marks[cursor.documents[i]] = 1
+                target = cursor.last + 1
+                if wanted != NULL:
+                    while ahead[0] < target:
+                        ahead += 1
+                    target = ahead[0]
         return 0
+
+    cdef int best_start(self) except -1:
+        """Where the first term's block of the greatest impact starts."""
+        if not self.cursors:
+            return 0
+        cdef Cursor cursor = <Cursor>self.cursors[0]
+        cdef int best = 0, block
+        for block in range(1, cursor.block_count):
+            if cursor.skips[block].impact > cursor.skips[best].impact:
+                best = block
+        if best == 0:
+            return 0
+        return min(cursor.skips[best - 1].last_document, <uint32_t>self.contents.document_count - 1) + 1
 
     cdef int occurs(self) except -1:
         """Whether the current document has an occurrence, in any zone."""
@@ -95,16 +114,21 @@ cdef class Finder:
     ) except -1:
         """Move cursors past documents up to `until` where the whole cannot weigh `least`.
 
-        `stretch` turns impacts into bounds under `weighting`.
+        Returns where to seek next. `stretch` turns impacts into bounds under `weighting`.
         """
-        cdef double total = self.impact(target, &until), others
+        if self.only is not None:
+            return self.only.skim(target, until, weighting, self.contents.rows, least)
+        cdef double total = self.impact(target, &until), own
+        cdef int soonest = END
         if total >= UNBOUNDED:
-            return 0
+            return target
         for cursor in self.cursors:
-            others = stretch * (total - block_impact(<Cursor>cursor, target, &until))
-            if least > others:
-                (<Cursor>cursor).skim(target, until, weighting, self.contents.rows, least - others)
-        return 0
+            own = least - stretch * (total - block_impact(<Cursor>cursor, target, &until))
+            if own > 0:
+                soonest = min(soonest, (<Cursor>cursor).skim(target, until, weighting, self.contents.rows, own))
+            else:
+                soonest = target
+        return soonest
 
 
 def document_count(Cursor cursor):
@@ -199,42 +223,33 @@ cdef class PositionalFinder(Finder):
 cdef class PhraseFinder(PositionalFinder):
     """Terms side by side. A term that is repeated has a cursor for each place."""
 
-    cdef list places  # in the phrase, of the cursors in `rarest_first`
+    cdef Buffer places  # in the phrase, of the cursors in `rarest_first`
 
     def __init__(self, Contents contents, list cursors):
         PositionalFinder.__init__(self, contents, cursors)
-        place_of = {cursor: place for place, cursor in enumerate(cursors)}
-        self.places = [place_of[cursor] for cursor in self.rarest_first]
+        place_of = {cursor: number for number, cursor in enumerate(cursors)}
+        self.places = Buffer()
+        cdef uint32_t place
+        for cursor in self.rarest_first:
+            place = place_of[cursor]
+            self.places.append(&place, 4)
 
     cdef Py_ssize_t locate(self) except -1:
         cdef Cursor cursor = <Cursor>self.rarest_first[0]
         cdef const uint32_t* positions = cursor.positions()
-        cdef uint32_t* starts = <uint32_t*>self.starts.reserve(4 * <size_t>cursor.frequency)
-        cdef uint32_t place = self.places[0]
+        cdef uint32_t* starts = <uint32_t*>room(self.starts, 4 * <size_t>cursor.frequency)
+        cdef const uint32_t* places = <uint32_t*>self.places.data
+        cdef uint32_t place = places[0]
         cdef Py_ssize_t count = 0, i
         for i in range(cursor.frequency):
             if positions[i] >= place:
                 starts[count] = positions[i] - place
                 count += 1
-        for i in range(1, len(self.places)):
+        for i in range(1, len(self.rarest_first)):
             if count == 0:
                 break
-            count = keep_followed(starts, count, <Cursor>self.rarest_first[i], self.places[i])
+            count = (<Cursor>self.rarest_first[i]).keep_followed(starts, count, places[i])
         return count
-
-
-cdef Py_ssize_t keep_followed(uint32_t* starts, Py_ssize_t count, Cursor cursor, uint32_t place) except -1:
-    """Keep the starts that have the cursor's term `place` tokens later, and return how many."""
-    cdef const uint32_t* position = cursor.positions()
-    cdef Py_ssize_t kept = 0, i
-    cdef uint32_t wanted
-    for i in range(count):
-        wanted = min(starts[i] + place, <uint32_t>END)
-        while position[0] < wanted:
-            position += 1
-        starts[kept] = starts[i]
-        kept += position[0] == wanted
-    return kept
 
 
 cdef struct Window:

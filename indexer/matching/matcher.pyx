@@ -2,12 +2,13 @@
 """Runs a query over all segments: lists every match, and scores only those that can be among the best."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_READ
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.math cimport fabs, isfinite
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 from indexer.matching.best cimport BestHits, Hit
-from indexer.matching.marks cimport no_marks, words_for
 from indexer.matching.nodes cimport Node, look
 from indexer.matching.planning cimport Planner
 from indexer.matching.scoring cimport Ranking
@@ -25,12 +26,6 @@ cdef double MARGIN = 1e-6
 
 cdef enum:
     FEW_CANDIDATES = 256
-
-# A single bit times this de Bruijn sequence has its own pattern in the top six bits, which gives its place.
-cdef uint64_t DE_BRUIJN = 0x03F79D71B4CB0A89ULL
-cdef uint8_t bit_places[64]
-for place in range(64):
-    bit_places[(DE_BRUIJN << <int>place) >> 58] = place
 
 
 @cython.final
@@ -66,6 +61,7 @@ cdef class Matcher:
         cdef Planner planner = Planner(self.ranking, sources, self.segment_count)
         cdef Search search = Search(self, min(limit, <Py_ssize_t>self.ranking.versions), allowed)
         cdef Py_ssize_t source
+        cdef Contents contents
         for source in range(self.segment_count):
             root = planner.plan(query, source, 0)
             if root is None:
@@ -79,10 +75,18 @@ cdef class Matcher:
                 search.list_matches(root, sources[source])
                 root = planner.plan(query, source, 0)
             if limit:
-                search.visit_contenders(root, sources[source])
+                # Starting where the best hits probably are lets more be pruned everywhere else.
+                contents = sources[source]
+                start = root.best_start() if root.cost > FEW_CANDIDATES else 0
+                search.visit_contenders(root, contents, start, contents.document_count)
+                if start:
+                    search.visit_contenders(planner.plan(query, source, 0), contents, 0, start)
         if not exhaustive:
             return Matches(search.best.ranked(), None, None)
-        return Matches(search.best.ranked(), search.count_groups(), array("I", search.versions.take()))
+        versions = array("I")
+        if search.versions.size:
+            versions.frombytes(PyMemoryView_FromMemory(<char*>search.versions.data, search.versions.size, PyBUF_READ))
+        return Matches(search.best.ranked(), search.count_groups(), versions)
 
     cdef list _contents(self):
         return [(<Segment?>segment).contents() for segment in self.segments]
@@ -124,23 +128,19 @@ cdef class Search:
 
     cdef int list_matches(self, Node root, Contents contents) except -1:
         """List every match, and score none."""
-        cdef Buffer memory = Buffer()
-        cdef size_t words = words_for(contents.document_count), count, i
-        cdef uint64_t* marks = no_marks(memory, words)
-        cdef uint64_t word, bit
-        cdef uint32_t* listed
-        root.collect(marks, words)
-        for i in range(words):
-            word = marks[i]
-            if not word:
-                continue
-            listed, count = <uint32_t*>self.versions.reserve(4 * 64), 0
-            while word:
-                bit = word & (~word + 1)
-                word ^= bit
-                listed[count] = contents.rows[64 * i + bit_places[bit * DE_BRUIJN >> 58]].version
-                count += self.allows(listed[count])
-            self.versions.size += 4 * count
+        cdef Buffer listed = Buffer()
+        root.collect(listed, contents.document_count)
+        cdef const int* documents = <int*>listed.data
+        cdef size_t count = listed.size // 4, kept = 0, i
+        cdef uint32_t* versions = <uint32_t*>self.versions.reserve(listed.size)
+        for i in range(count):
+            versions[i] = contents.rows[documents[i]].version
+        if self.restricted:
+            for i in range(count):
+                versions[kept] = versions[i]
+                kept += self.allows(versions[i])
+            count = kept
+        self.versions.size += 4 * count
         return 0
 
     cdef int visit_all(self, Node root, Contents contents) except -1:
@@ -161,16 +161,15 @@ cdef class Search:
             document = root.seek(document + 1)
         return 0
 
-    cdef int visit_contenders(self, Node root, Contents contents) except -1:
-        cdef int target = 0
-        while target < contents.document_count:
+    cdef int visit_contenders(self, Node root, Contents contents, int target, int end) except -1:
+        """Score the documents from `target` to just before `end` that can be among the best."""
+        while target < end:
             look(root, target)
-            target = self.visit_window(root, contents, target)
+            target = self.visit_window(root, contents, target, min(root.until, end - 1))
         return 0
 
-    cdef int visit_window(self, Node root, Contents contents, int target) except -1:
-        """Visit the window that the root last looked at, and return where the next starts."""
-        cdef int until = root.until
+    cdef int visit_window(self, Node root, Contents contents, int target, int until) except -1:
+        """Visit the window that the root last looked at, up to `until`, and return where the next starts."""
         cdef uint32_t version
         cdef double needed
         while target <= until:

@@ -1,5 +1,7 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t
 
+from indexer.matching.marks cimport list_marked, no_marks
+from indexer.postings.buffer cimport Buffer
 from indexer.segments.contents cimport Contents
 
 
@@ -11,7 +13,9 @@ cdef class Node:
 
     cdef int seek(self, int target) except -1
     cdef int matches(self) except -1
-    cdef int collect(self, uint64_t* marks, size_t words) except -1
+    cdef int collect(self, Buffer listed, int documents) except -1
+    cdef int mark(self, uint8_t* marks, const int* wanted) except -1
+    cdef int best_start(self) except -1
     cdef double score(self) except -1
     cdef double ceiling(self) except -1
     cdef int measure(self, int target) except -1
@@ -25,6 +29,13 @@ cdef class Everything(Node):
 cdef inline int holds(Node node, int document) except -1:
     """Whether the node matches a document. The documents asked about must not go down."""
     return node.seek(document) == document and node.matches()
+
+
+cdef inline int collect_by_marking(Node node, Buffer listed, int documents) except -1:
+    cdef Buffer memory = Buffer()
+    cdef uint8_t* marks = no_marks(memory, documents)
+    node.mark(marks, NULL)
+    return list_marked(marks, documents, listed)
 
 
 cdef inline int look(Node node, int target) except -1:

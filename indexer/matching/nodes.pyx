@@ -7,16 +7,12 @@ of seeking, so that they come out the same to the last bit in any segment.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t
 
-from indexer.matching.marks cimport mark, no_marks
+from indexer.matching.marks cimport SPARSE, no_marks
 from indexer.postings.buffer cimport Buffer
 from indexer.postings.layout cimport END
 from indexer.segments.contents cimport Contents
-
-cdef enum:
-    # Marking a whole list beats galloping through it, until it is this many times longer than the rarest.
-    GALLOP_RATIO = 16
 
 
 cdef class Node:
@@ -34,13 +30,33 @@ cdef class Node:
         """Whether the candidate really matches."""
         return 1
 
-    cdef int collect(self, uint64_t* marks, size_t words) except -1:
-        """Mark every document that matches. The node must not have moved, and is used up."""
+    cdef int collect(self, Buffer listed, int documents) except -1:
+        """List the matches among the segment's `documents` in an empty buffer. This uses a new node up."""
         cdef int document = self.seek(0)
         while document != END:
             if self.matches():
-                mark(marks, document)
+                listed.append(&document, 4)
             document = self.seek(document + 1)
+        return 0
+
+    cdef int mark(self, uint8_t* marks, const int* wanted) except -1:
+        """Mark the matches. This uses a new node up.
+
+        Unless it is NULL, `wanted` lists documents up to an END, and other matches may be left out.
+        """
+        cdef int document = -1
+        if wanted == NULL:
+            while self.seek(document + 1) != END:
+                document = self.document
+                marks[document] |= self.matches() != 0
+            return 0
+        while wanted[0] != END:
+            marks[wanted[0]] |= holds(self, wanted[0])
+            wanted += 1
+        return 0
+
+    cdef int best_start(self) except -1:
+        """A document from which on high scores are likely to come soon."""
         return 0
 
     cdef double score(self) except -1:
@@ -121,6 +137,13 @@ cdef class Group(Node):
 
     cdef list children
 
+    cdef int best_start(self) except -1:
+        cdef Node rarest = self.children[0]
+        for child in self.children:
+            if (<Node>child).cost < rarest.cost:
+                rarest = <Node>child
+        return rarest.best_start()
+
     cdef int measure(self, int target) except -1:
         self.window, self.until = 0, END - 1
         for child in self.children:
@@ -163,21 +186,27 @@ cdef class AllOf(Group):
                 return 0
         return 1
 
-    cdef int collect(self, uint64_t* marks, size_t words) except -1:
-        if cost_of(self.by_cost[len(self.by_cost) - 1]) > GALLOP_RATIO * self.cost:
-            return Node.collect(self, marks, words)
-        cdef Buffer shared_memory = Buffer(), own_memory = Buffer()
-        cdef uint64_t* shared = no_marks(shared_memory, words)
-        cdef uint64_t* own
-        cdef size_t i
-        (<Node>self.by_cost[0]).collect(shared, words)
+    cdef int collect(self, Buffer listed, int documents) except -1:
+        cdef Buffer memory = Buffer()
+        cdef const uint8_t* marks
+        cdef int* found
+        cdef size_t count, kept, i
+        (<Node>self.by_cost[0]).collect(listed, documents)
         for child in self.by_cost[1:]:
-            own = no_marks(own_memory, words)
-            (<Node>child).collect(own, words)
-            for i in range(words):
-                shared[i] &= own[i]
-        for i in range(words):
-            marks[i] |= shared[i]
+            listed.reserve(4)
+            found, count, kept = <int*>listed.data, listed.size // 4, 0
+            if count * SPARSE < <size_t>documents:
+                for i in range(count):
+                    found[kept] = found[i]
+                    kept += holds(<Node>child, found[i])
+            else:
+                found[count] = END
+                marks = no_marks(memory, documents)
+                (<Node>child).mark(<uint8_t*>marks, found)
+                for i in range(count):
+                    found[kept] = found[i]
+                    kept += marks[found[i]]
+            listed.size = 4 * kept
         return 0
 
     cdef double score(self) except -1:
@@ -225,9 +254,14 @@ cdef class AnyOf(Group):
                 return 1
         return 0
 
-    cdef int collect(self, uint64_t* marks, size_t words) except -1:
+    cdef int collect(self, Buffer listed, int documents) except -1:
+        if self.cost * SPARSE < documents:
+            return Node.collect(self, listed, documents)
+        return collect_by_marking(self, listed, documents)
+
+    cdef int mark(self, uint8_t* marks, const int* wanted) except -1:
         for child in self.children:
-            (<Node>child).collect(marks, words)
+            (<Node>child).mark(marks, wanted)
         return 0
 
     cdef double score(self) except -1:
@@ -293,8 +327,14 @@ cdef class WithBonus(Node):
     cdef int matches(self) except -1:
         return self.child.matches()
 
-    cdef int collect(self, uint64_t* marks, size_t words) except -1:
-        return self.child.collect(marks, words)
+    cdef int collect(self, Buffer listed, int documents) except -1:
+        return self.child.collect(listed, documents)
+
+    cdef int mark(self, uint8_t* marks, const int* wanted) except -1:
+        return self.child.mark(marks, wanted)
+
+    cdef int best_start(self) except -1:
+        return self.child.best_start()
 
     cdef double score(self) except -1:
         cdef double total = self.child.score()

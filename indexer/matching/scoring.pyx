@@ -3,13 +3,15 @@
 
 cimport cython
 from libc.math cimport log
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 from indexer.matching.anchors cimport Anchors
 from indexer.matching.finders cimport Finder
-from indexer.matching.marks cimport mark
-from indexer.matching.nodes cimport Node
+from indexer.matching.marks cimport SPARSE
+from indexer.matching.nodes cimport Node, collect_by_marking
+from indexer.postings.buffer cimport Buffer
+from indexer.postings.cursor cimport Cursor
 from indexer.postings.layout cimport (
     BODY, END, HEADING, PERIPHERAL, TITLE, URL, ZONES, Weighting, set_lengths, set_reference, weigh
 )
@@ -88,14 +90,28 @@ cdef class Scored(Node):
         self.finder.count()
         return self.finder.counts[self.zone] != 0
 
-    cdef int collect(self, uint64_t* marks, size_t words) except -1:
+    cdef int collect(self, Buffer listed, int documents) except -1:
+        cdef Cursor cursor = self.finder.only
+        if self.zone >= 0 or self.finder.positional or self.cost * SPARSE < documents:
+            return Node.collect(self, listed, documents)
+        if cursor is None or self.anchors_match:
+            return collect_by_marking(self, listed, documents)
+        listed.reserve(4 * self.cost + 4)
+        while cursor.seek(cursor.last + 1) != END:
+            listed.append(cursor.documents, 4 * cursor.held)
+        return 0
+
+    cdef int mark(self, uint8_t* marks, const int* wanted) except -1:
         if self.zone >= 0 or self.finder.positional:
-            return Node.collect(self, marks, words)
+            return Node.mark(self, marks, wanted)
         cdef int document = self.anchors.seek(0) if self.anchors_match else END
         while document != END:
-            mark(marks, document)
+            marks[document] = 1
             document = self.anchors.seek(document + 1)
-        return self.finder.collect(marks)
+        return self.finder.mark(marks, wanted)
+
+    cdef int best_start(self) except -1:
+        return self.finder.best_start()
 
     cdef double score(self) except -1:
         cdef double frequency = 0
@@ -126,13 +142,17 @@ cdef class Scored(Node):
 
     cdef int contender(self, int target, int until, double needed) except -1:
         cdef double least
+        cdef int linked, found
         if self.document < target and 0 < needed < self.scale:
             # Skimming weighs only the text, so it must stop at the next page that has anchors.
-            if self.anchors is not None:
-                until = min(until, self.anchors.seek(target) - 1)
-            least = self.ranking.k1 * needed / (self.scale - needed)  # the inverse of `_saturate`
-            if until >= target:
-                self.finder.skim(target, until, &self.ranking.weighting, self.stretch, least * (1 - 1e-6))
+            linked = END if self.anchors is None else self.anchors.seek(target)
+            if linked > target:
+                least = self.ranking.k1 * needed / (self.scale - needed)  # the inverse of `_saturate`
+                least *= 1 - 1e-6
+                found = self.finder.skim(target, min(until, linked - 1), &self.ranking.weighting, self.stretch, least)
+                target = min(found, linked)
+                if target > until:
+                    return target
         return self.seek(target)
 
     cdef double _weigh(self, const uint32_t* counts) noexcept:

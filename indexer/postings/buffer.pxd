@@ -13,6 +13,11 @@ cdef class Buffer:
     cdef bytes take(self)
 
 
+cdef inline uint8_t* room(Buffer buffer, size_t extra) except NULL:
+    """`reserve`, without a call when there is room already."""
+    return buffer.data + buffer.size if buffer.size + extra < buffer.capacity else buffer.reserve(extra)
+
+
 cdef inline const uint8_t* read_varint(const uint8_t* at, const uint8_t* end, uint64_t* value) noexcept:
     """Read a number and return where it ends: NULL if that is past `end`, or if `at` is NULL."""
     cdef int shift = 0

@@ -20,6 +20,13 @@ cdef uint8_t byte_widths[256]
 for number in range(256):
     byte_widths[number] = number.bit_length()
 
+# Four numbers of one or two bits, and two of three or four, are looked up at once: by width, then by their bits.
+cdef uint32_t spread[5][256][4]
+for bits in range(1, 5):
+    for number in range(256):
+        for place in range(4):
+            spread[bits][number][place] = number >> bits * place & (1 << bits) - 1
+
 
 cdef inline int width_of(uint32_t value) noexcept:
     cdef int high = 16 * (value > 0xFFFF)
@@ -47,6 +54,13 @@ cdef uint8_t* put_bits(uint8_t* at, const uint32_t* values, int count, int width
 cdef inline void get_four(const uint8_t* at, int shift, uint32_t* values, int width) noexcept:
     cdef uint64_t word, mask = (<uint64_t>1 << width) - 1
     memcpy(&word, at, 8)
+    if width <= 2:
+        memcpy(values, spread[width][word >> shift & (1 << 4 * width) - 1], 16)
+        return
+    if width <= 4:
+        memcpy(values, spread[width][word >> shift & (1 << 2 * width) - 1], 8)
+        memcpy(values + 2, spread[width][word >> (shift + 2 * width) & (1 << 2 * width) - 1], 8)
+        return
     values[0] = <uint32_t>(word >> shift & mask)
     values[1] = <uint32_t>(word >> (shift + width) & mask)
     values[2] = <uint32_t>(word >> (shift + 2 * width) & mask)

@@ -6,6 +6,9 @@ from indexer.postings.codec cimport BLOCK
 from indexer.postings.layout cimport ZONES, Row, Skip, TermInfo, Weighting
 from indexer.postings.source cimport Source
 
+cdef enum:
+    STRIDE = 8  # how many documents of a block are compared at once
+
 
 @cython.final
 cdef class Cursor:
@@ -19,16 +22,21 @@ cdef class Cursor:
 
     # The current block. Its counts and positions are decoded only when they are asked for.
     cdef int block, held, index
-    cdef uint32_t documents[BLOCK]
+    cdef int documents[BLOCK + STRIDE]  # END follows those held
+    cdef int last  # of the documents held: -1 if there are none
     cdef const uint8_t* counts_at  # NULL once decoded
     cdef const uint8_t* block_end
     cdef uint32_t counts[ZONES][BLOCK]
+    cdef uint8_t present  # a bit for each of `counts` that may hold more than zeros
+    cdef bint weighed
+    cdef float weights[BLOCK]  # about what `weigh` gives: see ROUNDING
     cdef uint64_t block_positions
 
     cdef const uint8_t* pack_at  # NULL until the block's positions are first asked for
     cdef const uint8_t* positions_end
-    cdef uint64_t pack_first, summed  # numbers of positions: before pack_at, and before summed_index
-    cdef int summed_index, positions_document
+    cdef uint64_t pack_first  # how many of the block's positions come before pack_at
+    cdef uint64_t positions_before[BLOCK]  # and before each document
+    cdef int positions_document
     cdef bint unpacked
     cdef uint32_t position_gaps[BLOCK]
     cdef Buffer found
@@ -43,7 +51,10 @@ cdef class Cursor:
     cdef uint32_t read_frequency(self) except? 0
     cdef int add_counts(self, uint32_t* counts) except -1
     cdef const uint32_t* positions(self) except NULL
+    cdef Py_ssize_t keep_followed(self, uint32_t* starts, Py_ssize_t count, uint32_t distance) except -1
+    cdef inline uint64_t _first_position(self) except? 0
+    cdef int _weigh(self, const Weighting* weighting, const Row* rows) except -1
     cdef int _load(self, int block) except -1
     cdef int _load_counts(self) except -1
     cdef int _rewind_positions(self) except -1
-    cdef int _reach_pack(self, uint64_t number) except -1
+    cdef inline int _reach_pack(self, uint64_t number) except -1

@@ -9,13 +9,16 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from indexer.postings.buffer cimport Buffer
+from indexer.postings.buffer cimport Buffer, room
 from indexer.postings.codec cimport BLOCK, skip_pack, unpack
 from indexer.postings.layout cimport (
     BODY, END, HEADING, MAX_POSITIONS, PERIPHERAL, TITLE, URL, ZONES,
-    Row, Skip, TermInfo, Weighting, skips_size, weigh
+    Row, Skip, TermInfo, Weighting, skips_size, weigh_title
 )
 from indexer.postings.source cimport Source
+
+# Skimming weighs in single precision; this share of a weight is far more than its error.
+cdef double ROUNDING = 1e-5
 
 
 @cython.final
@@ -32,14 +35,14 @@ cdef class Cursor:
             self.skips = <const Skip*>source.read(
                 info.start + info.positions_size + info.blocks_size, skips_size(info.documents)
             )
-        self.document = self.block = self.positions_document = -1
+        self.document = self.block = self.last = self.positions_document = -1
         return 0
 
     cdef int block_of(self, int target) noexcept:
         """The first block, from the current one on, that ends at or after `target`; else `block_count`."""
         cdef int low = max(self.block, 0), high = low, step = 1, middle
         if self.skips == NULL:
-            return self.block == 0 and self.documents[self.held - 1] < <uint32_t>target
+            return self.block == 0 and self.last < target
         while high < self.block_count and self.skips[high].last_document < <uint32_t>target:
             low = high + 1
             high += step
@@ -55,44 +58,46 @@ cdef class Cursor:
 
     cdef int seek(self, int target) except -1:
         """Move to the first document at or after `target`, or to END. Never moves back."""
-        cdef int block, index
+        cdef int block, index, before = 0, i
         if self.document >= target:
             return self.document
-        while self.block < 0 or self.documents[self.held - 1] < <uint32_t>target:
+        while self.last < target:
             block = self.block_of(target)
             if block == self.block_count:
                 self.document = END
                 return END
             self._load(block)
         index = self.index
-        while index + 8 < self.held and self.documents[index + 8] < <uint32_t>target:
-            index += 8
-        while self.documents[index] < <uint32_t>target:
-            index += 1
-        self.index = index
-        self.document = self.documents[index]
+        if self.documents[index + 1] >= target:
+            before = self.documents[index] < target
+        else:
+            while self.documents[index + STRIDE] < target:
+                index += STRIDE
+            for i in range(STRIDE):  # counting has no branch to mispredict
+                before += self.documents[index + i] < target
+        self.index = index + before
+        self.document = self.documents[index + before]
         return self.document
 
     cdef int skim(
         self, int target, int until, const Weighting* weighting, const Row* rows, double least
     ) except -1:
-        """Like `seek`, but pass over documents up to `until` that weigh less than `least`."""
-        cdef uint32_t counts[ZONES]
-        cdef int index
-        while self.seek(target) <= until:
-            if self.counts_at != NULL:
-                self._load_counts()
-            for index in range(self.index, self.held):
-                counts[HEADING] = self.counts[HEADING][index]
-                counts[PERIPHERAL] = self.counts[PERIPHERAL][index]
-                counts[TITLE], counts[URL] = self.counts[TITLE][index], self.counts[URL][index]
-                counts[BODY] = self.counts[0][index] + 1 - counts[HEADING] - counts[PERIPHERAL]
-                counts[BODY] -= counts[TITLE] + counts[URL]
-                target = self.documents[index]
-                if target > until or weigh(weighting, counts, &rows[target]) >= least:
-                    self.index, self.document = index, target
-                    return target
-            target += 1
+        """Pass over documents from `target` to `until` that weigh less than `least`, within one block.
+
+        Returns where to seek next. A cursor must always be given the same weighting.
+        """
+        if self.seek(target) > until:
+            return self.document
+        if not self.weighed:
+            self._weigh(weighting, rows)
+        cdef float enough = least * (1 - ROUNDING)
+        cdef int index = self.index
+        while self.documents[index] <= until and self.weights[index] < enough:
+            if index + 1 == self.held:
+                self.index, self.document = index, self.last
+                return self.last + 1
+            index += 1
+        self.index, self.document = index, self.documents[index]
         return self.document
 
     cdef int seek_back(self, int target) except -2:
@@ -144,15 +149,11 @@ cdef class Cursor:
         """The `frequency` positions in the current document, and END. Valid until the cursor moves."""
         if self.positions_document == self.document:
             return <uint32_t*>self.found.data
-        if self.pack_at == NULL or self.index < self.summed_index:
-            self._rewind_positions()
-        cdef uint64_t number = self.summed
+        cdef uint64_t number = self._first_position()
         cdef uint32_t done = 0, position = <uint32_t>-1, run, i
         cdef const uint32_t* gaps
-        for i in range(self.summed_index, self.index):
-            number += self.counts[0][i] + 1
         self.frequency = self.counts[0][self.index] + 1
-        cdef uint32_t* found = <uint32_t*>self.found.reserve((<size_t>self.frequency + 1) * 4)
+        cdef uint32_t* found = <uint32_t*>room(self.found, (<size_t>self.frequency + 1) * 4)
         while done < self.frequency:
             self._reach_pack(number)
             gaps = &self.position_gaps[number - self.pack_first]
@@ -163,53 +164,114 @@ cdef class Cursor:
             done += run
             number += run
         found[done] = END
-        self.summed, self.summed_index = number, self.index + 1
         self.positions_document = self.document
         return found
+
+    cdef Py_ssize_t keep_followed(self, uint32_t* starts, Py_ssize_t count, uint32_t distance) except -1:
+        """Keep the ascending `starts` that have the term `distance` tokens later, and return how many.
+
+        Positions past the last start are not decoded.
+        """
+        cdef uint64_t number = self._first_position()
+        cdef uint64_t end = number + self.counts[0][self.index] + 1
+        cdef const uint32_t* gap = NULL
+        cdef const uint32_t* gaps_end = NULL
+        cdef long long position = -1, wanted
+        cdef Py_ssize_t kept = 0, i
+        for i in range(count):
+            wanted = <long long>starts[i] + distance
+            while position < wanted:
+                if gap == gaps_end:
+                    if number == end:
+                        return kept
+                    self._reach_pack(number)
+                    gap = &self.position_gaps[number - self.pack_first]
+                    number = min(end, self.pack_first + BLOCK)
+                    gaps_end = &self.position_gaps[number - self.pack_first]
+                position += <long long>gap[0] + 1
+                gap += 1
+            starts[kept] = starts[i]
+            kept += position == wanted
+        return kept
+
+    cdef inline uint64_t _first_position(self) except? 0:
+        """How many of the block's positions come before the current document's."""
+        if self.pack_at == NULL or self.positions_before[self.index] < self.pack_first:
+            self._rewind_positions()
+        return self.positions_before[self.index]
+
+    cdef int _weigh(self, const Weighting* weighting, const Row* rows) except -1:
+        """What `weigh` does, for the whole block, in loops that a compiler can vectorise."""
+        cdef float body = weighting.weights[BODY], heading = weighting.weights[HEADING]
+        cdef float peripheral = weighting.weights[PERIPHERAL], url = weighting.weights[URL]
+        cdef float slope = weighting.main_slope, main
+        cdef int held = self.held, in_body, i
+        if self.counts_at != NULL:
+            self._load_counts()
+        for i in range(held):
+            self.weights[i] = <int>rows[self.documents[i]].main_length
+        for i in range(held):
+            in_body = self.counts[0][i] + 1 - self.counts[HEADING][i] - self.counts[PERIPHERAL][i]
+            in_body -= self.counts[TITLE][i] + self.counts[URL][i]
+            main = body * in_body + heading * <int>self.counts[HEADING][i]
+            main /= <float>0.25 + slope * self.weights[i]
+            self.weights[i] = main + peripheral * <int>self.counts[PERIPHERAL][i] + url * <int>self.counts[URL][i]
+        if self.present >> TITLE & 1:
+            for i in range(held):
+                if self.counts[TITLE][i]:
+                    self.weights[i] += weigh_title(weighting, self.counts[TITLE][i], &rows[self.documents[i]])
+        self.weighed = True
+        return 0
 
     cdef int _load(self, int block) except -1:
         cdef uint64_t start = 0, end = self.info.blocks_size
         cdef long long document = -1
+        cdef uint32_t gaps[BLOCK]
         cdef int held = min(<uint64_t>BLOCK, self.info.documents - <uint64_t>block * BLOCK), i
         if self.skips != NULL:
             end = self.skips[block].blocks_end
             if block:
                 start, document = self.skips[block - 1].blocks_end, self.skips[block - 1].last_document
-        self.document = self.block = self.positions_document = -1  # as if just opened, should this fail
+        # As if just opened, should this fail.
+        self.document = self.block = self.last = self.positions_document = -1
         cdef const uint8_t* at = self.source.read(
             self.info.start + self.info.positions_size + start, end - start
         )
         self.block_end = at + (end - start)
-        self.counts_at = unpack(at, self.block_end, held, self.documents)
+        self.counts_at = unpack(at, self.block_end, held, gaps)
         if self.counts_at == NULL:
             self.source.fail("malformed documents")
         for i in range(held):
-            document += <long long>self.documents[i] + 1
-            self.documents[i] = <uint32_t>document
+            document += gaps[i]
+            self.documents[i] = <int>document + i + 1
+        document += held
+        for i in range(STRIDE):
+            self.documents[held + i] = END
         if document >= self.source.document_count or (
             self.skips != NULL and document != self.skips[block].last_document
         ):
             self.source.fail("documents out of range")
         self.block, self.held, self.index = block, held, 0
-        self.pack_at = NULL
+        self.last, self.weighed, self.pack_at = document, False, NULL
         return 0
 
     cdef int _load_counts(self) except -1:
-        cdef uint8_t present = self.counts_at[0]
+        cdef uint8_t present = self.counts_at[0], stale = self.present
         cdef const uint8_t* at = self.counts_at + 1
         cdef int zone
+        self.present = present
         for zone in range(ZONES):
             if present >> zone & 1:
                 at = unpack(at, self.block_end, self.held, self.counts[zone])
-            else:
-                memset(self.counts[zone], 0, self.held * 4)
+            elif stale >> zone & 1:
+                memset(self.counts[zone], 0, BLOCK * 4)
         if at != self.block_end:
             self.source.fail("malformed frequencies")
         self.counts_at = NULL
         return 0
 
     cdef int _rewind_positions(self) except -1:
-        cdef uint64_t start = 0, end = self.info.positions_size, total = self.held
+        cdef uint64_t start = 0, end = self.info.positions_size, total = 0
         cdef uint32_t all_bits = 0
         cdef int i
         if self.counts_at != NULL:
@@ -221,18 +283,19 @@ cdef class Cursor:
             if self.block:
                 start = self.skips[self.block - 1].positions_end
         for i in range(self.held):
-            total += self.counts[0][i]
+            self.positions_before[i] = total
+            total += <uint64_t>self.counts[0][i] + 1
             all_bits |= self.counts[0][i]
         if all_bits >= MAX_POSITIONS or total > (end - start) * BLOCK:
             self.source.fail("frequencies out of range")
         self.pack_at = self.source.read(self.info.start + start, end - start)
         self.positions_end = self.pack_at + (end - start)
         self.block_positions = total
-        self.pack_first = self.summed = self.summed_index = 0
+        self.pack_first = 0
         self.unpacked = False
         return 0
 
-    cdef int _reach_pack(self, uint64_t number) except -1:
+    cdef inline int _reach_pack(self, uint64_t number) except -1:
         """Decode the pack that holds the block's position `number`, passing over those before it."""
         while number >= self.pack_first + BLOCK:
             self.pack_at = skip_pack(self.pack_at, self.positions_end, BLOCK)

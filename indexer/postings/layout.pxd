@@ -69,10 +69,14 @@ cdef inline void set_reference(Weighting* weighting, double rows, double main, d
     set_lengths(weighting, rows, main, title)
 
 
+cdef inline double weigh_title(const Weighting* weighting, uint32_t count, const Row* row) noexcept:
+    return count * weighting.weights[TITLE] / (0.5 + weighting.title_slope * row.title_length)
+
+
 cdef inline double weigh(const Weighting* weighting, const uint32_t* counts, const Row* row) noexcept:
     cdef const double* weights = &weighting.weights[0]
     cdef double total = counts[BODY] * weights[BODY] + counts[HEADING] * weights[HEADING]
     total /= 0.25 + weighting.main_slope * row.main_length
     if counts[TITLE]:
-        total += counts[TITLE] * weights[TITLE] / (0.5 + weighting.title_slope * row.title_length)
+        total += weigh_title(weighting, counts[TITLE], row)
     return total + counts[PERIPHERAL] * weights[PERIPHERAL] + counts[URL] * weights[URL]
