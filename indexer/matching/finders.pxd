@@ -21,7 +21,8 @@ cdef class Finder:
     cdef int occurs(self) except -1
     cdef int count(self) except -1
     cdef int estimate(self, uint32_t* counts) except -1
-    cdef double impact(self, int target, int* until) except -1
+    cdef double impact(self, int target, int reach, int* until) except -1
+    cdef int add_weights(self, int target, int until, const Weighting* weighting, double* totals) except -1
     cdef int skim(
         self, int target, int until, const Weighting* weighting, double stretch, double least
     ) except -1

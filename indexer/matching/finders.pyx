@@ -17,20 +17,28 @@ from indexer.segments.contents cimport Contents
 cdef double UNBOUNDED = 1e30
 
 
-cdef double block_impact(Cursor cursor, int target, int* until) except -1:
-    """A bound of the cursor's weighted frequency from `target` on. Lowers `until` to where it holds."""
+cdef double block_impact(Cursor cursor, int target, int reach, int* until) except -1:
+    """A bound of the cursor's weighted frequency from `target` on. Lowers `until` to where it holds.
+
+    It takes in as many blocks as it needs to hold up to `reach`.
+    """
     if cursor.skips == NULL and cursor.seek(target) == target:
         # A short list has no impacts, so each of its documents is a window by itself.
         until[0] = target
         return UNBOUNDED
-    if cursor.document > target:
+    if cursor.document > (target if cursor.skips == NULL else reach):
         until[0] = min(until[0], cursor.document - 1)
         return 0
     cdef int block = cursor.block_of(target)
-    if block == cursor.block_count:
-        return 0
-    until[0] = max(target, <int>min(<uint32_t>until[0], cursor.skips[block].last_document))
-    return cursor.skips[block].impact if cursor.skips[block].impact >= 0 else UNBOUNDED
+    cdef double most = 0, impact
+    while block < cursor.block_count:
+        impact = cursor.skips[block].impact
+        most = max(most, impact) if impact >= 0 else UNBOUNDED
+        if cursor.skips[block].last_document >= <uint32_t>reach:
+            until[0] = max(target, <int>min(<uint32_t>until[0], cursor.skips[block].last_document))
+            break
+        block += 1
+    return most
 
 
 cdef class Finder:
@@ -102,11 +110,11 @@ cdef class Finder:
         memcpy(counts, self.counts, sizeof(self.counts))
         return 0
 
-    cdef double impact(self, int target, int* until) except -1:
+    cdef double impact(self, int target, int reach, int* until) except -1:
         """What `block_impact` gives, for the whole."""
         cdef double total = 0
         for cursor in self.cursors:
-            total += block_impact(<Cursor>cursor, target, until)
+            total += block_impact(<Cursor>cursor, target, reach, until)
         return total
 
     cdef int skim(
@@ -118,17 +126,24 @@ cdef class Finder:
         """
         if self.only is not None:
             return self.only.skim(target, until, weighting, self.contents.rows, least)
-        cdef double total = self.impact(target, &until), own
-        cdef int soonest = END
+        cdef double total = self.impact(target, target, &until), own
+        cdef int soonest = END, found
         if total >= UNBOUNDED:
             return target
         for cursor in self.cursors:
-            own = least - stretch * (total - block_impact(<Cursor>cursor, target, &until))
+            own = least - stretch * (total - block_impact(<Cursor>cursor, target, target, &until))
             if own > 0:
-                soonest = min(soonest, (<Cursor>cursor).skim(target, until, weighting, self.contents.rows, own))
+                found = (<Cursor>cursor).skim(target, until, weighting, self.contents.rows, own)
+                soonest = min(soonest, found)
             else:
                 soonest = target
         return soonest
+
+    cdef int add_weights(self, int target, int until, const Weighting* weighting, double* totals) except -1:
+        """What `Cursor.add_weights` does, for the whole."""
+        for cursor in self.cursors:
+            until = (<Cursor>cursor).add_weights(target, until, weighting, self.contents.rows, totals)
+        return until
 
 
 def document_count(Cursor cursor):
@@ -195,13 +210,16 @@ cdef class PositionalFinder(Finder):
             counts[zone] = min(counts[zone], most)
         return 0
 
-    cdef double impact(self, int target, int* until) except -1:
-        return block_impact(<Cursor>self.cursors[0], target, until)
+    cdef double impact(self, int target, int reach, int* until) except -1:
+        return block_impact(<Cursor>self.cursors[0], target, reach, until)
 
     cdef int skim(
         self, int target, int until, const Weighting* weighting, double stretch, double least
     ) except -1:
         return (<Cursor>self.cursors[0]).skim(target, until, weighting, self.contents.rows, least)
+
+    cdef int add_weights(self, int target, int until, const Weighting* weighting, double* totals) except -1:
+        return (<Cursor>self.cursors[0]).add_weights(target, until, weighting, self.contents.rows, totals)
 
     cdef int count_by_zone(self, const uint32_t* positions, Py_ssize_t count) except -1:
         cdef size_t size

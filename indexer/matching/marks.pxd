@@ -1,4 +1,4 @@
-# Two forms of a set of documents: marks, a byte of 0 or 1 for each, and an ascending list of ints in a buffer.
+# Sets of documents: as marks, a byte of 0 or 1 for each, or as an ascending list of ints in a buffer.
 
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy, memset

@@ -9,7 +9,7 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 from indexer.matching.best cimport BestHits, Hit
-from indexer.matching.nodes cimport Node, look
+from indexer.matching.nodes cimport SPAN, Node, look
 from indexer.matching.planning cimport Planner
 from indexer.matching.scoring cimport Ranking
 from indexer.postings.buffer cimport Buffer
@@ -26,6 +26,7 @@ cdef double MARGIN = 1e-6
 
 cdef enum:
     FEW_CANDIDATES = 256
+    CROWDED = 8  # contenders that lose this near to each other are better bounded in bulk
 
 
 @cython.final
@@ -83,10 +84,7 @@ cdef class Matcher:
                     search.visit_contenders(planner.plan(query, source, 0), contents, 0, start)
         if not exhaustive:
             return Matches(search.best.ranked(), None, None)
-        versions = array("I")
-        if search.versions.size:
-            versions.frombytes(PyMemoryView_FromMemory(<char*>search.versions.data, search.versions.size, PyBUF_READ))
-        return Matches(search.best.ranked(), search.count_groups(), versions)
+        return Matches(search.best.ranked(), search.count_groups(), search.listed_versions())
 
     cdef list _contents(self):
         return [(<Segment?>segment).contents() for segment in self.segments]
@@ -117,6 +115,7 @@ cdef class Search:
     cdef Buffer versions
     cdef const uint8_t[::1] allowed
     cdef bint restricted
+    cdef int last_loser
 
     def __init__(self, Matcher matcher, Py_ssize_t limit, allowed):
         self.matcher = matcher
@@ -133,8 +132,14 @@ cdef class Search:
         cdef const int* documents = <int*>listed.data
         cdef size_t count = listed.size // 4, kept = 0, i
         cdef uint32_t* versions = <uint32_t*>self.versions.reserve(listed.size)
-        for i in range(count):
-            versions[i] = contents.rows[documents[i]].version
+        cdef uint32_t first = contents.rows[0].version if count else 0
+        cdef int last = contents.document_count - 1
+        if count and contents.rows[last].version - first == <uint32_t>last:  # no ID is missing
+            for i in range(count):
+                versions[i] = first + documents[i]
+        else:
+            for i in range(count):
+                versions[i] = contents.rows[documents[i]].version
         if self.restricted:
             for i in range(count):
                 versions[kept] = versions[i]
@@ -153,7 +158,7 @@ cdef class Search:
             if self.allows(version) and root.matches():
                 self.versions.append(&version, 4)
                 if document > until:
-                    look(root, document)
+                    look(root, document, document)
                     until = root.until
                 needed = self.needed(self.prior(version))
                 if self.best.limit and root.window >= needed and root.ceiling() >= needed:
@@ -163,14 +168,14 @@ cdef class Search:
 
     cdef int visit_contenders(self, Node root, Contents contents, int target, int end) except -1:
         """Score the documents from `target` to just before `end` that can be among the best."""
+        self.last_loser = -CROWDED
         while target < end:
-            look(root, target)
+            look(root, target, target)
             target = self.visit_window(root, contents, target, min(root.until, end - 1))
         return 0
 
     cdef int visit_window(self, Node root, Contents contents, int target, int until) except -1:
         """Visit the window that the root last looked at, up to `until`, and return where the next starts."""
-        cdef uint32_t version
         cdef double needed
         while target <= until:
             needed = self.needed(self.matcher.greatest_prior)
@@ -179,11 +184,47 @@ cdef class Search:
             target = root.contender(target, until, needed)
             if target > until:
                 break
-            version = contents.rows[target].version
-            if self.allows(version) and root.ceiling() >= self.needed(self.prior(version)) and root.matches():
-                self.offer(version, root.score())
+            if target - CROWDED < self.last_loser:
+                target = self.sift(root, contents, target, target + min(until - target, SPAN - 1))
+                self.last_loser = target
+            elif not self.consider(root, contents.rows[target].version):
+                self.last_loser = target
             target += 1
         return target
+
+    cdef int sift(self, Node root, Contents contents, int target, int until) except -1:
+        """Bound a run of documents at once, and consider those that can win. Returns the run's last."""
+        cdef double bounds[SPAN]
+        cdef double needed = self.needed(self.matcher.greatest_prior)
+        cdef uint32_t version
+        cdef int document
+        memset(bounds, 0, (until - target + 1) * sizeof(double))
+        until = root.add_bounds(target, until, 1, bounds)
+        for document in range(target, until + 1):
+            if bounds[document - target] < needed:
+                continue
+            version = contents.rows[document].version
+            if bounds[document - target] < self.needed(self.prior(version)):
+                continue
+            if root.seek(document) == document:
+                self.consider(root, version)
+        return until
+
+    cdef inline int consider(self, Node root, uint32_t version) except -1:
+        """Offer the root's candidate if it matches. Returns 0 if its ceiling is too low for that."""
+        if not self.allows(version):
+            return 1
+        if root.ceiling() < self.needed(self.prior(version)):
+            return 0
+        if root.matches():
+            self.offer(version, root.score())
+        return 1
+
+    cdef object listed_versions(self):
+        cdef char* start = <char*>self.versions.reserve(0) - self.versions.size
+        listed = array("I")
+        listed.frombytes(PyMemoryView_FromMemory(start, self.versions.size, PyBUF_READ))
+        return listed
 
     cdef size_t count_groups(self) except? 0:
         cdef const uint32_t* versions = <uint32_t*>self.versions.data

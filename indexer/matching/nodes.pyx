@@ -67,7 +67,7 @@ cdef class Node:
         """A cheap upper bound of the candidate's score. The candidate is in the last window looked at."""
         return 0
 
-    cdef int measure(self, int target) except -1:
+    cdef int measure(self, int target, int reach) except -1:
         """Do the work of `look`."""
         self.window, self.until = 0, END - 1
         return 0
@@ -79,6 +79,13 @@ cdef class Node:
         be proposed by another node; it then scores too little, which is harmless as it could not win.
         """
         return self.seek(target)
+
+    cdef int add_bounds(self, int target, int until, double share, double* bounds) except -1:
+        """Add `share` of an upper bound of each document's score to `bounds[document - target]`.
+
+        Returns how far that was done, at most `until`. Nothing moves further than in a seek to `target`.
+        """
+        return until
 
 
 cdef class Everything(Node):
@@ -144,13 +151,18 @@ cdef class Group(Node):
                 rarest = <Node>child
         return rarest.best_start()
 
-    cdef int measure(self, int target) except -1:
+    cdef int measure(self, int target, int reach) except -1:
         self.window, self.until = 0, END - 1
         for child in self.children:
-            look(<Node>child, target)
+            look(<Node>child, target, reach)
             self.window += (<Node>child).window
             self.until = min(self.until, (<Node>child).until)
         return 0
+
+    cdef int add_bounds(self, int target, int until, double share, double* bounds) except -1:
+        for child in self.children:
+            until = (<Node>child).add_bounds(target, until, share, bounds)
+        return until
 
 
 def cost_of(Node node):
@@ -221,6 +233,16 @@ cdef class AllOf(Group):
             total += (<Node>child).ceiling()
         return total
 
+    cdef int measure(self, int target, int reach) except -1:
+        # The rarest child sets the window, so that a common one's many blocks do not cut it up.
+        self.window, self.until = 0, END - 1
+        for child in self.by_cost:
+            look(<Node>child, target, reach)
+            self.window += (<Node>child).window
+            self.until = min(self.until, (<Node>child).until)
+            reach = self.until
+        return 0
+
     cdef int contender(self, int target, int until, double needed) except -1:
         if self.document >= target:
             return self.document
@@ -280,8 +302,8 @@ cdef class AnyOf(Group):
                 total += (<Node>child).ceiling()
         return total
 
-    cdef int measure(self, int target) except -1:
-        Group.measure(self, target)
+    cdef int measure(self, int target, int reach) except -1:
+        Group.measure(self, target, reach)
         # An insertion sort, because the order changes little from one window to the next.
         cdef list order = self.by_window
         cdef Py_ssize_t start, i
@@ -346,9 +368,9 @@ cdef class WithBonus(Node):
             total += self.weight * self.bonus.ceiling()
         return total
 
-    cdef int measure(self, int target) except -1:
-        look(self.child, target)
-        look(self.bonus, target)
+    cdef int measure(self, int target, int reach) except -1:
+        look(self.child, target, reach)
+        look(self.bonus, target, reach)
         self.window = self.child.window + self.weight * self.bonus.window
         self.until = min(self.child.until, self.bonus.until)
         return 0
@@ -360,3 +382,7 @@ cdef class WithBonus(Node):
         if found <= until:
             self.document = found
         return found
+
+    cdef int add_bounds(self, int target, int until, double share, double* bounds) except -1:
+        until = self.child.add_bounds(target, until, share, bounds)
+        return self.bonus.add_bounds(target, until, share * self.weight, bounds)

@@ -9,7 +9,7 @@ from libc.string cimport memset
 from indexer.matching.anchors cimport Anchors
 from indexer.matching.finders cimport Finder
 from indexer.matching.marks cimport SPARSE
-from indexer.matching.nodes cimport Node, collect_by_marking
+from indexer.matching.nodes cimport SPAN, Node, collect_by_marking
 from indexer.postings.buffer cimport Buffer
 from indexer.postings.cursor cimport Cursor
 from indexer.postings.layout cimport (
@@ -132,9 +132,9 @@ cdef class Scored(Node):
         cdef bint linked = self.anchors is not None and self.anchors.seek(self.document) == self.document
         return self._saturate(self._weigh(counts) + linked * self.ranking.anchors)
 
-    cdef int measure(self, int target) except -1:
+    cdef int measure(self, int target, int reach) except -1:
         self.until = END - 1
-        cdef double frequency = self.stretch * self.finder.impact(target, &self.until)
+        cdef double frequency = self.stretch * self.finder.impact(target, reach, &self.until)
         if self.anchors is not None and self.anchors.seek(target) <= self.until:
             frequency += self.ranking.anchors
         self.window = self._saturate(frequency)
@@ -148,12 +148,26 @@ cdef class Scored(Node):
             linked = END if self.anchors is None else self.anchors.seek(target)
             if linked > target:
                 least = self.ranking.k1 * needed / (self.scale - needed)  # the inverse of `_saturate`
-                least *= 1 - 1e-6
-                found = self.finder.skim(target, min(until, linked - 1), &self.ranking.weighting, self.stretch, least)
+                found = self.finder.skim(
+                    target, min(until, linked - 1), &self.ranking.weighting, self.stretch, least * (1 - 1e-6)
+                )
                 target = min(found, linked)
                 if target > until:
                     return target
         return self.seek(target)
+
+    cdef int add_bounds(self, int target, int until, double share, double* bounds) except -1:
+        cdef double frequencies[SPAN]
+        cdef double scale = share * self.scale, k1 = self.ranking.k1
+        cdef int i
+        memset(frequencies, 0, (until - target + 1) * sizeof(double))
+        if self.anchors is not None and self.anchors.seek(target) <= until:
+            until = self.anchors.document
+            frequencies[until - target] = self.ranking.anchors
+        until = self.finder.add_weights(target, until, &self.ranking.weighting, frequencies)
+        for i in range(until - target + 1):
+            bounds[i] += scale * frequencies[i] / (frequencies[i] + k1)
+        return until
 
     cdef double _weigh(self, const uint32_t* counts) noexcept:
         cdef uint32_t in_zone[ZONES]

@@ -20,7 +20,7 @@ cdef uint8_t byte_widths[256]
 for number in range(256):
     byte_widths[number] = number.bit_length()
 
-# Four numbers of one or two bits, and two of three or four, are looked up at once: by width, then by their bits.
+# Narrow numbers are looked up a byte at a time: by their width, then by the bits that hold two or four.
 cdef uint32_t spread[5][256][4]
 for bits in range(1, 5):
     for number in range(256):

@@ -16,6 +16,7 @@ cdef class Cursor:
     cdef TermInfo info
     cdef const Skip* skips  # NULL for a list of one block
     cdef int block_count
+    cdef int sighted  # the block that block_of() last gave
 
     cdef int document  # -1 before the first, END after the last
     cdef uint32_t frequency  # set by positions()
@@ -46,6 +47,9 @@ cdef class Cursor:
     cdef int seek_back(self, int target) except -2
     cdef int skim(
         self, int target, int until, const Weighting* weighting, const Row* rows, double least
+    ) except -1
+    cdef int add_weights(
+        self, int target, int until, const Weighting* weighting, const Row* rows, double* totals
     ) except -1
     cdef int block_of(self, int target) noexcept
     cdef uint32_t read_frequency(self) except? 0

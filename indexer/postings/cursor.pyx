@@ -17,8 +17,8 @@ from indexer.postings.layout cimport (
 )
 from indexer.postings.source cimport Source
 
-# Skimming weighs in single precision; this share of a weight is far more than its error.
-cdef double ROUNDING = 1e-5
+# A block is weighed in single precision. These are far more than the relative error, and than an underflow.
+cdef double ROUNDING = 1e-5, TINY = 1e-20
 
 
 @cython.final
@@ -30,7 +30,7 @@ cdef class Cursor:
         self.source = source
         self.info = info[0]
         self.block_count = (info.documents + BLOCK - 1) // BLOCK
-        self.skips = NULL
+        self.skips, self.sighted = NULL, 0
         if self.block_count > 1:
             self.skips = <const Skip*>source.read(
                 info.start + info.positions_size + info.blocks_size, skips_size(info.documents)
@@ -43,6 +43,8 @@ cdef class Cursor:
         cdef int low = max(self.block, 0), high = low, step = 1, middle
         if self.skips == NULL:
             return self.block == 0 and self.last < target
+        if self.sighted > low and self.skips[self.sighted - 1].last_document < <uint32_t>target:
+            low = high = self.sighted
         while high < self.block_count and self.skips[high].last_document < <uint32_t>target:
             low = high + 1
             high += step
@@ -54,6 +56,7 @@ cdef class Cursor:
                 low = middle + 1
             else:
                 high = middle
+        self.sighted = low
         return low
 
     cdef int seek(self, int target) except -1:
@@ -90,7 +93,7 @@ cdef class Cursor:
             return self.document
         if not self.weighed:
             self._weigh(weighting, rows)
-        cdef float enough = least * (1 - ROUNDING)
+        cdef float enough = least * (1 - ROUNDING) - TINY
         cdef int index = self.index
         while self.documents[index] <= until and self.weights[index] < enough:
             if index + 1 == self.held:
@@ -99,6 +102,23 @@ cdef class Cursor:
             index += 1
         self.index, self.document = index, self.documents[index]
         return self.document
+
+    cdef int add_weights(
+        self, int target, int until, const Weighting* weighting, const Row* rows, double* totals
+    ) except -1:
+        """Add a bound of each document's weight to `totals[document - target]`, moving only to `target`.
+
+        Returns how far that was done: `until`, or the block's last document if that is sooner.
+        """
+        if self.seek(target) > until:
+            return until
+        if not self.weighed:
+            self._weigh(weighting, rows)
+        cdef int index = self.index
+        while self.documents[index] <= until:
+            totals[self.documents[index] - target] += self.weights[index] * (1 + ROUNDING) + TINY
+            index += 1
+        return min(until, self.last)
 
     cdef int seek_back(self, int target) except -2:
         """Move, in either direction, to the last document at or before `target`, or to -1."""
@@ -215,7 +235,8 @@ cdef class Cursor:
             in_body -= self.counts[TITLE][i] + self.counts[URL][i]
             main = body * in_body + heading * <int>self.counts[HEADING][i]
             main /= <float>0.25 + slope * self.weights[i]
-            self.weights[i] = main + peripheral * <int>self.counts[PERIPHERAL][i] + url * <int>self.counts[URL][i]
+            main += peripheral * <int>self.counts[PERIPHERAL][i]
+            self.weights[i] = main + url * <int>self.counts[URL][i]
         if self.present >> TITLE & 1:
             for i in range(held):
                 if self.counts[TITLE][i]:
@@ -241,9 +262,13 @@ cdef class Cursor:
         self.counts_at = unpack(at, self.block_end, held, gaps)
         if self.counts_at == NULL:
             self.source.fail("malformed documents")
-        for i in range(held):
-            document += gaps[i]
-            self.documents[i] = <int>document + i + 1
+        if at[0] == 0:  # a pack of zeros: the documents are consecutive
+            for i in range(held):
+                self.documents[i] = <int>(document + i + 1)
+        else:
+            for i in range(held):
+                document += gaps[i]
+                self.documents[i] = <int>(document + i + 1)
         document += held
         for i in range(STRIDE):
             self.documents[held + i] = END

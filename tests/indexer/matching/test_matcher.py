@@ -8,7 +8,7 @@ from heritrix_py.errors import BadInput
 from heritrix_py.text.tokens import terms_of
 from indexer.matching.matcher import Matcher
 from indexer.matching.values import Weights
-from indexer.query.tree import And, Field, Forms, Near, Not, Phrase, Term
+from indexer.query.tree import And, Field, Forms, Near, Not, Or, Phrase, Prefer, Term
 from indexer.segments.builder import SegmentBuilder
 from indexer.segments.reader import Segment
 from tests.indexer.matching.naive import (
@@ -92,6 +92,28 @@ def test_best_hits_do_not_depend_on_pruning_or_on_the_split(tmp_path, seed):
             found = matcher.search(query, limit, allowed=allowed, exhaustive=True)
             assert (found.hits, found.total) == (expected[:limit], len(expected)), query
             assert sorted(found.versions) == sorted(version for _, version in scored)
+
+
+@pytest.mark.parametrize("weights", [Weights(), Weights(title=1e60), Weights(peripheral=1e-46, k1=1e-44)])
+def test_runs_of_like_pages_and_rare_words_rank_as_in_a_naive_scan(tmp_path, weights):
+    """Sites give consecutive IDs, whole blocks without gaps, ties, and best hits far from the start."""
+    rng = random.Random(0)
+    versions = []
+    for _ in range(8):
+        menu = [(word, "peripheral") for word in rng.sample("abcdef", 4)]
+        for _ in range(rng.randrange(100, 400)):
+            text = [(word, "body") for word in rng.choices("abcd", k=rng.choice([0, 0, 3, 9]))]
+            text += [(word, "body") for word in "xy" if rng.random() < 0.002]
+            versions.append(Version(7 + len(versions), menu + text, rng.sample("abc", 1), []))
+    naive = NaiveSearch(versions, weights, [])
+    matcher = Matcher([write_segment(tmp_path / "segment", versions)], weights=weights)
+    for words in ["ab", "cd", "ef", "de", "xa", "fy", "xy", "ace"]:
+        terms, phrase = tuple(map(Term, words)), Phrase(tuple(words))
+        for query in [terms[0], And(terms), Or(terms), phrase, Prefer(And(terms), phrase, 0.5)]:
+            everything = matcher.search(query, len(versions), exhaustive=True)
+            assert dict(everything.hits) == pytest.approx(naive.scores(query)), query
+            assert list(everything.versions) == sorted(dict(everything.hits)), query
+            assert matcher.search(query).hits == everything.hits[:10], query
 
 
 def test_threads_share_a_matcher(tmp_path):
