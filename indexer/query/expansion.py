@@ -184,17 +184,15 @@ class _Expansion:
         if all(len(forms) == 1 for forms in languages_of):
             return exact
         usual, *others = languages_of
-        places = [
-            _one(Or, [self._among(Filter(FilterKind.LANG, code)) for code in languages_of[forms]])
-            for forms in others
-        ]
+        places = [self._in_languages(languages_of[forms]) for forms in others]
+        claimed = [code for forms in others for code in languages_of[forms]]
 
         def tree(field: Field, holders: int) -> Query:
             found = Forms(usual, field, holders)
             elsewhere = [
                 And((Forms(forms, field, holders), at)) for forms, at in zip(others, places, strict=True)
             ]
-            return Or((And((found, *map(Not, places))), *elsewhere)) if others else found
+            return Or((And((found, Not(self._in_languages(claimed)))), *elsewhere)) if others else found
 
         # One rarity serves all languages, or `numbers` would weigh most where it is no form of `number`.
         holders = self._count(word.text, tree(Field.ANY, 0)) if self._count else 0
@@ -212,6 +210,9 @@ class _Expansion:
         if prefix.before or not terms:
             return _one(Or, [Phrase((*prefix.before, term), prefix.field) for term in terms])
         return _any_of(tuple(terms), prefix.field)
+
+    def _in_languages(self, codes: list[str]) -> Among:
+        return self._among(Filter(FilterKind.LANG, " ".join(codes)))
 
     def _among(self, node: Filter | Window) -> Among:
         if node not in self._masks:

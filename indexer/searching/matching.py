@@ -129,7 +129,7 @@ def _mask_of(commit: Commit, node: Filter | Window) -> bytes:
                 *(name for name in attributes.media_types if type_matches(node.value, name))
             )
         case FilterKind.LANG:
-            return attributes.language_mask(node.value)
+            return attributes.language_mask(*node.value.split())
         case FilterKind.LINKSTO:
             count = len(attributes)
             return bytes(commit.links.linking_to(node.value, count) if commit.links else count)

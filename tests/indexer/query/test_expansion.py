@@ -32,7 +32,7 @@ class Shelf:
     def mask(self, node):
         if isinstance(node, Window):
             return bytes(any(date in node for date in dates) for dates in self.dates)
-        return bytes(language == node.value for language in self.languages)
+        return bytes(language in node.value.split() for language in self.languages)
 
     def ranked(self, query, any_word=False):
         tree = expand(parse_query(query, any_word), self.segments, self.languages, self.mask)

@@ -48,7 +48,7 @@ def handbook(debian_docs, tmp_path_factory):
             parse_query(query),
             segments,
             Counter(languages),
-            lambda node: bytes(code == node.value for code in languages),
+            lambda node: bytes(code in node.value.split() for code in languages),
         )
         return {version for version, _ in Matcher(segments).search(tree, len(texts)).hits}
 
