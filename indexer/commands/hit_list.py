@@ -8,6 +8,8 @@ from itertools import pairwise
 import click
 
 from heritrix_py.commands.output import counted, printable
+from indexer.query.filters import FILTER_NAMES
+from indexer.query.lexer import Kind, tokens_of
 from indexer.results import Hit, Results
 
 # A line may break after a space, and anywhere in the scripts that are written without them.
@@ -16,12 +18,12 @@ _LONGEST_TITLE = 200
 _COPIES_SHOWN = 3
 
 
-def hit_list(results: Results, any_word: bool, offset: int, width: int) -> str:
+def hit_list(results: Results, query: str, any_word: bool, offset: int, width: int) -> str:
     """The hits and a closing count, with colours that `click.echo` drops when they would not be shown."""
     if results.correction:
         return f"No pages match. Did you mean: {click.style(_one_line(results.correction), bold=True)}"
     if not results.total:
-        return "No pages match." + ("" if any_word else " Try fewer words, or --any.")
+        return "No pages match." + _advice(query, any_word)
     last = offset + len(results.hits)
     indent = len(str(last)) + 2
     blocks = [_block(rank, hit, indent, width) for rank, hit in enumerate(results.hits, offset + 1)]
@@ -34,6 +36,16 @@ def hit_list(results: Results, any_word: bool, offset: int, width: int) -> str:
     elif results.hits and last < results.total:
         summary += f" Showing {offset + 1:,} to {last:,}; --offset {last} shows the next."
     return "\n\n".join([*blocks, click.style(summary, dim=True)])
+
+
+def _advice(query: str, any_word: bool) -> str:
+    tokens = list(tokens_of(query))
+    if any(token.kind is Kind.MINUS for token in tokens):
+        return " A minus leaves out the pages with what follows it. To search for that, put it in quotes."
+    if any(token.kind is Kind.FIELD and token.text[:-1].lower() in FILTER_NAMES for token in tokens):
+        return " Try fewer filters: `stats` lists the collection's sites, dates, types and languages."
+    several = sum(token.kind in (Kind.WORD, Kind.PHRASE) for token in tokens) > 1
+    return " Try fewer words, or --any." if several and not any_word else ""
 
 
 def _block(rank: int, hit: Hit, indent: int, width: int) -> str:

@@ -75,13 +75,13 @@ def search(
     from indexer.commands.hit_list import hit_list
     from indexer.searching.searcher import Searcher
 
+    query = " ".join(word.strip() for word in words)
     with Searcher(collection_dir) as searcher:
-        results = searcher.search(
-            " ".join(word.strip() for word in words), any_word, limit, offset, sort=sort
-        )
+        results = searcher.search(query, any_word, limit, offset, sort=sort)
     if as_json:
         print_json(results.as_json())
         return
-    click.echo(hit_list(results, any_word, offset, min(shutil.get_terminal_size((100, 24)).columns, 110)))
+    width = min(shutil.get_terminal_size((100, 24)).columns, 110)
+    click.echo(hit_list(results, query, any_word, offset, width))
     if facets and results.total:
         click.echo("\n" + facet_charts(results))

@@ -154,3 +154,11 @@ def test_spellings_of_one_url_are_one_hit_with_one_history(tmp_path):
         assert (hit.url, hit.matching_versions, hit.versions, hit.copies) == (HOME, 2, 2, ())
         for url in (HOME, *spellings):
             assert [seen.version for seen in searcher.history(url)] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("query", "advice"),
+    [("sails -ferry", "in quotes"), ("ferry after:2030", "fewer filters"), ("sails storm", "--any")],
+)
+def test_a_search_without_hits_says_what_to_try(cli, collection, query, advice):
+    assert advice in cli("search", query, "-c", collection).stdout
