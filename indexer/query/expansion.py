@@ -26,8 +26,7 @@ from indexer.query.tree import (
     Word,
 )
 from indexer.query.windows import ALWAYS, date_windows, has_dates, overlap
-from indexer.segments.reader import Segment
-from indexer.segments.vocabulary import distinct_terms
+from indexer.segments.vocabulary import Dictionary, distinct_terms
 
 MAX_COMPLETIONS = 2_000
 """For all the prefixes of a query together."""
@@ -49,7 +48,7 @@ _STOP_WORDS_SHARE = 0.25
 
 def expand(
     query: Query,
-    segments: Sequence[Segment],
+    segments: Sequence[Dictionary],
     languages: Iterable[str],
     mask_of: Callable[[Filter | Window], bytes],
     count: Callable[[str, Query], int] | None = None,
@@ -112,7 +111,7 @@ def _any_of(terms: tuple[str, ...], field: Field) -> Query:
 class _Expansion:
     def __init__(
         self,
-        segments: tuple[Segment, ...],
+        segments: tuple[Dictionary, ...],
         shares: dict[str, float],
         mask_of: Callable[[Filter | Window], bytes],
         count: Callable[[str, Query], int] | None,

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from heritrix_py.text.stems import Stems, stems_for
-from indexer.segments.reader import Segment
-from indexer.segments.vocabulary import distinct_terms
+from indexer.segments.vocabulary import Dictionary, distinct_terms
 
 _SHORTEST_STEM = 3
 _LONGEST_ENDING = 16
@@ -18,7 +17,7 @@ _MOST_REMEMBERED = 50_000
 class Inflections:
     """The inflections in one set of segments. Get it from `inflections_in`."""
 
-    def __init__(self, segments: Sequence[Segment]) -> None:
+    def __init__(self, segments: Sequence[Dictionary]) -> None:
         self._segments = segments
         self._known: dict[tuple[str, str], tuple[str, ...]] = {}
         # The languages of a collection ask for much the same beginnings, one after another.
@@ -61,6 +60,6 @@ class Inflections:
 
 
 @lru_cache(maxsize=2)
-def inflections_in(segments: tuple[Segment, ...]) -> Inflections:
+def inflections_in(segments: tuple[Dictionary, ...]) -> Inflections:
     """Segments never change, so what was found in them is kept from one query to the next."""
     return Inflections(segments)

@@ -12,8 +12,7 @@ from indexer.query.filters import FILTER_NAMES
 from indexer.query.leaves import is_prefix
 from indexer.query.lexer import Kind, Token, tokens_of
 from indexer.query.parser import parse_query
-from indexer.segments.reader import Segment
-from indexer.segments.vocabulary import distinct_terms, versions_with
+from indexer.segments.vocabulary import Dictionary, distinct_terms, versions_with
 
 MAX_CORRECTIONS = 5
 _SHORTEST, _LONGEST = 3, 30
@@ -23,7 +22,7 @@ _OUR_FIELDS = {"filetype": "type", "intitle": "title", "inurl": "url", "domain":
 _OTHERS_FIELD = re.compile(rf"(?<![^\s(-])(?:{'|'.join(_OUR_FIELDS)})(?=:\S)")
 
 
-def suggest(query: str, segments: Sequence[Segment]) -> str | None:
+def suggest(query: str, segments: Sequence[Dictionary]) -> str | None:
     """The query with its unknown words corrected; None if there is nothing to offer.
 
     A word gives way to the commonest term one slip away, or failing that two. All else stays as typed.
@@ -76,12 +75,12 @@ def _is_spelt(term: str) -> bool:
     )
 
 
-def _commonest(terms: set[str], segments: Sequence[Segment]) -> str | None:
+def _commonest(terms: set[str], segments: Sequence[Dictionary]) -> str | None:
     counted = [(-count, term) for term in terms if (count := versions_with(segments, term))]
     return min(counted)[1] if counted else None
 
 
-def _one_slip_from(term: str, segments: Sequence[Segment]) -> set[str]:
+def _one_slip_from(term: str, segments: Sequence[Dictionary]) -> set[str]:
     """A letter missing, added, mistaken, or swapped with the next."""
     letters = _alphabet(ord(term[0]) // 128)
     found = set()
@@ -104,7 +103,7 @@ def _alphabet(block: int) -> str:
     )
 
 
-def _two_slips_from(term: str, segments: Sequence[Segment]) -> str | None:
+def _two_slips_from(term: str, segments: Sequence[Dictionary]) -> str | None:
     """Looks among the terms that begin alike; the more terms there are, the more letters must be right."""
     if len(term) < _SHORTEST_WITH_TWO_SLIPS:
         return None

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import cast
 
 from heritrix_py.archive.blocks import BlockList, blocks_path
 from heritrix_py.archive.captures import CaptureIndex
@@ -22,6 +21,7 @@ from indexer.matching.matcher import Matcher
 from indexer.searching.visible_terms import VisibleTerms
 from indexer.segments.errors import DamagedSegment
 from indexer.segments.reader import Segment
+from indexer.segments.vocabulary import Dictionary
 from indexer.store.attribute_files import shared_attributes
 from indexer.store.catalog import Catalog, catalog_errors
 from indexer.store.editions import read_editions, text_folder
@@ -46,7 +46,7 @@ class Commit:
     """None until the first build ends."""
     priors: "array[float] | None"
     matcher: Matcher
-    vocabulary: tuple[Segment, ...]
+    vocabulary: tuple[Dictionary, ...]
     """The segments, for looking words up: spelling, prefixes and inflections."""
     own_words: Matcher
     """A matcher that knows no anchors."""
@@ -192,7 +192,7 @@ def _without(whole: Commit, hidden: frozenset[int], blocks: BlockList) -> Commit
     attributes = whole.attributes.without(hidden)
     captured = attributes.captured
     links = VisibleLinks(whole.links, captured, blocks) if whole.links else None
-    vocabulary = tuple(cast(Segment, VisibleTerms(segment, captured)) for segment in whole.segments)
+    vocabulary = tuple(VisibleTerms(segment, captured) for segment in whole.segments)
     own_words_only = links.named_by_hidden if links else b""
     hiding = Hiding(whole, blocks, own_words_only)
     return replace(whole, attributes=attributes, links=links, vocabulary=vocabulary, hiding=hiding)

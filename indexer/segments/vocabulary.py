@@ -4,18 +4,27 @@ import heapq
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
+from typing import Protocol
 
-from indexer.segments.reader import Segment
+
+class Dictionary(Protocol):
+    """The terms of a segment, or those of them that may be shown."""
+
+    def document_frequency(self, term: str) -> int:
+        """How many versions hold the term."""
+
+    def terms(self, prefix: str = "") -> Iterator[tuple[str, int]]:
+        """The terms that start with `prefix`, sorted, each with its document frequency."""
 
 
-def terms_with_prefix(segments: Sequence[Segment], prefix: str = "") -> Iterator[tuple[str, int]]:
+def terms_with_prefix(segments: Sequence[Dictionary], prefix: str = "") -> Iterator[tuple[str, int]]:
     """The terms that start with `prefix`, sorted, each with the number of versions that hold it."""
     merged = heapq.merge(*(segment.terms(prefix) for segment in segments))
     for term, entries in groupby(merged, key=itemgetter(0)):
         yield term, sum(frequency for _, frequency in entries)
 
 
-def distinct_terms(segments: Sequence[Segment], prefix: str, limit: int | None = None) -> set[str]:
+def distinct_terms(segments: Sequence[Dictionary], prefix: str, limit: int | None = None) -> set[str]:
     """The terms that start with `prefix`. With more than `limit` of them, some more than `limit`."""
     found: set[str] = set()
     for segment in segments:
@@ -25,6 +34,6 @@ def distinct_terms(segments: Sequence[Segment], prefix: str, limit: int | None =
     return found
 
 
-def versions_with(segments: Sequence[Segment], term: str) -> int:
+def versions_with(segments: Sequence[Dictionary], term: str) -> int:
     """How many versions hold a term."""
     return sum(segment.document_frequency(term) for segment in segments)
