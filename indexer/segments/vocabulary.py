@@ -1,13 +1,13 @@
 """The terms of several segments, as one dictionary."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Protocol
 
 
-class Dictionary(Protocol):
+class Dictionary(Hashable, Protocol):
     """The terms of a segment, or those of them that may be shown."""
 
     def document_frequency(self, term: str) -> int:
