@@ -12,9 +12,10 @@ from heritrix_py.archive.revisits import resolve_revisits
 
 _COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method", "has_login")]
 _VALUES_OF = attrgetter(*_COLUMNS)
-_INSERT = (
-    f"INSERT INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUES (?, ?, ?{', ?' * len(_COLUMNS)})"
-)
+_INSERT = f"INSERT INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUES "
+_ROW = f"(?, ?, ?{', ?' * len(_COLUMNS)})"
+# A statement opens every index and updates the sequence of IDs, which costs as much as a row.
+_ROWS_A_STATEMENT = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +68,7 @@ class CaptureWriter:
             ).fetchone()
             last = sequence[0] if sequence else 0
             numbered = list(enumerate(haul.entries, last + 1))
-            connection.executemany(
-                _INSERT, [(id, file.id, entry.method or "GET", *_VALUES_OF(entry)) for id, entry in numbered]
-            )
+            self._add_captures(file, numbered)
             connection.executemany(
                 "INSERT INTO referrals VALUES (?, ?, ?, ?, ?)",
                 [
@@ -136,6 +135,15 @@ class CaptureWriter:
         """The number of damaged records in each file that has any."""
         query = "SELECT source, count(*) FROM damage JOIN files ON id = file GROUP BY file"
         return {os.fsdecode(source): count for source, count in self._connection.execute(query)}
+
+    def _add_captures(self, file: KnownFile, numbered: list[tuple[int, Entry]]) -> None:
+        for first in range(0, len(numbered), _ROWS_A_STATEMENT):
+            rows = numbered[first : first + _ROWS_A_STATEMENT]
+            values: list[object] = []
+            for id, entry in rows:
+                values += id, file.id, entry.method or "GET"
+                values += _VALUES_OF(entry)
+            self._connection.execute(_INSERT + ", ".join([_ROW] * len(rows)), values)
 
     def _add_side_rows(self, file: KnownFile, haul: Haul) -> None:
         self._connection.executemany(

@@ -1,5 +1,6 @@
 """From a file's records to the entries of the capture index."""
 
+from collections import OrderedDict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -149,8 +150,8 @@ class RequestPairing:
     """Gives entries the method and login of their request, which may come before or after them."""
 
     def __init__(self) -> None:
-        self._entries: dict[str, Entry] = {}
-        self._requests: dict[str, Request] = {}
+        self._entries: OrderedDict[str, Entry] = OrderedDict()
+        self._requests: OrderedDict[str, Request] = OrderedDict()
 
     @property
     def is_waiting(self) -> bool:
@@ -196,12 +197,12 @@ def names_of(record: Record) -> list[str]:
     return [record.id or url, url]
 
 
-def _remember(table: dict[str, _T], names: list[str], value: _T) -> None:
+def _remember(table: OrderedDict[str, _T], names: list[str], value: _T) -> None:
     for name in names:
         table.pop(name, None)
         table[name] = value
     while len(table) > _MOST_UNPAIRED:
-        del table[next(iter(table))]
+        table.popitem(last=False)
 
 
 def _referral(record: Record, status: int) -> Referral:

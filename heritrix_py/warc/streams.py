@@ -44,6 +44,7 @@ class RecordStream:
 
     def __init__(self, source: Source, offset: int) -> None:
         self._source = source
+        self._offset = offset
         self._input = source.read(offset, _FIRST_READ)
         self._read_to = offset + len(self._input)
         self.compressed = self._input.startswith(GZIP_MAGIC)
@@ -105,6 +106,7 @@ class RecordStream:
         if self._input:
             data, self._input = self._input, b""
             return data
-        data = self._source.read(self._read_to, _READ // 4)
+        # What is read beyond the record's end is wasted, so reads grow with the record.
+        data = self._source.read(self._read_to, min(self._read_to - self._offset, _READ))
         self._read_to += len(data)
         return data

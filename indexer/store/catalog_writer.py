@@ -209,9 +209,9 @@ class CatalogWriter:
         ).fetchone()
         return urls, versions
 
-    def choose_links(self) -> bool:
-        """Follow the published captures in `located_versions`, and say whether any version's links moved."""
-        return self._relinking.choose(self._attributes)
+    def choose_links(self) -> None:
+        """Have `located_versions` follow the published captures."""
+        self._relinking.choose(self._attributes)
 
     def located_versions(self) -> Iterator[tuple[int, str, TextLocation]]:
         """Each version's ID, URL, and where its anchors are stored."""

@@ -30,9 +30,8 @@ class Relinking:
     def add_capture(self, capture: int, payload: int, version: int) -> None:
         self._database.execute("REPLACE INTO relinked_captures VALUES (?, ?, ?)", (version, capture, payload))
 
-    def choose(self, attributes: Attributes) -> bool:
-        """Give each version the links of its latest capture, and say whether that changed any."""
-        before = self._database.total_changes
+    def choose(self, attributes: Attributes) -> None:
+        """Give each version the links of its latest capture."""
         rows = self._database.execute("SELECT version, capture, payload FROM relinked_captures ORDER BY 1")
         for version, relinked in groupby(rows, itemgetter(0)):
             _, latest = max(attributes.log.of(version), default=(0, None))
@@ -45,7 +44,6 @@ class Relinking:
                     " ON CONFLICT DO UPDATE SET payload = ?2 WHERE payload != ?2",
                     (version, payload),
                 )
-        return self._database.total_changes != before
 
     def remove_orphans(self) -> None:
         for table in ("other_links", "relinked_captures", "chosen_links"):
