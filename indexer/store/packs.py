@@ -44,7 +44,7 @@ class PackWriter:
     def add(self, document: Document, media_type: str) -> TextLocation:
         blocks = list(_blocks_of(document.text))
         frames = [self._compress(block) for block in blocks]
-        frames.append(self._compress(json.dumps(document.anchors, ensure_ascii=False)))
+        frames.append(self._compressor.compress(_as_json(document.anchors)))
         described = {
             "title": document.title,
             "media_type": media_type,
@@ -56,7 +56,7 @@ class PackWriter:
             "tokens": [0, *accumulate(map(count_tokens, blocks[:-1]))],
             "bytes": [0, *accumulate(map(len, frames))],
         }
-        header = self._compress(json.dumps(described, ensure_ascii=False, separators=(",", ":")))
+        header = self._compressor.compress(_as_json(described))
         self._file = self._file or self._path.open("xb")
         location = TextLocation(self._path.name, self._file.tell())
         self._file.writelines([_HEADER_SIZE.pack(len(header)), header, *frames])
@@ -74,6 +74,16 @@ class PackWriter:
             with self._file as file:
                 file.flush()
                 os.fsync(file.fileno())
+
+
+def _as_json(value: object) -> bytes:
+    """msgspec is several times faster than `json`. A search writes nothing, and is spared its import."""
+    from msgspec.json import encode
+
+    try:
+        return encode(value)
+    except UnicodeEncodeError:
+        return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def _blocks_of(text: str) -> Iterator[str]:

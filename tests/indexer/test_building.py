@@ -5,9 +5,13 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.collection import Collection
 from heritrix_py.errors import HeritrixError
 from indexer import InvertedIndex, NotIndexed, Searcher, build_index
 from indexer.building.tiers import FAN_IN, due_merges
@@ -273,3 +277,17 @@ def test_captures_without_text_are_summed_up_and_only_once(cli, tmp_path):
     assert "29 more like it" in said
     assert "revisit whose original" in said
     assert cli("index", "-c", tmp_path).stderr == ""
+
+
+def test_workers_that_share_a_large_archive_index_the_same_captures(tmp_path):
+    chance = random.Random(1)
+    images = [Page(f"{URL}{n}.png", chance.randbytes(200_000), content_type="image/png") for n in range(90)]
+    indexed = []
+    archive = write_warc(Collection.create(tmp_path / "1").warcs_dir, [*images, Page(URL, "<p>tide")])
+    shutil.copy(archive, Collection.create(tmp_path / "2").warcs_dir)
+    for workers in (1, 2):
+        build_index(tmp_path / str(workers), workers=workers)
+        with closing(CaptureIndex(Collection.open(tmp_path / str(workers)))) as captures:
+            indexed.append([replace(each, path=None, source=None) for each in captures.after(0)])
+    assert len(indexed[0]) == 91
+    assert indexed[0] == indexed[1]

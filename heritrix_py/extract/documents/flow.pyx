@@ -84,6 +84,7 @@ cdef class Flow:
     cdef Writer writer
     cdef object role_of
     cdef dict roles
+    cdef dict tags  # Name and kind by the parser's number, which is quicker to ask a node for.
     cdef int in_link, in_preformatted
 
     cdef int write(self, str text) except -1:
@@ -98,8 +99,11 @@ cdef class Flow:
         cdef Kind kind
         node = parent.first_child
         while node is not None:
-            tag = node.tag
-            kind = KINDS.get(tag, 0)
+            number = node.tag_id
+            known = self.tags.get(number)
+            if known is None:
+                known = self.tags[number] = node.tag, KINDS.get(node.tag, 0)
+            tag, kind = <tuple>known
             if kind == TEXT:
                 self.write(node.text_content or "")
             elif kind == LINK:
@@ -173,7 +177,7 @@ cdef class Flow:
 def read_flow(root, role_of):
     """Read a tree. A block becomes a region when `role_of(tag, attributes)` is not zero."""
     cdef Flow flow = Flow()
-    flow.writer, flow.role_of, flow.roles = Writer(), role_of, {}
+    flow.writer, flow.role_of, flow.roles, flow.tags = Writer(), role_of, {}, {}
     flow.headings, flow.links, flow.regions, flow.metadata = [], [], [], []
     flow.read_children(root)
     flow.text = flow.writer.result()
