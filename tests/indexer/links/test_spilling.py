@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from heritrix_py.archive.blocks import BlockList
 from heritrix_py.extract.document import Anchor, Document
 from heritrix_py.extract.documents import extract_document
 from indexer import Searcher
 from indexer.building.workers import Workers
+from indexer.links.blocked import VisibleLinks
 from indexer.links.graph import Graph
 from indexer.links.inverting import invert_links
 from indexer.links.numbering import Numbering
@@ -103,6 +105,10 @@ def test_any_budget_gives_what_inversion_in_memory_gave(tmp_path, budget):
     links = open_links(folder, files)
     assert (len(links.stored.sheets) > 1) == (budget < 1_000)
     assert answers(links) == answers(built) == answers(open_links(*FORMAT_1))
+    shown = bytes(version % 3 > 0 for version in range(150))
+    visible, old = (VisibleLinks(each, shown, BlockList([])) for each in (links, open_links(*FORMAT_1)))
+    assert answers(visible) == answers(old) != answers(links)
+    assert visible.named_by_hidden == old.named_by_hidden
     assert links.anchors.path.read_bytes() == built.anchors.path.read_bytes()
     assert {path.name for path in folder.iterdir()} == {sources[0].text.pack, *files}
 
