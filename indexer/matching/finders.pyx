@@ -16,6 +16,9 @@ from indexer.segments.contents cimport Contents
 
 cdef double UNBOUNDED = 1e30
 
+cdef enum:
+    MANY_TERMS = 32  # beyond this, the sum of the terms' impacts prunes too little to pay for itself
+
 
 cdef double block_impact(Cursor cursor, int target, int reach, int* until) except -1:
     """A bound of the cursor's weighted frequency from `target` on. Lowers `until` to where it holds.
@@ -113,6 +116,8 @@ cdef class Finder:
     cdef double impact(self, int target, int reach, int* until) except -1:
         """What `block_impact` gives, for the whole."""
         cdef double total = 0
+        if len(self.cursors) > MANY_TERMS:
+            return UNBOUNDED
         for cursor in self.cursors:
             total += block_impact(<Cursor>cursor, target, reach, until)
         return total

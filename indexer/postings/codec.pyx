@@ -157,7 +157,7 @@ cdef int pack(const uint32_t* values, int count, Buffer out) except -1:
     return 0
 
 
-cdef const uint8_t* skip_pack(const uint8_t* at, const uint8_t* end, int count) noexcept:
+cdef inline const uint8_t* pack_end(const uint8_t* at, const uint8_t* end, int count) noexcept:
     """Where the pack ends: NULL if it is malformed or ends past `end`, or if `at` is NULL."""
     if at == NULL or at >= end:
         return NULL
@@ -170,9 +170,16 @@ cdef const uint8_t* skip_pack(const uint8_t* at, const uint8_t* end, int count) 
     return at + size if width <= 32 and size <= end - at else NULL
 
 
+cdef const uint8_t* skip_packs(const uint8_t* at, const uint8_t* end, size_t packs) noexcept:
+    """What `pack_end` gives for the last of several full packs."""
+    for _ in range(packs):
+        at = pack_end(at, end, BLOCK)
+    return at
+
+
 cdef const uint8_t* unpack(const uint8_t* at, const uint8_t* end, int count, uint32_t* values) noexcept:
-    """Decode a pack, and return what `skip_pack` does."""
-    cdef const uint8_t* after = skip_pack(at, end, count)
+    """Decode a pack, and return what `pack_end` does."""
+    cdef const uint8_t* after = pack_end(at, end, count)
     if after == NULL:
         return NULL
     cdef int width = at[0] & ~PATCHED, i

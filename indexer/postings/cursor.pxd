@@ -25,10 +25,11 @@ cdef class Cursor:
     cdef int block, held, index
     cdef int documents[BLOCK + STRIDE]  # END follows those held
     cdef int last  # of the documents held: -1 if there are none
-    cdef const uint8_t* counts_at  # NULL once decoded
+    cdef const uint8_t* counts_at  # the first pack of counts that is not decoded
     cdef const uint8_t* block_end
     cdef uint32_t counts[ZONES][BLOCK]
-    cdef uint8_t present  # a bit for each of `counts` that may hold more than zeros
+    cdef int counted  # how many of `counts` are decoded
+    cdef uint8_t present, used  # a bit for each of `counts`: the block has a pack; it holds more than zeros
     cdef bint weighed
     cdef float weights[BLOCK]  # about what `weigh` gives: see ROUNDING
     cdef uint64_t block_positions
@@ -59,6 +60,6 @@ cdef class Cursor:
     cdef inline uint64_t _first_position(self) except? 0
     cdef int _weigh(self, const Weighting* weighting, const Row* rows) except -1
     cdef int _load(self, int block) except -1
-    cdef int _load_counts(self) except -1
+    cdef int _load_counts(self, int packs) except -1
     cdef int _rewind_positions(self) except -1
     cdef inline int _reach_pack(self, uint64_t number) except -1

@@ -10,7 +10,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from indexer.postings.buffer cimport Buffer, room
-from indexer.postings.codec cimport BLOCK, skip_pack, unpack
+from indexer.postings.codec cimport BLOCK, skip_packs, unpack
 from indexer.postings.layout cimport (
     BODY, END, HEADING, MAX_POSITIONS, PERIPHERAL, TITLE, URL, ZONES,
     Row, Skip, TermInfo, Weighting, skips_size, weigh_title
@@ -149,14 +149,14 @@ cdef class Cursor:
 
     cdef uint32_t read_frequency(self) except? 0:
         """The term's count in the current document."""
-        if self.counts_at != NULL:
-            self._load_counts()
+        if not self.counted:
+            self._load_counts(1)
         return self.counts[0][self.index] + 1
 
     cdef int add_counts(self, uint32_t* counts) except -1:
         """Add the term's count in each zone of the current document to `counts`."""
-        if self.counts_at != NULL:
-            self._load_counts()
+        if self.counted < ZONES:
+            self._load_counts(ZONES)
         cdef uint32_t body = self.counts[0][self.index] + 1
         cdef int zone
         for zone in range(1, ZONES):
@@ -226,8 +226,8 @@ cdef class Cursor:
         cdef float peripheral = weighting.weights[PERIPHERAL], url = weighting.weights[URL]
         cdef float slope = weighting.main_slope, main
         cdef int held = self.held, in_body, i
-        if self.counts_at != NULL:
-            self._load_counts()
+        if self.counted < ZONES:
+            self._load_counts(ZONES)
         for i in range(held):
             self.weights[i] = <int>rows[self.documents[i]].main_length
         for i in range(held):
@@ -262,6 +262,8 @@ cdef class Cursor:
         self.counts_at = unpack(at, self.block_end, held, gaps)
         if self.counts_at == NULL:
             self.source.fail("malformed documents")
+        self.present, self.counted = self.counts_at[0], 0
+        self.counts_at += 1
         if at[0] == 0:  # a pack of zeros: the documents are consecutive
             for i in range(held):
                 self.documents[i] = <int>(document + i + 1)
@@ -280,27 +282,29 @@ cdef class Cursor:
         self.last, self.weighed, self.pack_at = document, False, NULL
         return 0
 
-    cdef int _load_counts(self) except -1:
-        cdef uint8_t present = self.counts_at[0], stale = self.present
-        cdef const uint8_t* at = self.counts_at + 1
-        cdef int zone
-        self.present = present
-        for zone in range(ZONES):
-            if present >> zone & 1:
+    cdef int _load_counts(self, int packs) except -1:
+        """Decode the first `packs` of `counts`, or those of them that are still packed."""
+        cdef const uint8_t* at = self.counts_at
+        cdef int zone, bit
+        for zone in range(self.counted, packs):
+            bit = 1 << zone
+            if self.present & bit:
+                self.used |= bit
                 at = unpack(at, self.block_end, self.held, self.counts[zone])
-            elif stale >> zone & 1:
+            elif self.used & bit:
+                self.used ^= bit
                 memset(self.counts[zone], 0, BLOCK * 4)
-        if at != self.block_end:
+        if at == NULL or (packs == ZONES and at != self.block_end):
             self.source.fail("malformed frequencies")
-        self.counts_at = NULL
+        self.counts_at, self.counted = at, packs
         return 0
 
     cdef int _rewind_positions(self) except -1:
         cdef uint64_t start = 0, end = self.info.positions_size, total = 0
         cdef uint32_t all_bits = 0
         cdef int i
-        if self.counts_at != NULL:
-            self._load_counts()
+        if not self.counted:
+            self._load_counts(1)
         if self.found is None:
             self.found = Buffer()
         if self.skips != NULL:
@@ -322,9 +326,10 @@ cdef class Cursor:
 
     cdef inline int _reach_pack(self, uint64_t number) except -1:
         """Decode the pack that holds the block's position `number`, passing over those before it."""
-        while number >= self.pack_first + BLOCK:
-            self.pack_at = skip_pack(self.pack_at, self.positions_end, BLOCK)
-            self.pack_first += BLOCK
+        cdef size_t passed = (number - self.pack_first) // BLOCK
+        if passed:
+            self.pack_at = skip_packs(self.pack_at, self.positions_end, passed)
+            self.pack_first += passed * BLOCK
             self.unpacked = False
         if not self.unpacked:
             count = min(<uint64_t>BLOCK, self.block_positions - self.pack_first)
