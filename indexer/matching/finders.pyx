@@ -71,8 +71,11 @@ cdef class Finder:
             ahead = wanted
             target = 0 if wanted == NULL else ahead[0]
             while cursor.seek(target) != END:
-                for i in range(cursor.index, cursor.held):
-                    marks[cursor.documents[i]] = 1
+                if cursor.last - cursor.document < cursor.held - cursor.index:  # no gaps
+                    memset(marks + cursor.document, 1, cursor.held - cursor.index)
+                else:
+                    for i in range(cursor.index, cursor.held):
+                        marks[cursor.documents[i]] = 1
                 target = cursor.last + 1
                 if wanted != NULL:
                     while ahead[0] < target:

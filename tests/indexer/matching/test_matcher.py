@@ -12,6 +12,7 @@ from indexer.query.tree import And, Field, Forms, Near, Not, Or, Phrase, Prefer,
 from indexer.segments.builder import SegmentBuilder
 from indexer.segments.reader import Segment
 from tests.indexer.matching.naive import (
+    WORDS,
     NaiveSearch,
     Version,
     random_query,
@@ -114,6 +115,16 @@ def test_runs_of_like_pages_and_rare_words_rank_as_in_a_naive_scan(tmp_path, wei
             assert dict(everything.hits) == pytest.approx(naive.scores(query)), query
             assert list(everything.versions) == sorted(dict(everything.hits)), query
             assert matcher.search(query).hits == everything.hits[:10], query
+
+
+def test_a_word_with_many_forms_is_pruned_to_the_same_hits(tmp_path):
+    versions = random_versions(random.Random(0), 1000)
+    matcher = Matcher([write_segment(tmp_path / "segment", versions)])
+    forms = Forms(tuple(WORDS[5:]))
+    for query in [forms, And((forms, Term(WORDS[3]))), Or((forms, Term(WORDS[3])))]:
+        everything = matcher.search(query, len(versions)).hits
+        assert dict(everything) == pytest.approx(NaiveSearch(versions, Weights(), []).scores(query))
+        assert matcher.search(query).hits == everything[:10]
 
 
 def test_threads_share_a_matcher(tmp_path):
