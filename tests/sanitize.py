@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 COPY = ROOT / "build/sanitize"
-FOLDERS = ("heritrix_py", "indexer", "replay", "profiles", "tests")
+FOLDERS = ("heritrix_py", "indexer", "replay", "profiles", "tests", "docs")
 KERNEL_TESTS = (
     "tests/text/test_languages.py",
     "tests/text/test_tokens.py",
