@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from heritrix_py.crawl.candidate import Candidate, Hop
@@ -17,16 +18,19 @@ from heritrix_py.warc.reader import read_block
 _REMEMBERED = 200_000
 _NEVER = float("inf")
 _GUESSED = 1e9
+_GUESS, _EMBED = Hop.GUESS.value, Hop.EMBED.value
+_LINKS = (Hop.LINK.value, Hop.MANIFEST.value)
+_LET_IN = frozenset({State.QUEUED, State.LEASED, State.WAITING, State.CAPTURED, State.FAILED})
 
 
-def distance(candidate: Candidate) -> float:
+@lru_cache(maxsize=4096)
+def distance(hops: str) -> float:
     """How good a path is: the fewer links the better, and a requisite is nearer than a link.
 
     Any real path is better than a guess, so that a page which a script also names still counts as a page.
     """
-    if candidate.is_guess:
-        return _GUESSED
-    return candidate.link_hops - 0.5 * candidate.is_requisite
+    path = Candidate("", hops=hops)
+    return _GUESSED if path.is_guess else path.link_hops - 0.5 * path.is_requisite
 
 
 class Admission:
@@ -61,35 +65,43 @@ class Admission:
 
     def best_path(self, candidate: Candidate) -> Candidate:
         """The path to a leased URL, which may have become shorter while it was out."""
-        if self._accepted.get(candidate.url) == distance(candidate):
+        if self._accepted.get(candidate.url) == distance(candidate.hops):
             return candidate
-        entry = self._ledger.urls.get(candidate.url)
-        return entry.candidate if entry else candidate
+        return self._ledger.urls.path_to(candidate.url) or candidate
 
     def _judge_links(self, page: Candidate, outlinks: Iterable[Outlink], nofollow: bool) -> None:
-        known, link, guess = self._accepted.get, Hop.LINK.value, Hop.GUESS.value
-        as_link, as_requisite = page.link_hops + 1, page.link_hops - 0.5
-        distances = {link: as_link, Hop.MANIFEST.value: as_link, guess: _GUESSED}
+        known, link_hops = self._accepted.get, page.link_hops
+        as_link, as_requisite = link_hops + 1.0, link_hops - 0.5
         # On a server that answers every URL, guesses made from guesses would never end.
-        is_guessed = guess in page.hops[len(page.hops.rstrip("EXR")) :]
+        is_guessed = _GUESS in page.hops[len(page.hops.rstrip("EXR")) :]
         for url, hop, context in outlinks:
-            if known(url, _NEVER) <= distances.get(hop, as_requisite):
+            offered = as_link if hop in _LINKS else _GUESSED if hop == _GUESS else as_requisite
+            best = known(url, _NEVER)
+            # A whole distance is a page's, and a page may have been refused where a requisite would not be.
+            if best <= offered and (hop != _EMBED or best % 1):
                 continue
-            if nofollow and hop == link:
+            if nofollow and hop == Hop.LINK:
                 self._reject(page.child(url, hop, context), "robots.obey_nofollow")
-            elif is_guessed and hop == guess:
+            elif is_guessed and hop == _GUESS:
                 self._reject(page.child(url, hop, context), "guess-from-a-guess")
+            elif url in self._rejected:
+                self._judge(page.child(url, hop, context))
+            elif (standing := self._ledger.urls.standing(url)) is None:
+                self._judge(page.child(url, hop, context), is_new=True)
+            elif standing[0] in _LET_IN and (best := distance(standing[1])) <= offered:
+                # Whatever the scope would say of this path, it could change nothing.
+                self._remember(url, best)
             else:
                 self._judge(page.child(url, hop, context))
 
-    def _judge(self, candidate: Candidate) -> None:
+    def _judge(self, candidate: Candidate, is_new: bool = False) -> None:
         decision = self._scope.decide(candidate)
         if not decision.accepted:
             self._reject(candidate, decision.rule)
             return
         plain_url = self._scope.normalise(candidate.url)
         # A redirect may add nothing but a session ID, and the page is lost unless it is followed.
-        is_exact = candidate.is_seed or candidate.redirects
+        is_exact = (is_new and plain_url == candidate.url) or candidate.is_seed or candidate.redirects
         variant = None if is_exact else self._ledger.urls.variant_of(plain_url)
         if variant and variant != candidate.url:
             self._reject(candidate, f"same-as:{variant}")
@@ -101,12 +113,12 @@ class Admission:
     def _accept(self, candidate: Candidate, rule: str) -> None:
         ledger = self._ledger
         queue = ledger.hosts.queue_of(candidate.url)
-        best = distance(candidate)
+        best = distance(candidate.hops)
         if ledger.urls.add(candidate, queue.id, State.QUEUED, ledger.priority(candidate), rule):
             ledger.count(None, State.QUEUED)
             ledger.hosts.fill(queue)
         elif entry := ledger.urls.get(candidate.url):
-            is_nearer = best < distance(entry.candidate)
+            is_nearer = best < distance(entry.candidate.hops)
             # As a requisite, a URL may pass a budget or a robots.txt that stopped it as a page.
             is_refused = entry.state in (State.DISALLOWED, State.OVER_BUDGET)
             became_requisite = (
@@ -119,13 +131,16 @@ class Admission:
                 ledger.count(entry.state, State.QUEUED)
                 ledger.hosts.fill(queue)
             elif not is_nearer:
-                best = distance(entry.candidate)
+                best = distance(entry.candidate.hops)
             elif not is_refused and not (became_requisite and entry.state is not State.QUEUED):
                 ledger.urls.reroute(candidate, queue.id, entry.state, ledger.priority(candidate), rule)
                 self._shortened.append((candidate, entry))
+        self._remember(candidate.url, best)
+
+    def _remember(self, url: str, best: float) -> None:
         if len(self._accepted) >= _REMEMBERED:
             self._accepted.clear()
-        self._accepted[candidate.url] = best
+        self._accepted[url] = best
 
     def _reject(self, candidate: Candidate, rule: str) -> None:
         if candidate.url in self._rejected:

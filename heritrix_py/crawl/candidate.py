@@ -1,7 +1,7 @@
 """A URL that the crawl has discovered, and the way by which it was reached."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Hop(StrEnum):
@@ -16,8 +16,7 @@ class Hop(StrEnum):
     MANIFEST = "M"  # listed in a sitemap or a feed
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A URL to be judged by the scope and perhaps fetched. Every field is a plain string."""
 
     url: str

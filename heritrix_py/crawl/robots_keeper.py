@@ -78,7 +78,7 @@ class RobotsKeeper:
         if not profile.discovery.sitemaps or profile.scope.max_hops == 0:
             return
         # After redirects the file still speaks for the origin that was asked.
-        robots = replace(source, url=f"{queue.origin}/robots.txt", hops=source.hops.rstrip("R"))
+        robots = source._replace(url=f"{queue.origin}/robots.txt", hops=source.hops.rstrip("R"))
         for written in self._loaded[queue.origin].rules.sitemaps:
             if url := resolve(written, source.url):
                 self._ledger.urls.add_lead(robots.child(url, Hop.INFERRED, "sitemap"))

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from heritrix_py.crawl.candidate import Candidate
@@ -48,7 +48,7 @@ class Urls:
         cursor = self._execute(
             f"INSERT OR IGNORE INTO urls ({_CANDIDATE}, origin, state, priority, rule)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (found.url, found.via, found.hops, found.seed, found.context, origin, int(state), priority, rule),
+            (*found, origin, int(state), priority, rule),
         )
         return cursor.rowcount == 1
 
@@ -63,6 +63,23 @@ class Urls:
     def get(self, url: str) -> Entry | None:
         row = self._execute(f"SELECT {_ENTRY} FROM urls WHERE url = ?", (url,)).fetchone()
         return _entry(row) if row else None
+
+    def path_to(self, url: str) -> Candidate | None:
+        """The path by which a known URL was reached."""
+        row = self._execute(f"SELECT {_CANDIDATE} FROM urls WHERE url = ?", (url,)).fetchone()
+        return Candidate(*row) if row else None
+
+    def standing(self, url: str) -> tuple[int, str] | None:
+        """The state and hops of a URL, or None if neither it nor a variant of it is known.
+
+        A URL that is known only through a variant stands as rejected.
+        """
+        row: tuple[int, str] | None = self._execute(
+            "SELECT state, hops FROM urls WHERE url = ?"
+            " UNION ALL SELECT 5, '' FROM urls WHERE plain_url = ? LIMIT 1",
+            (url, url),
+        ).fetchone()
+        return row
 
     def place_of(self, url: str) -> tuple[str, int] | None:
         """The file and offset of a URL's last response or revisit record."""
@@ -82,7 +99,7 @@ class Urls:
 
     def add_lead(self, found: Candidate) -> None:
         """Keep a URL until the scope can judge it."""
-        self._execute("INSERT INTO leads VALUES (?, ?, ?, ?, ?)", astuple(found))
+        self._execute("INSERT INTO leads VALUES (?, ?, ?, ?, ?)", found)
         self._may_have_leads = True
 
     def take_leads(self) -> list[Candidate]:
