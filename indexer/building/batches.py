@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from indexer.building.workers import Task, WorkerLost, Workers
+from indexer.building.workers import RETRIES, Task, WorkerLost, Workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -51,25 +51,26 @@ def run_batch(
     """Run a task whose steps are the items, and return the batch's parts in order, each with its result.
 
     When a worker dies, the batch is cut around the item that it had begun. The item is given up only if it
-    ran out of time or kills a worker again on its own, for a worker can also die of causes outside it.
+    ends a worker again on its own, for a worker can also be killed, or be suspended until its time is up.
     """
     done: list[tuple[list[Item], Result | Lost]] = []
-    # The parts still to run, last first, each with how its worker was lost if it is a suspect.
-    pending: list[tuple[list[Item], WorkerLost | None]] = [(batch, None)]
+    # The parts still to run, last first, each with whether it is a suspect.
+    pending = [(batch, False)]
+    retries = RETRIES
     while pending:
-        items, earlier = pending.pop()
-        if earlier and earlier.timed_out:
-            done.append((items, Lost(earlier.reason)))
-            continue
+        items, is_suspect = pending.pop()
         try:
             done.append((items, workers.run(make_task(items))))
         except WorkerLost as lost:
             step = lost.step
             if step is None or step >= len(items):
-                raise
-            if earlier:
+                if not retries:
+                    raise
+                retries -= 1
+                pending.append((items, is_suspect))
+            elif is_suspect:
                 done.append((items, Lost(lost.reason)))
             else:
-                parts = [(items[step + 1 :], None), ([items[step]], lost), (items[:step], None)]
+                parts = [(items[step + 1 :], False), ([items[step]], True), (items[:step], False)]
                 pending += [part for part in parts if part[0]]
     return done

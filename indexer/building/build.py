@@ -5,7 +5,7 @@ loses only the round that it was in.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -53,7 +53,7 @@ class Build:
         self._pool = pool
         self._report = report
         self._tell = tell
-        self._reporter = Reporter(report, BlockList(read_blocks(collection)), catalog.waiting_reasons())
+        self._reporter = Reporter(report, BlockList(read_blocks(collection)))
         self._new_round = partial(
             Round, collection.root, captures, catalog, self._reporter, seconds_per_document, main_only
         )
@@ -91,10 +91,11 @@ class Build:
                 current, seen = self._new_round(), 0
         self._finish(current, seen, last)
 
-    def _pending(self, waiting: list[int], last: int) -> Iterator[Capture]:
+    def _pending(self, waiting: Sequence[int], last: int) -> Iterator[Capture]:
         for number in waiting:
-            self._catalog.stop_waiting([number])
+            reason = self._catalog.take_waiting(number)
             if capture := self._captures.get(number):
+                self._reporter.retrying(capture, reason)
                 yield capture
         yield from self._captures.after(last)
 
@@ -121,6 +122,7 @@ class Build:
         advance(0)
         with self._workers_for(current) as workers:
             current.index(workers, advance)
+        self._reporter.end_round()
         self._done += seen
         self._catalog.manifest = replace(self._catalog.manifest, last_capture=last)
         self._catalog.commit()
@@ -172,7 +174,7 @@ class Build:
             sources,
             manifest.next_version,
             previous,
-            run=lambda tasks: self._pool.map(self._pool.run, tasks),
+            run=self._pool.run_all,
             side_by_side=self._pool.count > 1,
         )
         self._catalog.manifest = replace(manifest, links=files, linked_at=manifest.state)
@@ -183,7 +185,7 @@ class Build:
         small = sum(entry.size for merge in merges for entry in merge.segments) <= 8 * _SMALL_JOB_BYTES
         with Workers(0) as this_process:
             workers = this_process if small else self._pool
-            for merge, merged in zip(merges, workers.map(workers.run, merges), strict=True):
+            for merge, merged in zip(merges, workers.run_all(merges), strict=True):
                 segments = (segments - set(merge.segments)) | ({merged} if merged else set())
         ordered = tuple(sorted(segments, key=lambda segment: segment.first))
         self._catalog.manifest = replace(self._catalog.manifest, segments=ordered)

@@ -56,7 +56,7 @@ def build_index(
             collection = collection.changed(text=text)
         tell(Progress("waiting", 0, 0))
         held.enter_context(collection.lock("text"))
-        share = partial(scan_stretches, pool) if cluster is None and pool.count > 1 else None
+        share = partial(scan_stretches, pool) if pool.count > 1 else None
         update = update_captures(collection, partial(_while_reading, pool, tell), share=share)
         report = IndexReport(
             damage=[str(damage) for damage in update.damage],

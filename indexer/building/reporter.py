@@ -1,5 +1,7 @@
 """Decide which captures a build's report names."""
 
+import sys
+
 from heritrix_py.archive.blocks import BlockList
 from heritrix_py.archive.capture import Capture
 from indexer.building.report import IndexReport, WithoutText
@@ -8,15 +10,20 @@ from indexer.building.report import IndexReport, WithoutText
 class Reporter:
     """Names nothing that is blocked, and nothing that an earlier build reported and this one only retried."""
 
-    def __init__(self, report: IndexReport, blocks: BlockList, known: set[tuple[str, str, str]]) -> None:
+    def __init__(self, report: IndexReport, blocks: BlockList) -> None:
         self.report = report
         self._blocks = blocks
-        self._known = known
+        self._earlier_reasons: dict[int, str] = {}
+
+    def retrying(self, capture: Capture, reason: str) -> None:
+        self._earlier_reasons[capture.id] = reason
+
+    def end_round(self) -> None:
+        self._earlier_reasons.clear()
 
     def without_text(self, capture: Capture, reason: str) -> None:
-        entry = WithoutText(capture.url, capture.timestamp, reason)
-        if entry not in self._known and not self._is_blocked(capture):
-            self.report.without_text.append(entry)
+        if self._earlier_reasons.pop(capture.id, None) != reason and not self._is_blocked(capture):
+            self.report.without_text.append(WithoutText(capture.url, capture.timestamp, sys.intern(reason)))
 
     def partly_read(self, url: str, holder: Capture, problem: str) -> None:
         if not self._blocks.covering_url(url, holder.timestamp, holder.digest):

@@ -1,6 +1,7 @@
 """Have the workers scan large archives for the capture index."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from heritrix_py.archive.scanning import Finding, Stretch
@@ -15,9 +16,13 @@ class Scan:
     stretch: Stretch
 
     def run(self, begin_step: BeginStep) -> list[Finding | Damage]:
-        return self.stretch.scan()
+        """Empty if this machine sees less of the file, which would pass for damage."""
+        with suppress(OSError):
+            if self.stretch.path.stat().st_size >= self.stretch.size:
+                return self.stretch.scan()
+        return []
 
 
 def scan_stretches(workers: Workers, stretches: list[Stretch]) -> Iterator[list[Finding | Damage]]:
     """Each stretch's findings, in order."""
-    return workers.map(workers.run, map(Scan, stretches))
+    return workers.run_all(map(Scan, stretches))

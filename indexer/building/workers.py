@@ -36,6 +36,8 @@ BeginStep = Callable[[int, float], None]
 MAX_MEMORY = 2 << 30
 """The bytes that a worker may hold during a step."""
 OUT_OF_MEMORY = "reading it took too much memory"
+RETRIES = 2
+"""How often a task is run again when its worker dies and no document is to blame."""
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 _LEEWAY = 1.02
@@ -117,6 +119,16 @@ class Workers:
             with self._lock:
                 if worker.is_alive():
                     self._idle.append(worker)
+
+    def run_all(self, tasks: Iterable[Task[Output]]) -> Iterator[Output]:
+        """The results of tasks that have no risky steps, in order. One that loses its worker is run again."""
+        return self.map(self._persist_with, tasks)
+
+    def _persist_with(self, task: Task[Output]) -> Output:
+        for _ in range(RETRIES):
+            with contextlib.suppress(WorkerLost):
+                return self.run(task)
+        return self.run(task)
 
     def _take(self) -> "_Worker":
         with self._lock:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
-from heritrix_py.crawl.jobs import job_names, runs_of
 from heritrix_py.web.urls import host_of
 from indexer.links.container import Sections, SectionWriter
 from indexer.links.keys import page_key
@@ -91,5 +90,10 @@ class Survey:
 
 def seeds_of(collection: Collection) -> list[str]:
     """The seeds of all the collection's runs."""
+    if not any(collection.crawls_dir.glob("*")):
+        return []
+    # The crawler is slow to import, and a collection of outside archives has no use for it.
+    from heritrix_py.crawl.jobs import job_names, runs_of
+
     runs = (run for job in job_names(collection) for run in runs_of(collection, job))
     return sorted({seed for run in runs for seed in run.seeds()})

@@ -146,7 +146,7 @@ class CatalogWriter:
         affected = self._attributes.log.depending_on(array("Q", sorted(gone)))
         for capture in captures:
             self._database.execute("DELETE FROM captures WHERE id = ?", (capture,))
-        self.stop_waiting(captures)
+        self._stop_waiting(captures)
         for capture in captures:
             self._database.execute(
                 "INSERT OR REPLACE INTO waiting SELECT captures.id, urls.url, timestamp, ?"
@@ -172,15 +172,15 @@ class CatalogWriter:
             "INSERT OR REPLACE INTO waiting VALUES (?, ?, ?, ?)", (capture, url, timestamp, reason)
         )
 
-    def stop_waiting(self, captures: Iterable[int]) -> None:
-        self._database.executemany("DELETE FROM waiting WHERE id = ?", ((capture,) for capture in captures))
+    def waiting(self) -> Sequence[int]:
+        rows = self._database.execute("SELECT id FROM waiting ORDER BY id")
+        return array("Q", (capture for (capture,) in rows))
 
-    def waiting(self) -> list[int]:
-        return [capture for (capture,) in self._database.execute("SELECT id FROM waiting ORDER BY id")]
-
-    def waiting_reasons(self) -> set[tuple[str, str, str]]:
-        """The captures that are `waiting`, as (URL, timestamp, reason)."""
-        return set(self._database.execute("SELECT url, timestamp, reason FROM waiting"))
+    def take_waiting(self, capture: int) -> str:
+        """Stop a capture's waiting, and say why it waited."""
+        (reason,) = self._database.execute("SELECT reason FROM waiting WHERE id = ?", (capture,)).fetchone()
+        self._stop_waiting([capture])
+        return str(reason)
 
     def orphans(self) -> list[int]:
         """The versions that had no capture at the last `publish`, ascending."""
@@ -271,6 +271,9 @@ class CatalogWriter:
     def close(self) -> None:
         self._attributes = Attributes(no_columns())
         self._database.close()
+
+    def _stop_waiting(self, captures: Iterable[int]) -> None:
+        self._database.executemany("DELETE FROM waiting WHERE id = ?", ((capture,) for capture in captures))
 
     def _url_number(self, url: str) -> int:
         row = self._database.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
