@@ -5,6 +5,7 @@ crashes or hangs therefore never takes a Dask worker with it. Dask may run a tas
 each run writes files under new names, and only the one whose result arrives is committed.
 """
 
+import os
 import pickle
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -15,8 +16,10 @@ from typing import Any, cast
 from uuid import uuid4
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.sources import files_in, places_of
 from heritrix_py.cluster.connecting import Cluster, connect
 from heritrix_py.errors import HeritrixError
+from heritrix_py.warc.records import OPEN_SUFFIX
 from indexer.building.workers import Input, Output, Task, Workers
 
 _SECONDS_BETWEEN_LOOKS = 1.0
@@ -36,7 +39,34 @@ def cluster_workers(address: str, collection: Collection, warn: Callable[[str], 
             shared = collection.index_dir
         shared.mkdir(parents=True, exist_ok=True)
     with connect(address, shared, warn) as cluster, ClusterWorkers(cluster) as workers:
+        _require_archives(cluster, collection)
         yield workers
+
+
+def _require_archives(cluster: Cluster, collection: Collection) -> None:
+    """Refuse a worker that can't read the first file of each place, for it would fail on every record."""
+    firsts = (
+        next(files_in([place], []), None) for place in (str(collection.warcs_dir), *places_of(collection))
+    )
+    # An open WARC may be renamed at any moment, so its folder stands for it.
+    paths = [str(path.parent if path.suffix == OPEN_SUFFIX else path) for path in firsts if path]
+    paths = [path for path in paths if os.access(path, os.R_OK)]
+
+    def first_unreadable() -> str | None:
+        return next((path for path in paths if not os.access(path, os.R_OK)), None)
+
+    answers = {}
+    # If the cluster fails now, the first task reports it.
+    with suppress(OSError, RuntimeError):
+        answers = cluster.client.run(
+            first_unreadable, workers=list(cluster.workers()), on_error="ignore", callback_timeout=20
+        )
+    for worker, path in answers.items():
+        if path:
+            raise HeritrixError(
+                f"The worker {worker} is refused: it can't read {path}. "
+                "Mount the archives there under the same path."
+            )
 
 
 class ClusterWorkers(Workers):

@@ -141,9 +141,10 @@ def _deliver(server: Server, batch: list[_Document], note: Note) -> None:
 def _outcomes(server: Server, batch: list[_Document]) -> list[Answer]:
     """The server's answer for each document. A request that is too large for it is sent in halves."""
     body = b"".join(document.lines for document in batch)
-    answer = server.ask("POST", "/_bulk", body, "application/x-ndjson")
-    if answer.status == 413:
-        if half := len(batch) // 2:
+    half = len(batch) // 2
+    answer = server.ask("POST", "/_bulk", body, "application/x-ndjson", can_shrink=half > 0)
+    if answer.wants_less:
+        if half:
             return _outcomes(server, batch[:half]) + _outcomes(server, batch[half:])
         return [Answer(413, {"error": f"its {len(body):,} bytes are more than a request may hold"})]
     try:

@@ -69,6 +69,13 @@ class Answer(NamedTuple):
     status: int
     value: dict[str, Any]
 
+    @property
+    def wants_less(self) -> bool:
+        """Whether the request was too large, for any server like this one or for the memory that it has."""
+        error = self.value.get("error")
+        tripped = isinstance(error, dict) and error.get("type") == "circuit_breaking_exception"
+        return self.status == 413 or (self.status == 429 and tripped)
+
 
 class Server:
     """The only host that it contacts is the address's: it uses no proxy and follows no redirect."""
@@ -88,9 +95,17 @@ class Server:
             self._secrets.insert(0, token)
 
     def ask(
-        self, method: str, path: str, body: bytes = b"", content_type: str = "application/json"
+        self,
+        method: str,
+        path: str,
+        body: bytes = b"",
+        content_type: str = "application/json",
+        can_shrink: bool = False,
     ) -> Answer:
-        """Send a request that is safe to repeat, and repeat it while the server is busy or out of reach."""
+        """Send a request that is safe to repeat, and repeat it while the server is busy or out of reach.
+
+        With `can_shrink`, an answer that `wants_less` is returned at once.
+        """
         for attempt in range(RETRIES + 1):
             wanted = ""
             try:
@@ -110,7 +125,7 @@ class Server:
             else:
                 self._has_answered = True
                 answer = Answer(response.status_code, _object_in(response))
-                if answer.status not in _BUSY:
+                if answer.status not in _BUSY or (can_shrink and answer.wants_less):
                     return self._admitted(answer)
                 trouble = f"stayed busy ({self.reason(answer)})"
                 wanted = response.headers.get("Retry-After", "")

@@ -3,18 +3,23 @@
 import os
 import random
 import shutil
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 import pytest
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.scanning import Stretch
 from heritrix_py.errors import BadInput, HeritrixError
 from indexer import Searcher, build_index
 from indexer.building.batches import Lost, run_batch
 from indexer.building.cluster_workers import cluster_workers
+from indexer.building.stretches import scan_stretches
+from indexer.building.workers import Workers
 from tests.indexer.test_workers import Shout
 from tests.support.archives import Page, build_collection
 from tests.support.dask_cluster import DaskCluster, wait_until
@@ -82,6 +87,35 @@ def test_a_crashing_or_hanging_document_costs_only_itself(cluster, collection):
     lost = [Lost("it crashed the process that read it"), Lost("reading it took too long")]
     assert [result for _, result in parts] == [["A"], *lost, ["B"]]
     assert [worker.poll() for worker in cluster.workers] == [None, None]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a path that differs between processes")
+def test_a_worker_that_lacks_an_outside_archive_is_refused(cluster, collection, tmp_path, monkeypatch):
+    (collection / "warcs").rename(tmp_path / "outside")
+    monkeypatch.chdir(tmp_path)
+    Collection.open(collection).changed(archives=["/proc/self/cwd/outside"])
+    with pytest.raises(HeritrixError, match="is refused: it can't read /proc/self/cwd/outside/"):
+        build_index(collection, cluster=cluster.address)
+
+
+def test_a_worker_that_sees_less_of_an_archive_leaves_the_scan_to_the_coordinator(unindexed):
+    (path,) = (unindexed / "warcs").iterdir()
+    size = path.stat().st_size
+    whole, cut = (Stretch(path, 0, end, end) for end in (size, size + 1))
+    assert [bool(found) for found in scan_stretches(Workers(0), [whole, cut])] == [True, False]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no signal that suspends a process")
+def test_a_frozen_worker_s_tasks_go_to_another(collection, expected, tmp_path):
+    impatient = IMPORTABLE | {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "3s"}
+    with DaskCluster(tmp_path / "dask", environment=impatient) as cluster:
+        victim = psutil.Process(cluster.workers[0].pid)
+        report = build_index(collection, cluster=cluster.address, progress=once_under_way(victim.suspend))
+        assert victim.status() == psutil.STATUS_STOPPED
+        victim.resume()
+        assert build_index(collection, cluster=cluster.address).new_captures == 0
+    assert (report.versions, report.new_captures, report.without_text) == (PAGES, PAGES, [])
+    assert answers(collection) == expected
 
 
 def test_a_worker_killed_midway_loses_nothing_and_adds_nothing_twice(cluster, collection, expected):

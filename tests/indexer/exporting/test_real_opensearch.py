@@ -166,3 +166,17 @@ def test_an_index_with_other_field_types_is_left_alone(opensearch, collection, c
     done = cli("export", "opensearch", "-o", index, "-c", collection.root)
     assert (done.returncode, "refused the mapping" in done.stderr) == (1, True)
     assert found(index, {"match_all": {}}) == []
+
+
+def test_requests_shrink_to_fit_a_server_with_little_memory(opensearch, collection, cli):
+    index, limit = f"{opensearch}/small", "network.breaker.inflight_requests.limit"
+    add_pages(collection, [page(f"long{number}", "ebb and flow " * 1000) for number in range(20)])
+    ask("PUT", f"{opensearch}/_cluster/settings", {"transient": {limit: "100kb"}})
+    try:
+        done = cli("export", "opensearch", "-o", index, "-c", collection.root)
+    finally:
+        ask("PUT", f"{opensearch}/_cluster/settings", {"transient": {limit: None}})
+    assert done.returncode == 0, done.stderr
+    assert ask("GET", f"{index}/_count")["count"] == 22
+    (node,) = ask("GET", f"{opensearch}/_nodes/stats/breaker")["nodes"].values()
+    assert node["breakers"]["in_flight_requests"]["tripped"] > 0
