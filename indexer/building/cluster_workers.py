@@ -118,9 +118,13 @@ class ClusterWorkers(Workers):
                 call, __name__, task, key=f"index-{uuid4().hex}", workers=sorted(allowed)
             )
             # A worker that is restarted has a new address, so the task may have nowhere left to run.
+            patience = _SECONDS_BETWEEN_LOOKS
             while allowed & self._present():
                 with suppress(TimeoutError):
-                    return cast(bytes, future.result(_SECONDS_BETWEEN_LOOKS))
+                    return cast(bytes, future.result(patience))
+                # The time also covers fetching the reply, which starts again from nothing.
+                if future.done():
+                    patience *= 4
             future.cancel()
         return None
 

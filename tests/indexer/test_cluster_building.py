@@ -2,10 +2,14 @@
 
 import os
 import random
+import select
 import shutil
+import socket
+import socketserver
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -124,6 +128,37 @@ def test_a_worker_killed_midway_loses_nothing_and_adds_nothing_twice(cluster, co
     assert victim.wait(5)
     assert (report.versions, report.new_captures, report.without_text) == (PAGES, PAGES, [])
     assert answers(collection) == expected
+
+
+class SlowLink(socketserver.BaseRequestHandler):
+    """Relays to the server's `target`, at no more than a megabyte a second."""
+
+    def handle(self):
+        with socket.create_connection(self.server.target) as far, suppress(OSError):
+            other = {self.request: far, far: self.request}
+            while data := (source := select.select(list(other), [], [])[0][0]).recv(50_000):
+                other[source].sendall(data)
+                time.sleep(len(data) / 1e6)
+
+
+class Bulky:
+    def run(self, begin_step):
+        return os.urandom(1_500_000)
+
+
+def test_a_result_arrives_however_long_the_network_takes(cluster, collection):
+    with (
+        socketserver.ThreadingTCPServer(("127.0.0.1", 0), SlowLink) as link,
+        ThreadPoolExecutor(2) as threads,
+    ):
+        link.target, link.daemon_threads = ("127.0.0.1", int(cluster.address.rpartition(":")[2])), True
+        threads.submit(link.serve_forever, 0.05)
+        try:
+            address = f"127.0.0.1:{link.server_address[1]}"
+            with cluster_workers(address, Collection.open(collection), print) as workers:
+                assert len(threads.submit(workers.run, Bulky()).result(30)) == 1_500_000
+        finally:
+            link.shutdown()
 
 
 @dataclass
