@@ -47,7 +47,7 @@ class Link:
         """False while the station may have a WARC open."""
         self.problem = ""
         """Why it ended before it was told to."""
-        self.is_refused = False
+        self.is_refused = self.was_silent = False
         self.must_stop = self.must_cancel = self.must_close = False
         self._office = office
         self._settings = office.assignment.profile.workers
@@ -87,6 +87,7 @@ class Link:
         # A lost process shows as any of the exceptions of Dask, of pickle and of the system.
         except BaseException as error:
             self.is_refused = isinstance(error, HeritrixError) and not self.was_opened
+            self.was_silent = isinstance(error, TimeoutError)
             self.problem = _describe(error)
         with self._lock:
             self.is_open = False
@@ -102,6 +103,7 @@ class Link:
         asked = time.time()
         clock = office.posts.call(self.name, _OPENING_SECONDS, open_station, assignment)
         if (off := max(asked - clock, clock - time.time())) > skew:
+            office.posts.call(self.name, _OPENING_SECONDS, close_station, self._token)
             raise HeritrixError(
                 f"its clock is {off:.1f} s off, more than workers.clock_skew. Set the clocks by NTP."
             )
@@ -173,8 +175,14 @@ def _done_of(lease: Lease, found: dict[tuple[str, int], Outcome]) -> tuple[Outco
         replace(outcome, task=task) if (outcome := found.get((task.candidate.url, task.attempt))) else None
         for task in lease.tasks
     )
-    usable = takewhile(lambda each: each and not each.task.robots_for and not each.sets_cookie, outcomes)
-    return tuple(filter(None, usable))
+    return tuple(filter(None, takewhile(_is_usable, outcomes)))
+
+
+def _is_usable(outcome: Outcome | None) -> bool:
+    if outcome is None:
+        return False
+    # A server's call to slow down must be heard, whatever came with it.
+    return outcome.is_pushback or not (outcome.task.robots_for or outcome.sets_cookie)
 
 
 def _describe(error: BaseException) -> str:

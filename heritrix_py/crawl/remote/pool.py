@@ -17,6 +17,7 @@ from heritrix_py.crawl.remote.posts import DaskPosts, LocalPosts, Posts
 from heritrix_py.crawl.work.originals import may_be_shared
 from heritrix_py.crawl.work.worker import Assignment
 from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.web.urls import split
 
 _ROLL_CALL_SECONDS = 0.5
 _MOST_FUTILE_TRIES = 3
@@ -63,7 +64,7 @@ class RemotePool:
         self._seed_hosts: list[str] = []
         self._loads: dict[Link, int] = {}
         self._homes: dict[str, Link] = {}
-        self._origins: dict[int, str] = {}
+        self._hosts: dict[int, str] = {}
         self._active = Counter[str]()
         self._links: dict[str, Link] = {}
         self._unsealed = self._is_finished = False
@@ -88,11 +89,11 @@ class RemotePool:
 
     def submit(self, lease: Lease) -> None:
         self.busy += 1
-        link = self._link_for(lease.origin)
-        self._origins[lease.id] = lease.origin
-        self._active[lease.origin] += 1
+        host = self._hosts[lease.id] = split(lease.origin).authority
+        link = self._link_for(host)
+        self._active[host] += 1
         if link and link.give(lease):
-            self._homes[lease.origin] = link
+            self._homes[host] = link
             self._loads[link] += 1
         else:
             self._inbox.put((None, Report([LeaseResult(lease.id, 0, ())])))
@@ -146,19 +147,19 @@ class RemotePool:
         if not self._is_finished:
             self.finish(patiently=False)
 
-    def _link_for(self, origin: str) -> Link | None:
-        """An origin keeps its worker, which has its connections and hears when it pushes back.
+    def _link_for(self, host: str) -> Link | None:
+        """A host keeps its worker, which has its connections, spaces its requests and hears it push back.
 
         It moves only between leases, and only from a worker that has clearly more to do than another.
         """
         idlest = min(
             (link for link in self._loads if link.is_open), key=self._loads.__getitem__, default=None
         )
-        home = self._homes.get(origin)
+        home = self._homes.get(host)
         if idlest is None or home is None or not home.is_open:
             return idlest
         is_overworked = self._loads[home] > 2 * self._loads[idlest] + 1
-        return idlest if is_overworked and not self._active[origin] else home
+        return idlest if is_overworked and not self._active[host] else home
 
     def _receive(self, link: Link | None, report: Report) -> list[LeaseResult]:
         if link and not report.results:
@@ -167,10 +168,10 @@ class RemotePool:
         news = News(report.cookies)
         self._fetcher.restore_cookies(report.cookies)
         for result in report.results:
-            origin = self._origins.pop(result.lease_id)
-            self._active[origin] -= 1
-            if not self._active[origin]:
-                del self._active[origin]
+            host = self._hosts.pop(result.lease_id)
+            self._active[host] -= 1
+            if not self._active[host]:
+                del self._active[host]
             for outcome in result.outcomes if self._shares_payloads else ():
                 if outcome.stored and may_be_shared(outcome):
                     news.payloads.append((outcome.digest, outcome.stored))
@@ -194,8 +195,9 @@ class RemotePool:
             except HeritrixError:
                 self.fault = f"the Dask scheduler at {self._profile.workers.cluster} has gone"
                 return
-            except OSError as error:
-                self.fault = f"a new worker could not be tested ({error})"
+            # Were this thread to end unnoticed, the crawl would wait for ever for workers.
+            except Exception as error:
+                self.fault = f"the workers could not be listed and tested ({error})"
                 return
             if had_workers and not has_workers:
                 self._office.warn("The cluster has no worker left. The crawl goes on when one joins.")
@@ -219,7 +221,11 @@ class RemotePool:
 
     def _bury(self, link: Link) -> None:
         del self._links[link.name]
-        self._futile[link.name] = 0 if link.was_useful else self._futile[link.name] + 1
+        if link.was_useful:
+            self._futile[link.name] = 0
+        # A cluster's frozen worker may thaw at any time, and Dask drops one that never does.
+        elif link.was_opened or not (link.was_silent and self._profile.workers.cluster):
+            self._futile[link.name] += 1
         if link.is_refused:
             self._futile[link.name] = _MOST_FUTILE_TRIES
         if not link.was_opened:

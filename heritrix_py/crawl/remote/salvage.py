@@ -1,7 +1,9 @@
 """Finishes the WARC of a writer that may still be alive, frozen or cut off."""
 
+import glob
 import shutil
 from pathlib import Path
+from uuid import uuid4
 
 from heritrix_py.warc.sealing import seal, sync_folder
 
@@ -15,10 +17,18 @@ def seal_by_copy(path: Path) -> None:
     final = path.with_suffix("")
     # It exists if a kill came between the last two steps.
     if not final.exists():
-        # The "._" keeps it from being taken for an archive meanwhile.
-        draft = path.with_name(f"._{path.name}")
-        shutil.copyfile(path, draft)
-        if sealed := seal(draft):
-            sealed.replace(final)
-    path.unlink(missing_ok=True)
+        # The "._" keeps it from being taken for an archive meanwhile. The rest of the name is its own,
+        # because a thread of a crawl that had to stop may be at the same work as the crawl that resumes.
+        draft = path.with_name(f"._{uuid4().hex[:8]}-{path.name}")
+        try:
+            shutil.copyfile(path, draft)
+            if sealed := seal(draft):
+                sealed.replace(final)
+        except FileNotFoundError:
+            if not final.exists():
+                raise
+        finally:
+            draft.unlink(missing_ok=True)
+    for leftover in [*path.parent.glob(f"._*{glob.escape(final.name)}*"), path]:
+        leftover.unlink(missing_ok=True)
     sync_folder(path.parent)

@@ -14,7 +14,7 @@ from heritrix_py.crawl.pool import ThreadPool
 from heritrix_py.crawl.remote.messages import Batch, News, Report, StationGone
 from heritrix_py.crawl.scope.sites import registered_domain
 from heritrix_py.crawl.work.worker import Assignment, Worker
-from heritrix_py.web.urls import host_of
+from heritrix_py.web.urls import host_of, split
 
 WATCH_SECONDS = 0.05
 """How soon after its time has run out a station cancels the requests in flight."""
@@ -52,6 +52,7 @@ def _find(token: str) -> "_Station":
 class _Station:
     def __init__(self, assignment: Assignment) -> None:
         self._token = assignment.file_token
+        self._settings = assignment.profile.workers
         self._worker = Worker(assignment)
         self._pool = ThreadPool(self._work, assignment.profile.politeness.total_connections)
         self._cookies = _CookieChanges(self._worker)
@@ -91,6 +92,10 @@ class _Station:
             self._require_time()
             if batch.number != self._batches + 1:
                 raise StationGone("it was given the same task twice")
+            # A clock that has fallen behind would let us go on after our hosts have been given to others.
+            if batch.until - time.time() > self._settings.lease + self._settings.clock_skew:
+                self._until = 0.0
+                raise StationGone("its clock has fallen behind by more than workers.clock_skew")
             self._batches, self._until = batch.number, batch.until
             self._worker.expire_at(batch.until)
 
@@ -117,9 +122,10 @@ class _Station:
     def _work(self, lease: Lease, number: int) -> LeaseResult:
         if lease.delay and lease.pace.connections > 1:
             # Leases that were issued a pause apart may have arrived closer together.
+            host = split(lease.origin).authority
             with self._lock:
-                start = max(time.monotonic(), self._starts.get(lease.origin, 0.0))
-                self._starts[lease.origin] = start + lease.delay
+                start = max(time.monotonic(), self._starts.get(host, 0.0))
+                self._starts[host] = start + lease.delay
             self._closed.wait(start - time.monotonic())
         return self._worker.work(lease, number)
 

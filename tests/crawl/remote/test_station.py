@@ -1,6 +1,7 @@
 """A station keeps to its lease whatever Dask or a frozen process does, and its WARC can be taken from it."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -28,7 +29,7 @@ def lease_for(site):
 
 
 def test_a_task_that_is_run_again_makes_no_request(site, assignment):
-    token, batch = assignment.file_token, Batch(1, time.time() + 60, [lease_for(site)], News())
+    token, batch = assignment.file_token, Batch(1, time.time() + 20, [lease_for(site)], News())
     with pytest.raises(StationGone):
         run_batch(token, batch)
     open_station(assignment)
@@ -38,6 +39,23 @@ def test_a_task_that_is_run_again_makes_no_request(site, assignment):
         run_batch(token, batch)
     close_station(token)
     assert site.paths == ["/"]
+
+
+def test_a_batch_that_waited_while_the_worker_was_frozen_makes_no_request(site, assignment):
+    open_station(assignment)
+    report = run_batch(assignment.file_token, Batch(1, time.time() - 1, [lease_for(site)], News()))
+    assert not [result for result in report.results if result.outcomes]
+    with pytest.raises(StationGone):
+        run_batch(assignment.file_token, Batch(2, time.time() + 20, [lease_for(site)], News()))
+    assert not site.log
+
+
+def test_a_station_whose_clock_falls_behind_takes_no_more_work(site, assignment):
+    open_station(assignment)
+    run_batch(assignment.file_token, Batch(1, time.time() + 21, [], News()))
+    with pytest.raises(StationGone, match="clock has fallen behind"):
+        run_batch(assignment.file_token, Batch(2, time.time() + 40, [lease_for(site)], News()))
+    assert not site.log
 
 
 def test_nothing_is_sent_after_the_time_has_run_out_though_the_lease_had_begun(site, assignment):
@@ -71,3 +89,19 @@ def test_a_sealed_copy_keeps_its_offsets_and_is_out_of_the_writers_reach(site, a
     assert list(assignment.warcs_dir.iterdir()) == [final]
     assert final.read_bytes() == whole
     assert read_record(final, stored.offset).id == stored.record_id
+
+
+def test_a_file_that_is_sealed_twice_at_once_stays_whole_and_leaves_no_draft(site, assignment):
+    worker = Worker(assignment)
+    final = assignment.warcs_dir / worker.work(lease_for(site), 1).outcomes[0].stored.filename
+    worker.close()
+    whole = final.read_bytes() * 100
+    path = final.with_name(f"{final.name}.open")
+    for _ in range(5):
+        final.unlink()
+        path.write_bytes(whole)
+        path.with_name(f"._{path.name}").write_bytes(b"left by a kill")
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(seal_by_copy, [path] * 3))
+        assert list(assignment.warcs_dir.iterdir()) == [final]
+        assert final.read_bytes() == whole

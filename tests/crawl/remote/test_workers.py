@@ -5,18 +5,23 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
+from contextlib import closing, suppress
+from functools import partial
 from itertools import pairwise
 
 import psutil
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from heritrix_py.warc.digests import digest_of
 from tests.support.dask_cluster import DaskCluster, wait_until
 from tests.support.sites import Reply
 
 DELAY = 0.15
+ANSWER_SECONDS = 0.03
 SHORT_LEASES = ["--set", "workers.lease=3", "--set", "workers.clock_skew=0.2"]
 needs_signals = pytest.mark.skipif(os.name != "posix", reason="freezes processes")
 
@@ -27,16 +32,27 @@ class Web:
     def __init__(self, make_site, folder, hosts=8):
         self.collection = folder / "collection"
         self.sites = [make_site() for _ in range(hosts)]
-        self._last = 10**9
+        self._last = dict.fromkeys(self.sites, 10**9)
         self._crawls = []
+        self._must_hang = False
+        self._hung = []
+        self._ends = {}
         for site in self.sites:
             site.add("/robots.txt", "User-agent: *\nDisallow: /private\n", "text/plain")
-            site.fallback = self._page
+            site.fallback = partial(self._page, site)
 
-    def _page(self, visit):
+    def _page(self, site, visit):
         number = int(visit.path[1:])
-        time.sleep(0.03)
-        return Reply(f'<a href="/private">no</a><a href="/{min(number + 1, self._last)}">next</a>')
+        if self._must_hang:
+            self._must_hang = False
+            self._hung.append(visit)
+            with suppress(OSError):
+                visit.connection.recv(1)
+            self._ends[visit.time] = time.monotonic()
+            return None
+        time.sleep(ANSWER_SECONDS)
+        self._ends[visit.time] = time.monotonic()
+        return Reply(f'<a href="/private">no</a><a href="/{min(number + 1, self._last[site])}">next</a>')
 
     def start(self, *options):
         seeds = [site.url("/0") for site in self.sites]
@@ -46,13 +62,18 @@ class Web:
         self._crawls.append(crawl)
         return crawl
 
-    def await_progress(self, pages=3):
+    def await_progress(self, pages=2):
         """Until every host has been asked for some more pages."""
         before = [len(site.log) for site in self.sites]
         wait_until(lambda: all(len(s.log) >= n + pages for s, n in zip(self.sites, before, strict=True)))
 
+    def hang(self):
+        """Leave a request unanswered until the crawler hangs up. Its host may get no other meanwhile."""
+        before, self._must_hang = len(self._hung), True
+        wait_until(lambda: len(self._hung) > before)
+
     def end(self, crawl):
-        self._last = max(len(site.log) for site in self.sites) + 2
+        self._last = {site: len(site.log) + 1 for site in self.sites}
         said = crawl.communicate(timeout=120)[1]
         assert crawl.returncode == 0, said
         assert "Traceback" not in said
@@ -60,10 +81,11 @@ class Web:
 
     def check(self, cli):
         captured = Counter(url for kind, url in records(self.collection) if kind == "response")
+        assert all(visit.time in self._ends for visit in self._hung)
         for site in self.sites:
-            assert all(captured[site.url(f"/{number}")] == 1 for number in range(self._last + 1))
+            assert all(captured[site.url(f"/{number}")] == 1 for number in range(self._last[site] + 1))
             assert "/private" not in site.paths
-            assert min(b.time - a.time for a, b in pairwise(site.log)) >= DELAY
+            assert min(b.time - self._ends.get(a.time, a.time) for a, b in pairwise(site.log)) >= DELAY
         assert all(path.name.endswith(".warc.gz") and path.name[0] != "." for path in self.warcs())
         for command in ("verify", "audit"):
             done = cli(command, "-c", self.collection)
@@ -86,6 +108,11 @@ def records(collection):
                 yield record.rec_type, record.rec_headers["WARC-Target-URI"]
 
 
+def workers_of(crawl):
+    found = psutil.process_iter(["ppid", "cmdline"])
+    return [p for p in found if p.info["ppid"] == crawl.pid and "spawn_main" in str(p.info["cmdline"])]
+
+
 @pytest.fixture
 def web(make_site, tmp_path):
     web = Web(make_site, tmp_path)
@@ -103,7 +130,7 @@ def cluster(tmp_path):
 def test_a_cluster_crawl_survives_a_killed_worker(web, cluster, cli):
     crawl = web.start("--cluster", cluster.address)
     web.await_progress()
-    assert len([path for path in web.warcs() if path.suffix == ".open"]) == 2
+    wait_until(lambda: len(list(web.collection.glob("warcs/*.open"))) == 2)
     cluster.workers[0].kill()
     web.await_progress()
     assert "Lost the worker" in web.end(crawl)
@@ -119,7 +146,8 @@ def test_a_thawed_worker_neither_asks_early_nor_touches_its_sealed_warc(web, clu
     content = sealed.read_bytes()
     web.await_progress()
     cluster.workers[0].send_signal(signal.SIGCONT)
-    web.await_progress(8)
+    # It is taken on again, and begins a file of its own.
+    wait_until(lambda: len(list(web.collection.glob("warcs/*.open"))) == 2)
     assert "Lost the worker" in web.end(crawl)
     assert sealed.read_bytes() == content
     web.check(cli)
@@ -140,28 +168,44 @@ def test_a_crawl_stops_when_the_scheduler_is_killed_and_resumes_on_another(web, 
     web.check(cli)
 
 
-def test_a_killed_coordinator_resumes_on_the_same_cluster(web, cluster, cli):
+def test_a_killed_coordinator_resumes_on_the_same_cluster_with_what_its_workers_got_since(web, cluster, cli):
+    site, is_killed = web.sites[0], threading.Event()
+
+    def too_late_to_report(visit):
+        is_killed.wait(60)
+        time.sleep(0.2)
+        return Reply('<a href="/2">next</a>', headers={"Set-Cookie": "session=7"})
+
+    site.handle("/1", too_late_to_report)
     crawl = web.start("--cluster", cluster.address)
-    web.await_progress()
+    wait_until(lambda: "/1" in site.paths)
+    web.hang()
     crawl.kill()
     crawl.wait()
+    is_killed.set()
     crawl = web.start("--cluster", cluster.address)
     web.await_progress()
     assert "Resuming" in web.end(crawl)
+    assert site.log[-1].headers["Cookie"] == "session=7"
     web.check(cli)
 
 
-def test_local_workers_are_replaced_and_die_with_the_coordinator(web, cli):
-    def workers():
-        found = psutil.process_iter(["ppid", "cmdline"])
-        return [p for p in found if p.info["ppid"] == crawl.pid and "spawn_main" in str(p.info["cmdline"])]
+@needs_signals
+def test_ctrl_c_while_workers_start_shows_no_traceback(web):
+    crawl = web.start("--workers", "2")
+    for process in [*wait_until(lambda: workers_of(crawl)), crawl]:
+        process.send_signal(signal.SIGINT)
+    assert "Traceback" not in crawl.communicate(timeout=120)[1]
+    assert crawl.returncode == 130
 
+
+def test_local_workers_are_replaced_and_die_with_the_coordinator(web, cli):
     crawl = web.start("--workers", "2")
     web.await_progress()
-    first = workers()
+    first = workers_of(crawl)
     assert len(first) == 2
     first[0].kill()
-    second = wait_until(lambda: len(now := workers()) == 2 and now != first and now)
+    second = wait_until(lambda: len(now := workers_of(crawl)) == 2 and now != first and now)
     web.await_progress()
     crawl.kill()
     crawl.wait()
@@ -175,6 +219,55 @@ def test_local_workers_are_replaced_and_die_with_the_coordinator(web, cli):
     wait_until(lambda: not any(map(is_alive, second)))
     web.end(web.start())
     web.check(cli)
+
+
+@needs_signals
+def test_ctrl_c_stops_workers_in_order_and_a_second_one_cancels_their_requests(web, cli):
+    for presses in (1, 2):
+        crawl = web.start("--workers", "2")
+        web.await_progress()
+        if presses == 2:
+            web.hang()
+        for _ in range(presses):
+            # As a terminal does, to the workers too.
+            for process in [*psutil.Process(crawl.pid).children(), crawl]:
+                process.send_signal(signal.SIGINT)
+            time.sleep(0.1)
+        assert "Traceback" not in crawl.communicate(timeout=120)[1]
+        assert crawl.returncode == 130
+        assert {path.suffix for path in web.warcs()} == {".gz"}
+    assert "Waiting" not in web.end(web.start("--set", "workers.processes=0"))
+    web.check(cli)
+
+
+@pytest.mark.parametrize("seconds", [-30, 30])
+def test_a_worker_with_a_wrong_clock_is_refused_before_any_request(site, cli, tmp_path, monkeypatch, seconds):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys, time\n"
+        "if '--multiprocessing-fork' in sys.orig_argv:\n"
+        f"    time.time = lambda true=time.time: true() + {seconds}\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    done = cli("crawl", site.url(), "-c", tmp_path / "c", "--workers=1", "--no-offsite")
+    assert done.returncode == 1
+    assert "is refused: its clock is" in done.stderr
+    assert not site.log
+
+
+def test_blocks_and_added_seeds_reach_the_workers(make_site, cli, tmp_path):
+    # Only a worker can enforce a block on a payload, and it contacts no host but the seeds' that it knows.
+    web, added = Web(make_site, tmp_path, hosts=2), make_site("127.0.0.2")
+    added.add("/", '<a href="/secret">more</a>')
+    added.add("/secret", "Secret")
+    with closing(web):
+        crawl = web.start("--workers", "2")
+        web.await_progress()
+        assert cli("block", "--digest", digest_of(b"Secret"), "-c", web.collection).returncode == 0
+        assert cli("control", "add", added.url(), "-c", web.collection).returncode == 0
+        web.end(crawl)
+    assert "/secret" in added.paths
+    stored = {url for kind, url in records(web.collection) if kind == "response"}
+    assert {url for url in stored if url.startswith(added.origin)} == {added.url("/robots.txt"), added.url()}
 
 
 def test_cookies_and_payloads_pass_between_workers(make_site, cli, tmp_path):
@@ -242,6 +335,15 @@ def test_a_harvest_runs_on_workers(site, cli, tmp_path):
     options = ["-c", tmp_path / "c", "-o", tmp_path / "out", "--workers=1", "--delay=0", "--no-offsite"]
     assert cli("harvest", site.url(), "--keep", "csv$", *options).returncode == 0
     assert [path.read_text() for path in (tmp_path / "out").rglob("a.csv")] == ["1,2"]
+
+
+def test_a_watch_on_workers_sees_a_change(site, cli, tmp_path):
+    for text in ("The museum is open.", "The museum is closed for repairs."):
+        site.add("/", f"<p>{text}</p>")
+        options = ["-c", tmp_path, "--once", "--max-rest=0", "--workers=1", "--delay=0", "--no-offsite"]
+        assert cli("watch", site.url(), *options).returncode == 0
+    changes = json.loads(cli("changes", "-c", tmp_path, "--json").stdout)["changes"]
+    assert [(change["url"], change["kind"]) for change in changes] == [(site.url(), "changed")]
 
 
 def test_a_crawl_in_one_process_imports_nothing_for_workers(site, cli, tmp_path):
