@@ -19,7 +19,7 @@ _HEADROOM = 1.0
 
 
 class Horizon:
-    """The file exists from the first batch until every worker's WARC is finished. For any thread."""
+    """The file exists from the first batch until the run is over or is resumed. For any thread."""
 
     def __init__(self, run: Run) -> None:
         self._path = run.workers_path
@@ -29,20 +29,28 @@ class Horizon:
     def extend(self, until: float) -> None:
         """Call this before any worker is allowed to be active up to that time."""
         with self._lock:
-            if until <= self._noted:
-                return
-            note = {"format": FORMAT_VERSION, "until": until + _HEADROOM, "written": time.time()}
-            draft = self._path.with_suffix(".new")
-            with draft.open("w", encoding="utf-8") as file:
-                json.dump(note, file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
-            sync_folder(self._path.parent)
-            self._noted = until + _HEADROOM
+            if until > self._noted:
+                self._write(until + _HEADROOM)
+
+    def lapse(self) -> None:
+        """All workers have stopped. A resume needn't wait, but must look for what went unreported."""
+        with self._lock:
+            if self._noted:
+                self._write(0.0)
 
     def clear(self) -> None:
         self._path.unlink(missing_ok=True)
+
+    def _write(self, until: float) -> None:
+        note = {"format": FORMAT_VERSION, "until": until, "written": time.time()}
+        draft = self._path.with_suffix(".new")
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump(note, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._path)
+        sync_folder(self._path.parent)
+        self._noted = until
 
 
 def outlast_workers(run: Run, tell: Callable[[str], None]) -> None:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.jobs import Run
@@ -127,7 +127,7 @@ class RemotePool:
             link.must_cancel |= cancel
 
     def finish(self, patiently: bool) -> bool:
-        """Have the WARCs finished, and say if all are. Only patience waits for those of lost workers."""
+        """Have the WARCs finished, and say if all are. A run that is over waits `patiently` for them."""
         self.stop(cancel=True)
         self._is_finished = True
         links = list(self._links.values())
@@ -139,8 +139,12 @@ class RemotePool:
             if link.was_opened:
                 link.thread.join(None if patiently else max(0.0, until - time.monotonic()))
         is_settled = all(link.is_settled for link in links) and not self._unsealed
-        if is_settled:
+        if is_settled and patiently:
             self._office.horizon.clear()
+        elif is_settled:
+            # On a full disk the note stays as it is, which costs the resume only a wait.
+            with suppress(OSError):
+                self._office.horizon.lapse()
         return is_settled
 
     def close(self) -> None:

@@ -8,12 +8,15 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import psutil
 import pytest
+import trustme
 from warcio.archiveiterator import ArchiveIterator
 
 from heritrix_py.warc.digests import digest_of
@@ -72,6 +75,23 @@ class Web:
         before, self._must_hang = len(self._hung), True
         wait_until(lambda: len(self._hung) > before)
 
+    @contextmanager
+    def late_cookie(self):
+        """The first host sets a cookie in a response that it holds back until just after this block."""
+        is_over, asked = threading.Event(), threading.Event()
+
+        def answer(visit):
+            self.sites[0].fallback = partial(self._page, self.sites[0])
+            asked.set()
+            is_over.wait(60)
+            time.sleep(0.2)
+            return replace(self._page(self.sites[0], visit), headers={"Set-Cookie": "session=7"})
+
+        self.sites[0].fallback = answer
+        assert asked.wait(90)
+        yield
+        is_over.set()
+
     def end(self, crawl):
         self._last = {site: len(site.log) + 1 for site in self.sites}
         said = crawl.communicate(timeout=120)[1]
@@ -127,7 +147,23 @@ def cluster(tmp_path):
         yield cluster
 
 
-def test_a_cluster_crawl_survives_a_killed_worker(web, cluster, cli):
+@pytest.fixture
+def tls_as_in_the_guide(tmp_path, monkeypatch):
+    authority = trustme.CA()
+    node = authority.issue_cert("127.0.0.1")
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    node.cert_chain_pems[0].write_to_path(tmp_path / "node.pem")
+    node.private_key_pem.write_to_path(tmp_path / "node.key")
+    guide = (Path(__file__).parents[3] / "docs" / "cluster.md").read_text("utf-8")
+    settings = guide.partition("```yaml")[2].partition("```")[0]
+    (tmp_path / "tls.yaml").write_text(settings.replace("/etc/dask", tmp_path.as_posix()))
+    # Dask reads its settings on import, and this process must not keep these.
+    pytest.importorskip("distributed")
+    monkeypatch.setenv("DASK_CONFIG", str(tmp_path / "tls.yaml"))
+
+
+def test_a_cluster_crawl_over_tls_survives_a_killed_worker(tls_as_in_the_guide, web, cluster, cli):
+    assert cluster.address.startswith("tls://")
     crawl = web.start("--cluster", cluster.address)
     web.await_progress()
     wait_until(lambda: len(list(web.collection.glob("warcs/*.open"))) == 2)
@@ -169,24 +205,15 @@ def test_a_crawl_stops_when_the_scheduler_is_killed_and_resumes_on_another(web, 
 
 
 def test_a_killed_coordinator_resumes_on_the_same_cluster_with_what_its_workers_got_since(web, cluster, cli):
-    site, is_killed = web.sites[0], threading.Event()
-
-    def too_late_to_report(visit):
-        is_killed.wait(60)
-        time.sleep(0.2)
-        return Reply('<a href="/2">next</a>', headers={"Set-Cookie": "session=7"})
-
-    site.handle("/1", too_late_to_report)
     crawl = web.start("--cluster", cluster.address)
-    wait_until(lambda: "/1" in site.paths)
-    web.hang()
-    crawl.kill()
-    crawl.wait()
-    is_killed.set()
+    with web.late_cookie():
+        web.hang()
+        crawl.kill()
+        crawl.wait()
     crawl = web.start("--cluster", cluster.address)
     web.await_progress()
     assert "Resuming" in web.end(crawl)
-    assert site.log[-1].headers["Cookie"] == "session=7"
+    assert web.sites[0].log[-1].headers["Cookie"] == "session=7"
     web.check(cli)
 
 
@@ -197,6 +224,18 @@ def test_ctrl_c_while_workers_start_shows_no_traceback(web):
         process.send_signal(signal.SIGINT)
     assert "Traceback" not in crawl.communicate(timeout=120)[1]
     assert crawl.returncode == 130
+
+
+@needs_signals
+def test_a_cookie_that_a_lost_worker_never_reported_outlives_a_stop(web, cluster, cli):
+    crawl = web.start("--cluster", cluster.address)
+    with web.late_cookie():
+        cluster.scheduler.send_signal(signal.SIGSTOP)
+    crawl.send_signal(signal.SIGINT)
+    crawl.communicate(timeout=120)
+    assert crawl.returncode == 130
+    web.end(web.start("--workers", "1"))
+    assert web.sites[0].log[-1].headers["Cookie"] == "session=7"
 
 
 def test_local_workers_are_replaced_and_die_with_the_coordinator(web, cli):
