@@ -24,6 +24,7 @@ def _second(seconds: int, layout: str) -> str:
     return time.strftime(layout, time.gmtime(seconds))
 
 
+@lru_cache(maxsize=256)
 def _word(text: str) -> str:
     """Text without spaces, commas or controls, so that the line still splits into its columns."""
     return _NOT_IN_A_COLUMN.sub("_", text)
