@@ -5,12 +5,13 @@ out. Leases and results are pickled, as they are for real workers. Speeds are pe
 coordinator and the worker are each judged as if they had a core to themselves.
 """
 
+import gc
 import pickle
 import resource
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import cast
 
@@ -21,7 +22,7 @@ from benchmarks.harness.trial import Trial, require
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.engine import Engine
-from heritrix_py.crawl.frontier.store import Frontier
+from heritrix_py.crawl.frontier.store import Frontier, FrontierView
 from heritrix_py.crawl.jobs import Run, next_run
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, Stored, Task
 from heritrix_py.crawl.profile import load_profile
@@ -52,7 +53,7 @@ def run(trial: Trial) -> Iterator[Row]:
     origins = [f"http://127.3.{number // 250}.{number % 250 + 1}" for number in range(SIMULATED_HOSTS)]
     _fill(run, origins, known // SIMULATED_HOSTS)
     queued_size = run.frontier_path.stat().st_size
-    workers = _StandIns(known // SIMULATED_HOSTS, fetched)
+    workers = _StandIns(known // SIMULATED_HOSTS, fetched, run.frontier_path)
     _coordinate(run, [f"{origin}/" for origin in origins], workers)
     require(workers.pages >= fetched, f"Only {workers.pages} pages were entered.")
 
@@ -104,7 +105,10 @@ def _coordinate(run: Run, seeds: list[str], workers: "_StandIns") -> None:
     profile = load_profile(None, SETTINGS)
     run.save(seeds, "", [])
     assignment = Assignment(profile, frozenset(), run.job, run.name, run.warcs_dir, run.folder)
-    with closing(Worker(assignment)) as worker, suppress(_Measured):
+    with closing(Worker(assignment)) as worker, suppress(_Measured), ExitStack() as stack:
+        # As the program does when it starts.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(30_000)
         engine = Engine(run, profile, SteeredScope(profile, seeds), worker, None, cast(RemotePool, workers))
         engine.crawl(lambda _: None)
 
@@ -116,11 +120,13 @@ class _Measured(Exception):
 class _StandIns:
     """Workers that answer the oldest quarter of the leases whenever they are asked."""
 
-    def __init__(self, share: int, fetched: int) -> None:
+    def __init__(self, share: int, fetched: int, frontier: Path) -> None:
         self.fault = None
         self.busy = self.pages = 0
         self.cpu = self.wall = 0.0
         self._share, self._fetched = share, fetched
+        self._frontier = frontier
+        self._committed: set[float] = set()
         self._leases: list[Lease] = []
         self._began = time.process_time(), time.perf_counter()
 
@@ -136,7 +142,7 @@ class _StandIns:
         if self.pages:
             self.cpu += time.process_time() - self._began[0]
             self.wall += time.perf_counter() - self._began[1]
-        if self.pages >= self._fetched:
+        if self.pages >= self._fetched and self._has_just_committed():
             raise _Measured
         due, self._leases = self._leases[:64], self._leases[64:]
         self.busy -= len(due)
@@ -149,6 +155,12 @@ class _StandIns:
     def add_seed_hosts(self, hosts: object) -> None: ...
 
     def close(self) -> None: ...
+
+    def _has_just_committed(self) -> bool:
+        """The measurement ends at a commit, so that every page counted has been paid for and is on disk."""
+        with FrontierView(self._frontier) as view:
+            self._committed.add(view.fact("seconds"))
+        return len(self._committed) > 1
 
     def _answer(self, lease: Lease) -> LeaseResult:
         return LeaseResult(lease.id, 1, tuple(self._outcome(lease.origin, task) for task in lease.tasks))

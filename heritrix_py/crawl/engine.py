@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from heritrix_py.crawl.topic.description import Description
 
 _COMMIT_EVERY = 1.0
+_COMMIT_AT_LEAST_EVERY = 5.0
+_WORK_PER_COMMIT = 40
+"""A commit rewrites several pages for each busy host, so the next waits this many times its CPU time."""
 _TICK = 0.2
 _GRACE = 5.0
 """How long requests in flight get to finish once the run is stopping."""
@@ -81,7 +84,7 @@ class Engine:
         self._paused_at: float | None = None
         self._watermark = Watermark()
         self._began: float = time.monotonic() - ledger.frontier.fact("seconds", 0.0)
-        self._next_commit = 0.0
+        self._next_commit = self._next_stocktaking = 0.0
         self._next_retry: float | None = None
         self._stop_requests = 0
         self._fault: str | None = None
@@ -135,6 +138,8 @@ class Engine:
             now = time.monotonic()
             if now >= self._next_commit:
                 self._commit()
+            elif now >= self._next_stocktaking:
+                self._take_stock()
             for lease in self._clearing.answer() if self._clearing else ():
                 self._pool.submit(lease)
             if now >= next_show:
@@ -239,9 +244,15 @@ class Engine:
         frontier = self._ledger.frontier
         frontier.account(self._watermark.advance(self._dispatcher.out, self._dispatcher.last_issued))
         frontier.set_fact("seconds", self._seconds)
+        began = time.thread_time()
         self._ledger.commit()
+        pause = min(_WORK_PER_COMMIT * (time.thread_time() - began), _COMMIT_AT_LEAST_EVERY)
+        self._next_commit = time.monotonic() + max(_COMMIT_EVERY, pause)
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        self._next_stocktaking = time.monotonic() + _COMMIT_EVERY
         self._steering.publish(progress_of(self._ledger, self._seconds), self._pool.busy)
-        self._next_commit = time.monotonic() + _COMMIT_EVERY
         floor = self._profile.limits.min_free_space
         if shutil.disk_usage(self._run.warcs_dir).free < floor:
             self._fault = f"the disk has less than {floor / 1e6:,.0f} MB free (limits.min_free_space)"
