@@ -29,7 +29,7 @@ def create_app(
     """
     # Imported here so that the commands in this package start without loading the web framework.
     from replay.app import build_app
-    from replay.deployment import Deployment
+    from replay.server.deployment import Deployment
 
     return build_app(
         Path(collection_path), Deployment(allowed_hosts, public_url, wildcard_domain, paths_only)

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlencode
 from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import from_user, resolve
-from replay.static_files import version_of
+from replay.rendering.static_files import version_of
 
 _WEB_PATH = re.compile(r"/web/(?:(?:(\d+)([a-z]{2}_)?|(\*|%2[Aa]))/)?(.*)", re.DOTALL | re.ASCII)
 # Proxies merge slashes, and some programs escape the colon or the whole URL.

@@ -9,14 +9,14 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from replay.addresses import is_content
-from replay.content import content_response
-from replay.deployment import Deployment
+from replay.content.mapping import TOKEN_FOLDER
+from replay.content.service import content_response
 from replay.library import Library
-from replay.mapping import TOKEN_FOLDER
-from replay.origins import KnownOrigins
 from replay.routes import ROUTES
+from replay.server.deployment import Deployment
+from replay.server.origins import KnownOrigins
+from replay.server.visit import read_body, read_visit
 from replay.views import problems
-from replay.visit import read_body, read_visit
 
 _UNKNOWN_HOST = (
     "This archive does not answer to that host name.\n"

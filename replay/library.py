@@ -5,7 +5,7 @@ from pathlib import Path
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from indexer import Searcher
-from replay.tokens import Tokens
+from replay.server.tokens import Tokens
 
 
 class Library:

@@ -9,9 +9,9 @@ from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 from heritrix_py.web.urls import split
 from replay.addresses import as_requested
-from replay.gaps import gaps_of
-from replay.noise import equivalent_urls, without_noise
-from replay.posts import answer_to
+from replay.lookup.gaps import gaps_of
+from replay.lookup.noise import equivalent_urls, without_noise
+from replay.lookup.posts import answer_to
 
 MOST_REDIRECTS = 20
 _REPEAT_THE_REQUEST = (307, 308)

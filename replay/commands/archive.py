@@ -61,6 +61,6 @@ def prose_aside(as_json: bool) -> AbstractContextManager[object]:
 
 def reserve_port(host: str, port: int) -> AbstractContextManager[object]:
     """Hold the server's port, so that a busy one is reported before a crawl and not hours later."""
-    from replay.listening import listen
+    from replay.server.listening import listen
 
     return listen(host, port)

@@ -49,10 +49,10 @@ def run_server(
     on_ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serve a collection until interrupted. `on_ready` is given the address once it is listening."""
-    from replay import listening
     from replay.app import build_app
-    from replay.deployment import Deployment
-    from replay.exposure import warn_about_logins
+    from replay.server import listening
+    from replay.server.deployment import Deployment
+    from replay.server.exposure import warn_about_logins
 
     deployment = Deployment([host, *allowed_hosts], public_url, wildcard_domain, paths_only)
     app = build_app(Path(collection_dir), deployment)

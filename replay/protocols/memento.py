@@ -9,7 +9,7 @@ from heritrix_py.archive.capture import Capture, Timeline
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.web.timestamps import http_date, parse_timestamp
 from replay.addresses import as_requested
-from replay.visit import Visit
+from replay.server.visit import Visit
 
 LINK_FORMAT = "application/link-format"
 

@@ -14,9 +14,9 @@ from replay.addresses import parse_address
 from replay.protocols import memento
 from replay.protocols.responses import document, listing
 from replay.resolution import resolve_capture
+from replay.server.visit import Visit
 from replay.views import web
 from replay.views.context import Context
-from replay.visit import Visit
 
 
 class _Undated(PathConvertor):

@@ -6,7 +6,7 @@ from itertools import islice
 
 from starlette.responses import Response
 
-from replay.streams import Stream
+from replay.server.streams import Stream
 
 _HEADERS = {
     "cache-control": "no-cache",

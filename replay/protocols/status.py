@@ -7,7 +7,7 @@ from starlette.responses import Response
 from heritrix_py.commands.output import warn
 from heritrix_py.errors import HeritrixError
 from indexer import NotIndexed
-from replay.gaps import gaps_of
+from replay.lookup.gaps import gaps_of
 from replay.protocols.responses import document, json_document
 from replay.views.context import Context
 

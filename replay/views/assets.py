@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from replay.static_files import static_response
+from replay.rendering.static_files import static_response
 
 
 async def static_file(request: Request) -> Response:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from heritrix_py.web.urls import split
-from replay.versions import Change, Entry, history_of
+from replay.history.versions import Change, Entry, history_of
 from replay.views.context import Context
 from replay.views.missing import not_captured
 

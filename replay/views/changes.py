@@ -11,8 +11,8 @@ from starlette.responses import Response
 from heritrix_py.watch.changes.comparing import find_changes
 from heritrix_py.watch.changes.rounds import rounds_of
 from heritrix_py.watch.changes.values import ChangeReport
+from replay.history.versions import texts_of
 from replay.library import Library
-from replay.versions import texts_of
 from replay.views.context import Context
 from replay.views.jobs import visible_jobs
 

@@ -7,8 +7,8 @@ from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.extract.document import NoText
 from heritrix_py.text.differences import Piece, compare
 from heritrix_py.web.media import is_html
+from replay.history.versions import Entry, history_of, on_timeline, texts_of
 from replay.library import Library
-from replay.versions import Entry, history_of, on_timeline, texts_of
 from replay.views.choosing import asked_moment, asked_url
 from replay.views.context import Context
 from replay.views.missing import not_captured

@@ -7,13 +7,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from heritrix_py.errors import BadInput
-from replay import policy
 from replay.addresses import Links
+from replay.content.mapping import Origins, TokenPaths
 from replay.library import Library
-from replay.mapping import Origins, TokenPaths
-from replay.origins import KnownOrigins
-from replay.templating import render
-from replay.visit import Visit
+from replay.rendering.templating import render
+from replay.server import policy
+from replay.server.origins import KnownOrigins
+from replay.server.visit import Visit
 
 
 class Context:

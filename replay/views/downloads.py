@@ -13,7 +13,7 @@ from heritrix_py.errors import BadInput
 from indexer.exporting import csv_table, jsonl
 from indexer.exporting.note import Request
 from indexer.exporting.selection import SelectedText, Selection
-from replay.inquiry import Inquiry
+from replay.finding.inquiry import Inquiry
 from replay.views.context import Context
 
 # Each piece costs a hop between threads.

@@ -4,9 +4,9 @@ from starlette.responses import Response
 
 from heritrix_py.errors import HeritrixError
 from indexer import NotIndexed
-from replay import periods
-from replay.entrances import entrances
-from replay.histograms import captures_over_time
+from replay.finding import periods
+from replay.finding.histograms import captures_over_time
+from replay.lookup.entrances import entrances
 from replay.views.context import Context
 
 SITES_PER_PAGE = 12

@@ -9,7 +9,7 @@ from heritrix_py.archive.blocks import BlockList
 from heritrix_py.crawl.control.status import RunStatus, run_status
 from heritrix_py.crawl.jobs import Run, job_names, runs_of
 from heritrix_py.crawl.reports import report_path
-from replay.privacy import without_local_paths
+from replay.server.privacy import without_local_paths
 from replay.views.context import Context
 
 JOBS_PER_PAGE = 20

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from replay.absence import why_absent
+from replay.lookup.absence import why_absent
 from replay.resolution import Resolution, nearby
 from replay.views.context import Context
 

@@ -14,7 +14,7 @@ from heritrix_py.warc.reader import read_start
 from heritrix_py.warc.records import BrokenRecord, Record
 from heritrix_py.web.messages import MalformedMessage, find_head_end, parse_request_head
 from heritrix_py.web.urls import resolve
-from replay.privacy import ShownHeader, shown_headers, without_local_paths
+from replay.server.privacy import ShownHeader, shown_headers, without_local_paths
 from replay.views.choosing import asked_moment, asked_url
 from replay.views.context import Context
 from replay.views.missing import not_captured

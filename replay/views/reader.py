@@ -9,8 +9,8 @@ from starlette.responses import Response
 
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.text.tokens import find_terms
+from replay.history.texts import main_text, whole_text
 from replay.resolution import resolve_capture
-from replay.texts import main_text, whole_text
 from replay.views.choosing import asked_moment, asked_query, asked_url
 from replay.views.context import Context
 from replay.views.missing import not_captured

@@ -10,9 +10,9 @@ from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import from_user
 from indexer import NotIndexed, Results
 from indexer.results import Period, Sort
-from replay.facets import facets_of, label_of
-from replay.histograms import hits_over_time
-from replay.inquiry import SORTS, Inquiry
+from replay.finding.facets import facets_of, label_of
+from replay.finding.histograms import hits_over_time
+from replay.finding.inquiry import SORTS, Inquiry
 from replay.views.context import Context
 from replay.views.screenshots import screenshot_address
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.web.timestamps import parse_timestamp, to_timestamp
-from replay.versions import Entry
+from replay.history.versions import Entry
 
 SLOTS = 60
 

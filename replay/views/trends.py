@@ -9,7 +9,7 @@ from starlette.responses import Response
 from heritrix_py.errors import BadInput
 from indexer import NotIndexed
 from indexer.results import Period, Trend
-from replay import periods
+from replay.finding import periods
 from replay.views.context import Context
 
 MOST_LINES = 5

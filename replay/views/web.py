@@ -7,10 +7,10 @@ from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
 from heritrix_py.web.timestamps import pad_timestamp
 from replay.addresses import Address, Mode, as_requested, parse_address
+from replay.history.texts import is_document
+from replay.history.timelines import timeline_of
 from replay.protocols.memento import as_memento
 from replay.resolution import resolve_capture
-from replay.texts import is_document
-from replay.timelines import timeline_of
 from replay.views.choosing import asked_query, asked_url
 from replay.views.context import Context
 from replay.views.listings import listing

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from replay.tokens import LIFETIME_SECONDS, RENEWAL_SECONDS, Tokens
+from replay.server.tokens import LIFETIME_SECONDS, RENEWAL_SECONDS, Tokens
 from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
 

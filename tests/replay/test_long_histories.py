@@ -2,8 +2,8 @@
 
 from heritrix_py.archive.blocks import BlockKind, add_block
 from indexer import build_index
+from replay.history.timelines import timeline_of
 from replay.library import Library
-from replay.timelines import timeline_of
 from tests.support.archives import Page, add_pages, build_collection
 
 URL = "http://town.test/"

@@ -11,7 +11,7 @@ from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import load_content
 from heritrix_py.crawl.seeds import load_seeds
-from replay.gaps import MOST_URLS, Gaps
+from replay.lookup.gaps import MOST_URLS, Gaps
 from replay.resolution import resolve_capture
 from tests.replay.serving import Server
 from tests.support.archives import Page, add_pages, build_collection, record

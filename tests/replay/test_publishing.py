@@ -19,7 +19,7 @@ from playwright.sync_api import expect
 from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.archive.updating import update_captures
 from indexer import build_index
-from replay.exposure import warn_about_logins
+from replay.server.exposure import warn_about_logins
 from tests.replay.serving import Server
 from tests.support.archives import Page, add_pages, build_collection, record
 

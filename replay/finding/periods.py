@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
-from replay.templating import day
+from replay.rendering.templating import day
 
 YEAR, MONTH, DAY, HOUR, MINUTE, SECOND = 4, 6, 8, 10, 12, 14
 UNITS = {YEAR: "year", MONTH: "month", DAY: "day", HOUR: "hour", MINUTE: "minute", SECOND: "second"}

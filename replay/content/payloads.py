@@ -14,14 +14,14 @@ from heritrix_py.errors import HeritrixError
 from heritrix_py.web.charsets import decode_text, label_for, sniff_charset
 from heritrix_py.web.media import is_css, is_html, is_script, is_xml
 from heritrix_py.web.urls import split
-from replay import ranges
 from replay.addresses import Address, Mode, as_requested
+from replay.content import ranges
+from replay.content.reply import Reply
 from replay.protocols import memento
-from replay.reply import Reply
 from replay.rewriting import rewrite_css, rewrite_html, rewrite_svg
 from replay.rewriting.headers import rewrite_links, rewrite_refresh
-from replay.streams import Stream
-from replay.visit import Destination
+from replay.server.streams import Stream
+from replay.server.visit import Destination
 
 SMALL = 512 * 1024
 """Bodies up to this size are handled on the event loop; larger ones on a thread."""

@@ -7,7 +7,7 @@ from zlib import crc32
 from markupsafe import Markup
 from starlette.responses import Response
 
-from replay.static_files import static_response
+from replay.rendering.static_files import static_response
 
 _NAME = "injected.js"
 _PARTS = ("urls", "network", "markup", "elements", "state", "navigation", "highlight")
@@ -34,7 +34,7 @@ def file_response(name: str) -> Response:
 @cache
 def _source() -> bytes:
     """One function: it leaves no names in the page, and can hand its own text to workers and blank frames."""
-    folder = Path(__file__).with_name("static")
+    folder = Path(__file__).parent.with_name("static")
     names = [*(f"inside-{part}.js" for part in _PARTS), "inside.js"]
     body = b"\n".join((folder / name).read_bytes() for name in names)
     return b'(function archive(inherited) {\n"use strict";\n' + body + b"})();\n"

@@ -11,8 +11,8 @@ from indexer import Hit
 from indexer.query.filters import filter_of
 from indexer.query.lexer import Kind, tokens_of
 from indexer.query.parser import parse_query
-from replay import periods
 from replay.addresses import Links
+from replay.finding import periods
 
 FILTERS = ("site", "type", "lang", "when")
 """The parameters that narrow a search. `when` is a period; the others are the query's own filters."""

@@ -4,10 +4,10 @@ from typing import Any
 
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from replay import policy
-from replay.mapping import OneOrigin, TokenPaths, is_reserved
-from replay.templating import render
-from replay.visit import Destination, Visit
+from replay.content.mapping import OneOrigin, TokenPaths, is_reserved
+from replay.rendering.templating import render
+from replay.server import policy
+from replay.server.visit import Destination, Visit
 
 # What an address gives depends on where it is going, and on what has been captured since.
 _CACHING = {"cache-control": "private, no-cache", "vary": "Sec-Fetch-Dest, Upgrade-Insecure-Requests"}

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from heritrix_py.archive.capture import MonthSummary
 from indexer import Results, Searcher
-from replay import periods
-from replay.periods import DAY, MONTH, UNITS, YEAR
+from replay.finding import periods
+from replay.finding.periods import DAY, MONTH, UNITS, YEAR
 
 _MOST_MONTHS = 36
 _FEWEST_COLUMNS = 12

@@ -12,7 +12,7 @@ from heritrix_py.warc.reader import read_start
 from heritrix_py.warc.records import BrokenRecord, is_continued
 from heritrix_py.web.codings import ContentDecoder
 from heritrix_py.web.framing import is_chunked
-from replay.visit import Visit
+from replay.server.visit import Visit
 
 _ONE_RANGE = re.compile(r"bytes=\s*([0-9]{0,30})-([0-9]{0,30})\s*", re.IGNORECASE)
 _FROM_THE_START = re.compile(r"bytes 0-([0-9]{1,30})/([0-9]{1,30})")

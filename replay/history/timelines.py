@@ -4,8 +4,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 from indexer import NotIndexed
+from replay.history.versions import Entry, history_of, on_timeline
 from replay.library import Library
-from replay.versions import Entry, history_of, on_timeline
 
 _LONG = 100
 # Each may hold tens of thousands of captures.

@@ -12,16 +12,16 @@ from heritrix_py.commands.output import warn
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
 from heritrix_py.web.urls import resolve, split
-from replay.absence import why_absent
 from replay.addresses import Address, Mode, as_requested, is_content, parse_address
-from replay.injected import file_response
+from replay.content.injected import file_response
+from replay.content.mapping import GATEWAY, OneOrigin, Origins, TokenPaths, is_reserved, split_token
+from replay.content.payloads import is_download, payload_response
+from replay.content.reply import Reply
 from replay.library import Library
-from replay.mapping import GATEWAY, OneOrigin, Origins, TokenPaths, is_reserved, split_token
-from replay.origins import KnownOrigins
-from replay.payloads import is_download, payload_response
-from replay.reply import Reply
+from replay.lookup.absence import why_absent
 from replay.resolution import Resolution, nearby, resolve_capture
-from replay.visit import Destination, Visit
+from replay.server.origins import KnownOrigins
+from replay.server.visit import Destination, Visit
 
 # A static site's search page is one file, whose script reads the words from the address.
 _SEARCH_IN_PAGE = re.compile(r"^[^?]*(?:\.html?|/search/)\?(?:.*&)?(?:q|query|search|highlight)=")

@@ -8,7 +8,7 @@ from heritrix_py.crawl.explaining.recorded import explain_recorded
 from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding
 from heritrix_py.errors import HeritrixError
 from replay.library import Library
-from replay.privacy import without_local_paths
+from replay.server.privacy import without_local_paths
 
 _URL = re.compile(r"https?://\S+")
 

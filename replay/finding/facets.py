@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from indexer import Results
 from indexer.query.filters import type_matches
-from replay import periods
+from replay.finding import periods
 
 MOST_CHOICES = 40
 

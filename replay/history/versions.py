@@ -14,8 +14,8 @@ from heritrix_py.text.differences import fingerprint
 from heritrix_py.watch.changes.texts import Texts
 from indexer.errors import NotIndexed
 from indexer.results import Sighting
+from replay.history.texts import whole_text
 from replay.library import Library
-from replay.texts import whole_text
 
 # Reading texts is what takes time. These limits apply to the latest changes first.
 _MOST_PAIRS_READ = 100

@@ -15,11 +15,11 @@ from markupsafe import Markup
 
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import resolve, split
-from replay import policy
 from replay.addresses import Links, Mode, as_requested
-from replay.injected import script_element
-from replay.origins import Isolation, KnownOrigins, hash_of
+from replay.content.injected import script_element
 from replay.rewriting import OriginMapping, PathMapping, UrlMapping
+from replay.server import policy
+from replay.server.origins import Isolation, KnownOrigins, hash_of
 
 TOKEN_FOLDER = "/t/"
 GATEWAY = "/_archive_"

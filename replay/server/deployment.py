@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import resolve, split
-from replay.origins import LOCAL_DOMAIN, Isolation
+from replay.server.origins import LOCAL_DOMAIN, Isolation
 
 _HOST_HEADER = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(:\d{1,5})?")
 _DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*")

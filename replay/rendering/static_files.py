@@ -13,7 +13,7 @@ _HEADERS = {"cache-control": "max-age=31536000, immutable", "x-content-type-opti
 
 @cache
 def _files() -> dict[str, bytes]:
-    folder = Path(__file__).with_name("static")
+    folder = Path(__file__).parent.with_name("static")
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix in _MEDIA_TYPES}
 
 

@@ -7,8 +7,8 @@ from urllib.parse import quote, quote_from_bytes
 from starlette.types import Receive, Scope
 
 from replay.addresses import Links
-from replay.deployment import Deployment, host_name
-from replay.origins import Isolation
+from replay.server.deployment import Deployment, host_name
+from replay.server.origins import Isolation
 
 _VISIBLE_ASCII = bytes(range(0x21, 0x7F))
 LARGEST_BODY = 1024 * 1024

@@ -1,0 +1,1 @@
+"""Where the server stands, and what it knows about a request before it answers."""
