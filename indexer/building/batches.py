@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from indexer.building.workers import RETRIES, Task, WorkerLost, Workers
+from heritrix_py.workers import RETRIES, Task, WorkerLost, Workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -18,13 +18,13 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.renderings import is_rendering, renderings_of
 from heritrix_py.extract.documents import has_text
 from heritrix_py.web.media import is_html
+from heritrix_py.workers import Workers
 from indexer.building.report import IndexReport, Progress
 from indexer.building.reporter import Reporter
 from indexer.building.rounds import Round
 from indexer.building.selection import Sighting, completed_by, may_be_document
 from indexer.building.tasks import Merge
 from indexer.building.tiers import due_merges
-from indexer.building.workers import Workers
 from indexer.links.inverting import invert_links
 from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.catalog_writer import CatalogWriter

@@ -20,7 +20,7 @@ from heritrix_py.archive.sources import files_in, places_of
 from heritrix_py.cluster.connecting import Cluster, connect
 from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.records import OPEN_SUFFIX
-from indexer.building.workers import Input, Output, Task, Workers
+from heritrix_py.workers import Input, Output, Task, Workers
 
 _SECONDS_BETWEEN_LOOKS = 1.0
 _LOOKS_WITHOUT_WORKERS = 60

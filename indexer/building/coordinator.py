@@ -11,10 +11,10 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.updating import update_captures
 from heritrix_py.errors import BadInput
+from heritrix_py.workers import Workers, core_count
 from indexer.building.report import IndexReport, Progress
 from indexer.building.stretches import scan_stretches
 from indexer.building.warming import warm_for
-from indexer.building.workers import Workers, core_count
 from indexer.store.editions import TEXT_CHOICES, text_folder
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
 from heritrix_py.text.languages import Clues
+from heritrix_py.workers import Workers
 from indexer.building.batches import Lost, in_batches, in_shrinking_batches, run_batch
 from indexer.building.fingerprints import Fingerprints
 from indexer.building.reporter import Reporter
@@ -28,7 +29,6 @@ from indexer.building.tasks import (
     Textless,
     Unreadable,
 )
-from indexer.building.workers import Workers
 from indexer.store.catalog_writer import CatalogWriter, KnownText
 
 _MOST_CAPTURES = 50_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from heritrix_py.archive.scanning import Finding, Stretch
 from heritrix_py.warc.records import Damage
-from indexer.building.workers import BeginStep, Workers
+from heritrix_py.workers import BeginStep, Workers
 
 
 @dataclass(frozen=True, slots=True)

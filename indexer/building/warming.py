@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from heritrix_py.text.languages import load_model_soon
-from indexer.building.workers import BeginStep, Workers
+from heritrix_py.workers import BeginStep, Workers
 
 # Less than this is indexed in about the time that a worker takes to prepare.
 _BYTES_A_WORKER = 2 << 20

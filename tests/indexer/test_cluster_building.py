@@ -19,11 +19,11 @@ import pytest
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.scanning import Stretch
 from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.workers import Workers
 from indexer import Searcher, build_index
 from indexer.building.batches import Lost, run_batch
 from indexer.building.cluster_workers import cluster_workers
 from indexer.building.stretches import scan_stretches
-from indexer.building.workers import Workers
 from tests.indexer.test_workers import Shout
 from tests.support.archives import Page, build_collection
 from tests.support.dask_cluster import DaskCluster, wait_until

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from heritrix_py.workers import OUT_OF_MEMORY, WorkerLost, Workers
 from indexer import Searcher
-from indexer.building.workers import OUT_OF_MEMORY, WorkerLost, Workers
 from tests.support.archives import Page, write_warc
 from tests.support.documents import docx, pdf
 

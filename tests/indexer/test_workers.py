@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from heritrix_py.workers import WorkerLost, Workers
 from indexer.building.batches import Lost, in_shrinking_batches, run_batch
-from indexer.building.workers import WorkerLost, Workers
 from tests.support.dask_cluster import wait_until
 
 

@@ -11,8 +11,8 @@ import pytest
 from heritrix_py.archive.blocks import BlockList
 from heritrix_py.extract.document import Anchor, Document
 from heritrix_py.extract.documents import extract_document
+from heritrix_py.workers import Workers
 from indexer import Searcher
-from indexer.building.workers import Workers
 from indexer.links.blocked import VisibleLinks
 from indexer.links.graph import Graph
 from indexer.links.inverting import invert_links

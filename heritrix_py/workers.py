@@ -1,4 +1,4 @@
-"""Run picklable tasks on worker processes that may crash, hang or balloon without harm to the build.
+"""Run picklable tasks on worker processes that may crash, hang or balloon without harm to their parent.
 
 The standard process pools break as a whole when one worker dies, cannot stop a single task, and import the
 caller's main script again. A worker here is a fresh interpreter that reads pickled tasks on stdin.
@@ -60,7 +60,7 @@ class WorkerLost(HeritrixError):
 
     def __init__(self, step: int | None, timed_out: bool, ballooned: bool = False) -> None:
         super().__init__(
-            "An indexing process ended unexpectedly, perhaps for want of memory. "
+            "A worker process ended unexpectedly, perhaps for want of memory. "
             "Run the command again to continue; a lower --workers needs less."
         )
         self.step = step
@@ -91,7 +91,7 @@ class Workers:
     def __init__(self, count: int, max_memory: int = MAX_MEMORY) -> None:
         self.count = count
         self._max_memory = max_memory
-        self._threads = ThreadPoolExecutor(max(count, 1), thread_name_prefix="index")
+        self._threads = ThreadPoolExecutor(max(count, 1), thread_name_prefix="worker")
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._started: list[_Worker] = []
