@@ -6,16 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from heritrix_py.commands.crawl import (
-    crawl_options,
-    crawl_with_progress,
-    dry_run_option,
-    overrides_for,
-    print_seeds,
-    read_seeds,
-)
+from heritrix_py.commands.crawl_options import crawl_options, dry_run_option, overrides_for
+from heritrix_py.commands.crawl_running import crawl_with_progress
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import counted, print_json, say, warn
+from heritrix_py.commands.seed_options import print_seeds, read_seeds
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:

@@ -1,10 +1,16 @@
-"""The options that choose seeds from a table."""
+"""Seeds on the command line: the options that choose them from a table, and reading and printing them."""
 
+import dataclasses
 import functools
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
+
+from heritrix_py.commands.output import counted, print_json, printable, say, warn
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.seeds import SeedList, Selection
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -20,7 +26,7 @@ _OPTIONS = [
 def seed_options(command: Command) -> Command:
     """Add `--column`, `--sheet` and `--where`. The command gets them as one argument, `selection`.
 
-    Pass that to `load_seed_rows(urls, files, selection)`.
+    Pass that to `read_seeds(urls, files, selection)`.
     """
 
     @functools.wraps(command)
@@ -33,3 +39,22 @@ def seed_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated
+
+
+def read_seeds(urls: Sequence[str], files: Sequence[str], selection: "Selection | None") -> "SeedList":
+    """The seeds with their rows, with a warning for whatever the files held that gave none."""
+    from heritrix_py.crawl.seeds import load_seed_rows
+
+    seeds = load_seed_rows(urls, files, selection)
+    for warning in seeds.warnings():
+        warn(warning)
+    return seeds
+
+
+def print_seeds(seeds: "SeedList", as_json: bool) -> None:
+    """The result of `--dry-run`."""
+    if as_json:
+        print_json({"seeds": seeds.urls, "rows": [dataclasses.asdict(row) for row in seeds.rows]})
+    else:
+        click.echo(printable("\n".join(seeds.urls)))
+        say(f"{counted(len(seeds.urls), 'seed')}. Nothing was fetched.")

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from heritrix_py.commands.crawl import crawl_options, crawl_with_progress, overrides_for, read_seeds
+from heritrix_py.commands.crawl_options import crawl_options, overrides_for
+from heritrix_py.commands.crawl_running import crawl_with_progress
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import counted, print_json, printable, say, warn
+from heritrix_py.commands.seed_options import read_seeds
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:

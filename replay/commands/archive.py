@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.crawl import crawl_options, run_crawl
+from heritrix_py.commands.crawl_options import crawl_options
+from heritrix_py.commands.crawl_running import run_crawl
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, say
 from indexer.commands.index import run_index

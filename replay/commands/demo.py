@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.crawl import run_crawl
+from heritrix_py.commands.crawl_running import run_crawl
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, printable, say
 from heritrix_py.errors import BadInput

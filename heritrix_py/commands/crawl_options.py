@@ -1,0 +1,109 @@
+"""The options of every command that crawls, and the settings that they stand for."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import click
+
+from heritrix_py.commands.seed_options import seed_options
+from heritrix_py.errors import BadInput
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_OPTIONS = [
+    click.option(
+        "--seeds",
+        "seed_files",
+        multiple=True,
+        metavar="FILE",
+        help="A list of URLs, a spreadsheet or bookmarks.",
+    ),
+    click.option("--profile", metavar="NAME|FILE", help="The settings to crawl with.  [default: default]"),
+    click.option(
+        "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one of the settings."
+    ),
+    click.option(
+        "--job", metavar="NAME", help="The series this crawl belongs to.  [default: from the seeds]"
+    ),
+    click.option("--new", is_flag=True, help="Start a new run, even if the last one is unfinished."),
+    click.option("--patch", is_flag=True, help="Fetch only what the job's last run lacks."),
+    click.option(
+        "--delay",
+        type=click.FloatRange(min=0),
+        metavar="SECONDS",
+        help="A fixed pause between requests to a host.",
+    ),
+    click.option("--connections", type=click.IntRange(1, 64), metavar="N", help="Connections to each host."),
+    click.option(
+        "--max-pages", type=click.IntRange(min=1), metavar="N", help="Stop after this many HTML pages."
+    ),
+    click.option(
+        "--max-hops", type=click.IntRange(min=0), metavar="N", help="The most links from a seed to a page."
+    ),
+    click.option("--no-offsite", is_flag=True, help="Never contact a host that no seed names."),
+    click.option("--browser", is_flag=True, help="Show each page in a browser, so that its scripts run."),
+    click.option(
+        "--example", "examples", multiple=True, metavar="URL|FILE", help="A page on the topic to crawl for."
+    ),
+    click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Fetch in this many processes."),
+    click.option("--cluster", metavar="ADDRESS", help="Fetch on the workers of this Dask scheduler."),
+]
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the seeds, and fetch nothing.")
+
+
+def crawl_options(command: Command) -> Command:
+    """Add the options that `run_crawl` takes to a command."""
+    command = _with_workers_as_settings(seed_options(command))
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def _with_workers_as_settings(command: Command) -> Command:
+    """Hand `--workers` and `--cluster` to a command as the `--set` options that they stand for."""
+
+    @functools.wraps(command)
+    def call(*arguments: Any, workers: int | None, cluster: str | None, **options: Any) -> Any:
+        if workers and cluster is not None:
+            raise BadInput("Give --workers or --cluster, not both: a cluster has its own workers.")
+        if cluster is not None:
+            from heritrix_py.cluster.connecting import full_address
+
+            cluster = full_address(cluster)
+        if workers or cluster:
+            options["overrides"] += (
+                f"workers.processes={workers or 0}",
+                f"workers.cluster='{cluster or ''}'",
+            )
+        return command(*arguments, **options)
+
+    return cast(Command, call)
+
+
+def overrides_for(
+    delay: float | None = None,
+    connections: int | None = None,
+    max_pages: int | None = None,
+    max_hops: int | None = None,
+    no_offsite: bool = False,
+    browser: bool = False,
+    examples: Sequence[str] = (),
+) -> list[str]:
+    """The settings that the options from `--delay` to `--example` stand for."""
+    if delay is not None and not math.isfinite(delay):
+        raise BadInput("--delay takes a number of seconds, such as 2 or 0.5.")
+    seconds = None if delay is None else f"{delay:f}"
+    values = {
+        "politeness.min_delay": seconds,
+        "politeness.max_delay": seconds,
+        "politeness.connections": connections,
+        "limits.max_pages": max_pages,
+        "scope.max_hops": max_hops,
+        "scope.offsite": "false" if no_offsite else None,
+        "browser.enabled": "true" if browser else None,
+    }
+    pairs = [*values.items(), *(("topic.examples", f"'{example}'") for example in examples)]
+    return [f"{key}={value}" for key, value in pairs if value is not None]
