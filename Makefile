@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find heritrix_py indexer replay -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test bench sanitize lint setup peers clean
+.PHONY: demo test bench sanitize lint dist trial setup peers clean
 
 demo: setup
 	$(BIN)/heritrix-py demo -c build/demo
@@ -17,9 +17,19 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The wheel is built from the source distribution, so a file that either lacks is missed.
+dist: setup
+	rm -rf dist
+	$(BIN)/python -m build --quiet
+
+# The wheel, in a new environment outside the checkout.
+trial: dist
+	env=$$(mktemp -d) && trap 'rm -rf "$$env"' EXIT && $(PYTHON) -m venv "$$env" \
+	  && "$$env/bin/python" -m pip install --quiet --no-compile dist/*.whl && "$$env/bin/python" tests/install/trial.py
+
 setup: .venv/installed
 
-.venv/installed: pyproject.toml $(KERNELS)
+.venv/installed: pyproject.toml setup.py $(KERNELS)
 	@echo "Installing into .venv and compiling the kernels. This takes a minute or two, once."
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from heritrix_py.cluster.vetting import make_test
+from heritrix_py.command_lines import install_line
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
@@ -135,9 +136,7 @@ def _open_client(address: str) -> "Client":
     try:
         import distributed
     except ImportError:
-        raise HeritrixError(
-            '--cluster needs Dask. Install it with: pip install "heritrix-py[cluster]"'
-        ) from None
+        raise HeritrixError(f"--cluster needs Dask. Install it with: {install_line('cluster')}") from None
     # Dask logs a traceback for each failure that is reported here in one line.
     for name in ("distributed", "distributed.client", "tornado.application"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)

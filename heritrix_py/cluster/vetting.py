@@ -23,7 +23,7 @@ def make_test(token: Path) -> Callable[[], str]:
         import os
         import pathlib
 
-        advice = f'Install the same there: pip install "{name}[cluster]=={wanted}"'
+        advice = f'Install the same there, in a clone at version {wanted}: pip install ".[cluster]"'
         try:
             found = importlib.metadata.version(name)
         except importlib.metadata.PackageNotFoundError:

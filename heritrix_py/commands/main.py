@@ -7,19 +7,67 @@ import sqlite3
 import sys
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from heritrix_py.commands.output import printable
 from heritrix_py.errors import HeritrixError
 
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
 INTERRUPTED = 130
+
+# What `--help` and the shells show, so that neither has to import every command.
+_OVERVIEW = {
+    "Start here": {
+        "demo": "Try it all on a small built-in site.",
+        "archive": "Crawl sites, index them, and serve the result.",
+    },
+    "Capture": {
+        "crawl": "Capture sites into WARC files.",
+        "harvest": "Save the documents that pages link to.",
+        "watch": "Recrawl on a schedule, and send notices of what changed.",
+        "profiles": "List the crawl profiles, or show one in full.",
+    },
+    "Follow a crawl": {
+        "status": "Show running and finished jobs.",
+        "control": "Pause, steer or stop a running crawl.",
+        "explain": "Say why a URL was or wasn't fetched.",
+        "frontier": "List a run's URLs and their outcomes.",
+    },
+    "Search and browse": {
+        "index": "Make archives searchable: the collection's, or anyone's.",
+        "search": "Search the text of a collection.",
+        "serve": "Search and browse a collection in your web browser.",
+        "get": "Print a capture's payload.",
+    },
+    "Study": {
+        "stats": "Describe what a collection holds.",
+        "changes": "Show the pages that are new, changed or gone.",
+        "trend": "Chart how common some words were over time.",
+        "links": "Show who links to a page, and rank pages and hosts.",
+        "export": "Write captures or their text in a format for other tools.",
+    },
+    "Look after a collection": {
+        "verify": "Check archive files for damage.",
+        "audit": "Check that fetches obeyed robots.txt and kept their pauses.",
+        "block": "Take a URL, prefix, site or payload out of sight.",
+    },
+}
 
 
 @cache
 def _commands() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group="heritrix_py.commands")}
+
+
+def _overview() -> dict[str, dict[str, str]]:
+    """Summaries by job. A command that another package adds is imported for its own."""
+    unlisted = sorted(set(_commands()).difference(*_OVERVIEW.values()))
+    others = {name: _commands()[name].load().get_short_help_str(limit=200) for name in unlisted}
+    return _OVERVIEW | {"Other commands": others} if others else _OVERVIEW
 
 
 class _LazyGroup(click.Group):
@@ -33,6 +81,23 @@ class _LazyGroup(click.Group):
         command: click.Command | None = point.load() if point else None
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _commands()), default=0)
+        for job, summaries in _overview().items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        options = click.Command.shell_complete(self, ctx, incomplete)
+        return options + [
+            CompletionItem(name, help=summary)
+            for summaries in _overview().values()
+            for name, summary in summaries.items()
+            if name.startswith(incomplete)
+        ]
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -41,11 +106,18 @@ class _LazyGroup(click.Group):
 
             hints = [f' Did you mean "{name}"?' for name in get_close_matches(args[0], _commands(), 1)]
             ctx.fail(f'There is no command "{args[0]}".{"".join(hints)}')
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and ctx.resilient_parsing:
+            from heritrix_py.commands.completion import complete_by_metavar
+
+            complete_by_metavar(command)
+        return name, command, rest
 
 
 @click.group(
-    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog='For a command\'s options and an example, run "heritrix-py COMMAND --help".',
 )
 @click.version_option(package_name="heritrix-py", message="heritrix-py %(version)s")
 def program() -> None:

@@ -5,6 +5,7 @@ import logging
 import re
 from contextlib import suppress
 
+from heritrix_py.command_lines import install_line
 from heritrix_py.errors import BadInput, HeritrixError
 
 # Chat services act on "@everyone" and "<!channel>". A word joiner, which can't be seen, leaves them text.
@@ -59,7 +60,7 @@ class Receiver:
             import apprise
         except ImportError:
             raise HeritrixError(
-                'Sending notices needs Apprise. Install it with: pip install "heritrix-py[notify]"'
+                f"Sending notices needs Apprise. Install it with: {install_line('notify')}"
             ) from None
         _listen_to_apprise()
         self.problem = ""

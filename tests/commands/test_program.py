@@ -1,6 +1,8 @@
 import gzip
+import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -72,3 +74,24 @@ def test_the_guard_is_active_in_programs_that_tests_start(escape_log):
     assert "only use loopback" in done.stderr
     assert "outside.invalid" in escape_log.read_text()
     escape_log.write_text("")
+
+
+def test_the_help_gives_every_command_a_job_and_a_whole_summary(cli):
+    shown = cli("--help").stdout
+    listed = re.findall(r"^  (\w+)  +[A-Z].*\w\.$", shown, re.MULTILINE)
+    assert sorted(listed) == heritrix_py.list_commands(None)
+    assert "Other commands" not in shown
+
+
+def test_the_help_lists_a_command_that_another_package_adds(cli, tmp_path):
+    (tmp_path / "plugin.py").write_text('import click\nwave = click.Command("wave", help="Say hello.")')
+    (tmp_path / "plugin-1.dist-info").mkdir()
+    (tmp_path / "plugin-1.dist-info/METADATA").write_text("Name: plugin\nVersion: 1\n")
+    (tmp_path / "plugin-1.dist-info/entry_points.txt").write_text(
+        "[heritrix_py.commands]\nwave = plugin:wave"
+    )
+    assert re.search(r"Other commands:\n  wave +Say hello\.", cli("--help", cwd=tmp_path).stdout)
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version").stdout == f"heritrix-py {version('heritrix-py')}\n"

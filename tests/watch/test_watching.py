@@ -321,7 +321,7 @@ def test_without_apprise_the_install_command_comes_before_crawling(cli, command,
     (tmp_path / "apprise.py").write_text("raise ImportError")
     path = os.pathsep.join([str(tmp_path), os.environ["PYTHONPATH"]])
     done = cli(*command, "--once", "--notify", hook.url, env=os.environ | {"PYTHONPATH": path})
-    assert "heritrix-py[notify]" in done.stderr and shop.log == []
+    assert "apprise>=" in done.stderr and shop.log == []
 
 
 def test_a_newer_outbox_is_refused_and_left_alone(once, tmp_path):

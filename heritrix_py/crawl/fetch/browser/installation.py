@@ -5,9 +5,12 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
+from heritrix_py.command_lines import install_line, module_line
 from heritrix_py.errors import BadInput, HeritrixError
 
-INSTALL_ADVICE = "Install one with: playwright install chromium (or: apt install chromium)"
+INSTALL_ADVICE = (
+    f"Install one with: {module_line('playwright', 'install', 'chromium')} (or: apt install chromium)"
+)
 
 _PROGRAMS = (
     "chromium",
@@ -23,9 +26,7 @@ _PROGRAMS = (
 
 def require_playwright() -> None:
     if find_spec("playwright") is None:
-        raise HeritrixError(
-            'Browser capture needs Playwright. Install it with: pip install "heritrix-py[browser]"'
-        )
+        raise HeritrixError(f"Browser capture needs Playwright. Install it with: {install_line('browser')}")
 
 
 def find_chromium(named: str, playwrights_own: str) -> str:
