@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import islice
 
 from heritrix_py.crawl.blocking import RULE_PREFIX
 from heritrix_py.crawl.frontier.schema import State
@@ -10,9 +11,10 @@ from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.reports import report_path
-from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, IS_NAMED, Evidence
+from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.gaps import Shortfall, find_gaps
 from heritrix_py.crawl.statuses import Status, is_redirect, is_server_trouble
+from heritrix_py.crawl.topic.findings import harvest
 
 _MOST_PROBLEMS = 5
 
@@ -84,6 +86,8 @@ class Summary:
     """Captures whose outlinks could not be read back, so that the counts of pages may be too low."""
     blocked: int = 0
     """URLs that a block left out. `totals` does not count them as out of scope."""
+    on_topic: int | None = None
+    """In a focused crawl, the pages whose relevance reached the threshold."""
 
     @property
     def is_fruitless(self) -> bool:
@@ -116,14 +120,10 @@ def summarise(
 ) -> Summary:
     """The account of a run, whose frontier has just been committed."""
     with Evidence(run) as evidence:
-        gaps, unchanged = find_gaps(evidence), count_unchanged(evidence)
-        failed_guesses = evidence.count(f"{IS_FAILED} AND NOT {IS_NAMED}")
-        blocked = evidence.count(f"state = {State.REJECTED:d} AND rule GLOB '{RULE_PREFIX}*'")
-        problems = evidence.rows(
-            f"SELECT coalesce(problem, rule), count(*) FROM urls WHERE {IS_FAILED} AND {IS_NAMED}"
-            " GROUP BY 1 ORDER BY 2 DESC LIMIT ?",
-            _MOST_PROBLEMS,
-        )
+        gaps, tally = find_gaps(evidence), evidence.tally
+        blocked = evidence.outcomes.count(State.REJECTED, RULE_PREFIX)
+        problems = list(islice(evidence.outcomes.problems(), _MOST_PROBLEMS))
+        judged = harvest(evidence.connection)
     chains = ((seed, ledger.urls.follow_redirects(seed)) for seed in run.seeds())
     totals = progress_of(ledger, seconds)
     return Summary(
@@ -137,19 +137,15 @@ def summarise(
         [seed_report(seed, chain[-1], warnings.get(seed)) for seed, chain in chains],
         str(run.log_path),
         str(report_path(run)),
-        unchanged,
-        failed_guesses,
+        tally.unchanged,
+        tally.failed_guesses,
         gaps.requisites if gaps else None,
         gaps.video if gaps else None,
         gaps.truncated if gaps else None,
         gaps.unreadable if gaps else 0,
         blocked,
+        sum(is_on_topic for _, is_on_topic in judged) if judged else None,
     )
-
-
-def count_unchanged(evidence: Evidence) -> int:
-    """How many captures are revisits."""
-    return evidence.count(f"{IS_CAPTURED} AND revisit IS NOT NULL")
 
 
 def seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:

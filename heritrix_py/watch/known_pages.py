@@ -45,7 +45,7 @@ class KnownPages:
 
 def unlinked_pages(memory: Memory, run: Run, evidence: Evidence, fetched: set[str]) -> set[str]:
     """The URLs that a run fetched only because they were known."""
-    recalled = {url for (url,) in evidence.rows("SELECT url FROM urls WHERE context = ?", CONTEXT)}
+    recalled = evidence.outcomes.found_in(CONTEXT)
     if not recalled:
         return set()
     unlinked = {url for url in fetched if not recalled.isdisjoint(memory.way_to(url))}
@@ -77,8 +77,8 @@ def rehome_stranded(memory: Memory, fetched: set[str]) -> set[str]:
 
 
 def _links_of(url: str, run: Run, evidence: Evidence) -> Iterator[str]:
-    query = "SELECT redirect, filename, metadata_offset FROM urls WHERE url = ?"
-    for redirect, filename, offset in evidence.rows(query, url):
+    if found := evidence.outcomes.of(url):
+        redirect, filename, offset = found.redirect, found.filename, found.metadata_offset
         if redirect:
             yield redirect
         elif filename and offset and (run.warcs_dir / filename).exists():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
-from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, LAST_HOP, Evidence
+from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.scope.rules import Verdict
 from heritrix_py.watch.changes.rounds import site_of
 from heritrix_py.watch.known_pages import rehome_stranded, unlinked_pages
@@ -68,8 +68,8 @@ def learn(memory: Memory, run: Run, changed: Collection[str], down: Collection[s
     with Evidence(run) as evidence:
         fetched = _enter_fetches(memory, evidence, changed, now)
         unlinked = unlinked_pages(memory, run, evidence, fetched)
-        rested = dict(evidence.rows("SELECT url, modified FROM urls WHERE rule = ?", RULE_NAME))
-        memory.was_over_budget = evidence.count(f"state = {State.OVER_BUDGET:d}") > 0
+        rested = evidence.outcomes.listed_dates(RULE_NAME)
+        memory.was_over_budget = evidence.outcomes.count(State.OVER_BUDGET) > 0
     for url in fetched:
         page = memory.pages[url]
         page.unlinked = (page.unlinked or now) if url in unlinked else 0.0
@@ -91,10 +91,7 @@ def learn(memory: Memory, run: Run, changed: Collection[str], down: Collection[s
 
 
 def _enter_fetches(memory: Memory, evidence: Evidence, changed: Collection[str], now: float) -> set[str]:
-    rows = evidence.rows(
-        f"SELECT url, via, seed, {LAST_HOP}, coalesce(status, 0), coalesce(media_type, ''), fetched_at,"
-        f" modified FROM urls WHERE ({IS_CAPTURED} OR {IS_FAILED}) AND {LAST_HOP} != 'P'"
-    )
+    rows = evidence.outcomes.fetches()
     fetched = set()
     for url, via, seed, hop, status, media_type, fetched_at, listed in rows:
         is_data = not is_html(media_type) and (is_xml(media_type) or is_json(media_type))

@@ -37,6 +37,18 @@ _SCOPE_RULES = {
         "The page that links to it is marked nofollow.",
         "Give it as a seed, or set robots.obey_nofollow=false.",
     ),
+    "topic.tunnel": (
+        "Too many off-topic pages in a row lead to it.",
+        "Give it as a seed, raise topic.tunnel, or lower topic.threshold.",
+    ),
+    "watch-resting": (
+        "It seldom changes, so the watch let it rest in this run.",
+        "A later run fetches it. For every run to do so, watch with --max-rest 0.",
+    ),
+    "harvest": (
+        "It is neither a document that the harvest keeps nor a page that it walks through.",
+        "Widen --keep or --follow.",
+    ),
     "trap-long-url": ("It is longer than servers commonly accept.", _TRAP),
     "trap-looping-path": ("Its path repeats itself, as in a crawler trap.", _TRAP),
     "trap-growing-query": ("Its query grows from page to page, as in a crawler trap.", _TRAP),
@@ -45,11 +57,16 @@ _SCOPE_RULES = {
 }
 
 
+def meaning_of(rule: str) -> str:
+    """Why a scope rule or a block leaves a URL out, in a sentence. Empty for any other rule."""
+    name, _, detail = rule.partition(":")
+    return _SCOPE_RULES[name][0].format(detail or "a known URL.") if name in _SCOPE_RULES else ""
+
+
 def rejected(rule: str) -> Finding:
     """The finding for a URL that a scope rule or a block left out."""
-    name, _, detail = rule.partition(":")
-    reason, advice = _SCOPE_RULES.get(name, ("", "Change that setting or rule."))
-    return Finding(Fate.OUT_OF_SCOPE, rule, reason.format(detail) or f"It is left out by {rule}.", advice)
+    _, advice = _SCOPE_RULES.get(rule.partition(":")[0], ("", "Change that setting or rule."))
+    return Finding(Fate.OUT_OF_SCOPE, rule, meaning_of(rule) or f"It is left out by {rule}.", advice)
 
 
 def disallowed(rule: str, is_requisite: bool) -> Finding:

@@ -26,6 +26,7 @@ _CAUSES = {
     ),
     "trap": ("taken for a crawler trap", f"Run {_PATCH} --set scope.cut_traps=false"),
     "hops": ("too many hops or redirects away", f"Raise scope.max_hops or scope.max_redirects{_THEN_PATCH}"),
+    "resting": ("left to rest by the watch", "A later run fetches it; with --max-rest 0, every run does"),
     "private": (
         "at a private address",
         f"If you trust it, run {_PATCH} --set fetch.allow_private_addresses=true",
@@ -45,6 +46,7 @@ _CAUSES = {
 _BY_RULE = {
     "no-offsite": "offsite",
     "out-of-scope": "scope",
+    "watch-resting": "resting",
     "max-hops": "hops",
     "max-redirects": "hops",
 }

@@ -29,6 +29,8 @@ def hubs(connection: sqlite3.Connection, metadata: Iterable[tuple[str, str]]) ->
 
     A page's relevance is shared among all that link to it, so a menu that is on every page makes no hub.
     """
+    if not has_topic(connection):
+        return []
     query = "SELECT url, relevance FROM topic_links WHERE relevance >= ?"
     on_topic = connection.execute(query, (_threshold(connection),)).fetchall()
     numbers = {url: number for number, (url, _) in enumerate(on_topic)}

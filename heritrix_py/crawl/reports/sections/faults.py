@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup
 
-from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, IS_NAMED, Evidence
+from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.gaps import IncompletePage, find_gaps
 from heritrix_py.crawl.reports.markup import MOST_ROWS, Section, address, bars, joined, note, table
 from heritrix_py.crawl.reports.sections.captured import status_text
@@ -49,22 +49,16 @@ def cut_short(evidence: Evidence) -> Section | None:
 
 
 def failures(evidence: Evidence) -> Section | None:
-    failed = f"{IS_FAILED} AND {IS_NAMED}"
-    if not (total := evidence.count(failed)):
+    if not (total := evidence.tally.failures):
         return None
-    source = f"FROM urls WHERE {failed}"
-    counts = evidence.connection.execute(
-        f"SELECT coalesce(problem, rule), count(*), 'bad' {source} GROUP BY 1 ORDER BY 2 DESC"
-    )
-    rows = evidence.rows(f"SELECT url, coalesce(problem, rule), via {source} LIMIT ?", MOST_ROWS)
+    counts = ((problem, count, "bad") for problem, count in evidence.outcomes.problems())
+    rows = evidence.outcomes.failures(MOST_ROWS)
     shown = [(address(url), why, address(via) if via else "A seed") for url, why, via in rows]
     return Section("Failures", joined([bars(counts), table(("URL", "Why", "First found on"), shown, total)]))
 
 
 def broken_links(evidence: Evidence) -> Section | None:
-    broken = f"{IS_CAPTURED} AND status >= 400 AND {IS_NAMED} AND rtrim(hops, 'R') != ''"
-    rows = evidence.rows(f"SELECT url, status FROM urls WHERE {broken} LIMIT ?", MOST_ROWS)
-    if not rows:
+    if not (rows := evidence.outcomes.broken_links(MOST_ROWS)):
         return None
     referrers = _referrers(evidence, [url for url, _ in rows])
     shown = []
@@ -74,7 +68,7 @@ def broken_links(evidence: Evidence) -> Section | None:
         shown.append(
             (address(url, status_text(status)), joined([*map(address, pages[:_MOST_REFERRERS]), more]))
         )
-    return Section("Broken links", table(("URL", "Referred to by"), shown, evidence.count(broken)))
+    return Section("Broken links", table(("URL", "Referred to by"), shown, evidence.tally.broken_links))
 
 
 def _referrers(evidence: Evidence, urls: list[str]) -> dict[str, dict[str, None]]:
@@ -90,10 +84,10 @@ def _referrers(evidence: Evidence, urls: list[str]) -> dict[str, dict[str, None]
                 found[url][entry.candidate.via] = None
                 break
             name = entry.candidate.via
-    for _, page, block in evidence.metadata():
+    for source, block in evidence.metadata():
         for name in sought.keys() & _OUTLINK.findall(block):
             pages = found[sought[name]]
-            pages[page] = None
+            pages[source.url] = None
             if len(pages) > _MOST_REFERRERS:
                 del sought[name]
         if not sought:

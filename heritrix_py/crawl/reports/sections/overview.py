@@ -2,11 +2,11 @@
 
 from markupsafe import Markup
 
-from heritrix_py.crawl.reports.evidence import IS_CAPTURED, IS_FAILED, IS_NAMED, IS_PAGE, Evidence
+from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.gaps import find_gaps
 from heritrix_py.crawl.reports.markup import MOST_ROWS, Section, address, joined, part, table
 from heritrix_py.crawl.reports.units import duration_text, size_text
-from heritrix_py.crawl.summary import Ending, count_unchanged, seed_report
+from heritrix_py.crawl.summary import Ending, seed_report
 
 
 def ending(evidence: Evidence) -> str:
@@ -19,16 +19,16 @@ def ending(evidence: Evidence) -> str:
 
 
 def figures(evidence: Evidence) -> Markup:
-    captured, size = evidence.rows(f"SELECT count(*), total(size) FROM urls WHERE {IS_CAPTURED}")[0]
+    tally = evidence.tally
     good = {
-        "Pages": f"{evidence.count(IS_PAGE):,}",
-        "URLs captured": f"{captured:,}",
-        "Received": size_text(int(size)),
+        "Pages": f"{tally.pages:,}",
+        "URLs captured": f"{tally.captured:,}",
+        "Received": size_text(tally.bytes),
         "Time": duration_text(evidence.fact("seconds", 0.0)),
     }
-    if unchanged := count_unchanged(evidence):
-        good["Unchanged"] = f"{unchanged:,}"
-    bad = {"Failed": evidence.count(f"{IS_FAILED} AND {IS_NAMED}")}
+    if tally.unchanged:
+        good["Unchanged"] = f"{tally.unchanged:,}"
+    bad = {"Failed": tally.failures}
     if gaps := find_gaps(evidence):
         bad["Incomplete pages"] = gaps.pages
     tiles = [part("figure", label=label, value=value, tone="good") for label, value in good.items()]

@@ -6,6 +6,7 @@ from itertools import accumulate
 from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.markup import Section, address, joined, note, part, table
 from heritrix_py.crawl.reports.units import duration_text
+from heritrix_py.crawl.topic.findings import harvest, hubs
 
 HUBS_FILE = "hubs.txt"
 _STEPS = 100
@@ -14,10 +15,6 @@ _LEAST_WINDOW = 10
 
 def harvest_rate(evidence: Evidence) -> Section | None:
     """The share of recent pages that were on topic, drawn in a box of 100 by 100."""
-    if not _is_focused(evidence):
-        return None
-    from heritrix_py.crawl.topic.findings import harvest
-
     pages = harvest(evidence.connection)
     if not pages:
         return None
@@ -46,11 +43,7 @@ def harvest_rate(evidence: Evidence) -> Section | None:
 
 def best_hubs(evidence: Evidence) -> Section | None:
     """Also writes the hubs beside the report, as a seed file."""
-    if not _is_focused(evidence):
-        return None
-    from heritrix_py.crawl.topic.findings import hubs
-
-    found = hubs(evidence.connection, ((url, block) for _, url, block in evidence.metadata()))
+    found = hubs(evidence.connection, ((source.url, block) for source, block in evidence.metadata()))
     if not found:
         return None
     (evidence.run.folder / HUBS_FILE).write_text("".join(f"{url}\n" for url, _ in found), "utf-8")
@@ -58,7 +51,3 @@ def best_hubs(evidence: Evidence) -> Section | None:
     rows = [(address(url), count) for url, count in found]
     body = [note(f"{advice} beside this report."), table(("Page", "Links on topic"), rows)]
     return Section("Best hubs", joined(body))
-
-
-def _is_focused(evidence: Evidence) -> bool:
-    return bool(evidence.rows("SELECT 1 FROM sqlite_master WHERE name = 'topic_notes'"))
