@@ -1,5 +1,6 @@
 """What the manual takes for granted: the sites under example.org, and the files on a reader's disk."""
 
+import json
 import socket
 import ssl
 
@@ -23,6 +24,7 @@ TEXTS = {
     "/late.html": "This page is missing from the first two editions.",
 }
 FLOOD = "The river burst its banks in a storm surge, and the flood went over the levee."
+TLS_HANDSHAKE = b"\x16"
 DOCUMENTS = ["/report.pdf", "/public-assessment-report-1.pdf"]
 
 
@@ -33,7 +35,7 @@ class ExampleWeb:
         authority, self.authority_file = trustme.CA(), folder / "authority.pem"
         authority.cert_pem.write_to_path(self.authority_file)
         self._tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        authority.issue_cert("example.org", "*.example.org").configure_cert(self._tls)
+        authority.issue_cert("example.org", "*.example.org", "127.0.0.1").configure_cert(self._tls)
         self.edition = 1
         self.site = Site(tls=self)
         self.site.fallback = self._page
@@ -45,15 +47,19 @@ class ExampleWeb:
 
     def wrap_socket(self, connection, server_side):
         """Stands in for a TLS context, so as to open the tunnel that a proxy is asked for."""
-        if connection.recv(7, socket.MSG_PEEK | socket.MSG_WAITALL) != b"CONNECT":
+        start = connection.recv(7, socket.MSG_PEEK | socket.MSG_WAITALL)
+        if start == b"CONNECT":
+            with connection.makefile("rb") as head:
+                while head.readline().strip():
+                    pass
+            connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        elif not start.startswith(TLS_HANDSHAKE):
             return connection
-        with connection.makefile("rb") as head:
-            while head.readline().strip():
-                pass
-        connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
         return self._tls.wrap_socket(connection, server_side=server_side)
 
     def _page(self, visit):
+        if visit.path.startswith("/opensearch/"):
+            return _as_opensearch(visit)
         if visit.path == "/late.html" and self.edition <= 2:
             return Reply("Not found", 404)
         text = TEXTS.get(visit.path, FLOOD).format(edition=self.edition)
@@ -62,7 +68,16 @@ class ExampleWeb:
         return Reply(f"<!doctype html><title>Example</title><nav>{links}</nav><main><p>{text}</p></main>")
 
 
-def write_readers_files(folder):
+def _as_opensearch(visit):
+    """Accepts any index and every document. tests/indexer/exporting tries a real server."""
+    if visit.method == "GET":
+        return Reply("{}", 404, "application/json")
+    items = [{"index": {"status": 201}} for _ in visit.body.splitlines()[::2]]
+    return Reply(json.dumps({"acknowledged": True, "items": items}), 200, "application/json")
+
+
+def write_readers_files(folder, web):
+    (folder / "root-ca.pem").write_bytes(web.authority_file.read_bytes())
     (folder / "seeds.txt").write_text("https://example.org/docs/\nhttps://news.example.org/\n")
     (folder / "report.pdf").write_bytes(pdf(FLOOD))
     (folder / "bookmarks.html").write_text(

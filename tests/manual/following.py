@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import shutil
+import zipfile
 from contextlib import contextmanager, nullcontext
 from uuid import uuid4
 
@@ -24,6 +25,7 @@ RESULTS = {
     "trend": r"[1-9][\d.]* ?%|\"share\"",
     "verify": r"[1-9][\d,]* records|\"records\": [1-9]",
 }
+BLOCK_ORDERS = {"--prefix", "--site", "--digest", "--undo"}
 
 
 def follow(page, terminal, collection, skip=lambda line: False):
@@ -43,14 +45,14 @@ def follow(page, terminal, collection, skip=lambda line: False):
 
 def _follow_line(page, block, line, terminal, collection):
     line = without_brackets(line)
-    calls = calls_in(line) or [Call("curl", set(), {"arguments": []})]
+    calls = calls_in(line) or [Call("shell", set(), {"arguments": []})]
     call, folder = calls[-1], terminal.folder
     root = folder / call.given.get("--collection", ["collection"])[0].removeprefix("~").lstrip("/")
     has_sources = call.given["arguments"] or "--seeds" in call.given
     makes_its_own = call.name == "demo" or (has_sources and (call.name == "index" or _crawls(call)))
     if not root.exists() and not makes_its_own:
         shutil.copytree(collection, root)
-    written = re.findall(r"(?:>|-o|--output) +(?!-\s|/dev/)([\w~][^\s'\"]*)", line)
+    written = re.findall(r"(?:>|-o|--output) +(?!-\s|/dev/|https?:)([\w~][^\s'\"]*)", line)
     for name in set(words_of(line)) - set(written):
         for shown, text in page.files_for(block, name).items():
             (folder / shown).write_text(terminal.with_our_receiver(text), encoding="utf-8")
@@ -62,13 +64,21 @@ def _follow_line(page, block, line, terminal, collection):
     with _effect(call, root, terminal.web):
         result = _run(line, call, terminal)
     for name in written:
-        path = folder / name.removeprefix("~/")
-        assert any(path.iterdir()) if path.is_dir() else path.stat().st_size, f"{name} is empty"
-    if result is not None and not written:
+        sought = rb"\w" if call.name in ("get", "profiles", "shell") else rb"example\.org"
+        assert re.search(sought, _contents(folder / name.removeprefix("~/"))), f"{name} has nothing in it"
+    if result is not None and not written and call.given["arguments"] != ["opensearch"]:
         assert re.search(RESULTS.get(call.name, r"\w"), result), f"no result in {result!r}"
-        assert result.strip() != "[]"
         if "--json" in call.given and "|" not in words_of(line):
             assert json.loads(result)
+
+
+def _contents(path):
+    if path.is_dir():
+        return b"".join(map(_contents, path.iterdir()))
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as members:
+            return b"".join(map(members.read, members.namelist()))
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
 def _crawls(call):
@@ -77,6 +87,8 @@ def _crawls(call):
 
 def _run(line, call, terminal):
     """The result, or None from a command that runs until it is stopped."""
+    if "_COMPLETE=" in line:
+        return terminal.run(f"{line}; complete -p heritrix-py")
     if "--help" in call.given:
         return terminal.run(line)
     if "--port" in call.accepts and "--no-serve" not in call.given:
@@ -96,9 +108,11 @@ def _effect(call, root, web):
         return nullcontext()
     if _crawls(call):
         return _captures_pages(call, root, web)
+    if call.name == "export" and call.given["arguments"] == ["opensearch"]:
+        return _sends_documents(web)
     if call.name == "index":
         return _indexes(call, root)
-    if call.name == "block" and (call.given["arguments"] or call.given.keys() - {"arguments", "--json"}):
+    if call.name == "block" and (call.given["arguments"] or call.given.keys() & BLOCK_ORDERS):
         return _changes_file(root / "state" / "blocks.json")
     return nullcontext()
 
@@ -127,6 +141,13 @@ def _indexes(call, root):
     yield
     with Searcher(root) as searcher:
         assert searcher.search(word).hits, "the new page is not found"
+
+
+@contextmanager
+def _sends_documents(web):
+    web.site.log.clear()
+    yield
+    assert any(b"https://example.org/" in visit.body for visit in web.site.log), "no document was sent"
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from itertools import takewhile
 import click
 
 from heritrix_py.commands.main import program
+from heritrix_py.crawl.profile import load_profile
+from heritrix_py.errors import BadInput
 
 _PLACEHOLDER = re.compile(r"[A-Z][A-Z_|=]*(\.\.\.)?|\.\.\.")
 
@@ -76,5 +78,13 @@ def _parse(words, complete):
             given["arguments"] += each
         elif parameter.name in values:
             given[max(parameter.opts, key=len)] = each
+    _check_settings(given.get("--set", []))
     accepts = {name for parameter in command.params for name in parameter.opts}
     return Call(context.command_path.removeprefix("heritrix-py").strip(), accepts, given)
+
+
+def _check_settings(settings):
+    try:
+        load_profile("default", [each for each in settings if not _PLACEHOLDER.fullmatch(each)])
+    except BadInput as error:
+        raise click.UsageError(str(error)) from None

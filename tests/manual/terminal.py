@@ -47,9 +47,10 @@ class Terminal(ExitStack):
         """The line with our own servers, paths and names in place of the manual's."""
         line = re.sub(r"(?<= )/srv/", "srv/", line)
         outside = re.findall(r"(?<=[ =>'\"])/(?:etc|opt|var|usr|mnt|data|home|tmp)/\S*", line)
-        outside += re.findall(r"(?:localhost|127\.[\d.]+|\[::1\])(?![\d.]|:8080\b)\S*", line)
+        outside += re.findall(r"(?:localhost|127\.[\d.]+|\[::1\])(?![\d.]|:8080\b|:9200\b)\S*", line)
         assert not outside, f"the test has nothing to put in place of {outside}"
         line = re.sub(r"(localhost|127\.0\.0\.1):8080", lambda _: self._serve(), line)
+        line = re.sub(r"[\w.]+:9200", f"{self.web.address}/opensearch", line)
         line = re.sub(r"(tcp|tls)://[\w.]+:\d+", lambda _: self._start_cluster(), line)
         line = re.sub(r"--port \d+", "--port 0", line)
         line = re.sub(r"--host \S+", "--host 127.0.0.1", line)

@@ -19,7 +19,7 @@ MANUAL = read_manual()
 GENERATED = {"commands.md", "settings.md"}
 GUIDES = [page for page in MANUAL if page.commands and page.name not in GENERATED]
 NOT_RUN = {
-    r"^heritrix-py export opensearch ": "needs OpenSearch, which test_real_opensearch.py starts",
+    r"_COMPLETE=(zsh|fish)_source ": "is for another shell than bash",
     r"^curl .* https://example\.org/archive/$": "needs the guide's nginx, which test_publishing.py starts",
 }
 
@@ -42,9 +42,9 @@ def start_cluster(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def readers_files(tmp_path_factory):
+def readers_files(tmp_path_factory, web):
     folder = tmp_path_factory.mktemp("files")
-    write_readers_files(folder)
+    write_readers_files(folder, web)
     return folder
 
 
@@ -101,11 +101,13 @@ def test_no_excuse_outlives_its_command(pattern):
         ("heritrix-py serch tide", "no command"),
         ("heritrix-py search tide --sort best", "not one of"),
         ("heritrix-py stats   the collection in figures", "Too many arguments"),
+        ("heritrix-py crawl example.org --set scope.kinds=host", "scope.kinds"),
+        ("heritrix-py export csv -o none.csv --query unicorn", "none.csv has nothing"),
         ("heritrix-py crawl --seeds absent.txt", "absent.txt"),
         ("heritrix-py get https://example.org/absent | cat", "absent"),
         ("heritrix-py search unicorn", "no result"),
         ("heritrix-py index -c /var/archive", "nothing to put in place"),
-        ("curl http://localhost:9200/", "nothing to put in place"),
+        ("curl http://localhost:3000/", "nothing to put in place"),
     ],
 )
 def test_a_wrong_command_in_a_new_page_is_caught(line, complaint, terminal, collection):
