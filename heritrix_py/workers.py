@@ -144,6 +144,10 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the processes, whatever they are doing."""
         with self._lock:
             self._closed = True
         for worker in self._started:

@@ -1,10 +1,12 @@
 """`heritrix-py changes`: what is new, changed or gone between two runs or two dates."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, printable, say, warn
 
@@ -50,6 +52,7 @@ def changes(
     from heritrix_py.archive.captures import CaptureIndex
     from heritrix_py.archive.collection import Collection
     from heritrix_py.archive.updating import update_captures
+    from heritrix_py.commands.progress import ProgressLine
     from heritrix_py.crawl.profile import load_profile
     from heritrix_py.watch.changes.comparing import find_changes
     from heritrix_py.watch.changes.rules import Rules
@@ -65,10 +68,15 @@ def changes(
         "ignore": list(filter(None, ignore)) if ignore else None,
         "threshold": threshold,
     }
-    for warning in update_captures(collection).warnings:
+    with ProgressLine() as line, closing(CaptureIndex(collection)) as captures, Texts(captures) as texts:
+        # A job's runs are all in the collection's own files.
+        update = update_captures(collection, line.stage("Reading"), outside=bool(start and not job))
+        comparing = line.stage("Comparing", "URLs")
+        report = find_changes(
+            collection, texts, job, start, end, lambda saved: saved.overridden(**options), own, comparing
+        )
+    for warning in update.warnings:
         warn(warning)
-    texts = Texts(CaptureIndex(collection))
-    report = find_changes(collection, texts, job, start, end, lambda saved: saved.overridden(**options), own)
     if report.before is None:
         say(f'There is no run of "{report.job}" before {report.after}. Crawl it again to see what changes.')
     if not report.is_finished:
@@ -77,6 +85,8 @@ def changes(
         print_json(report_value(report))
     else:
         _print(report)
+        if report.changes:
+            say(f"To see them side by side, open /changes after: {command_line('serve', collection_dir)}")
 
 
 def _print(report: "ChangeReport") -> None:
@@ -91,7 +101,8 @@ def _print(report: "ChangeReport") -> None:
             click.echo(f"         {line}")
         click.echo()
     for finding in report.findings:
-        click.echo(f"{click.style('notice  ', bold=True)} {printable(f'{finding.url} · {finding.message}')}")
+        label = click.style(f"{finding.kind:<8}", bold=True)
+        click.echo(f"{label} {printable(f'{finding.url} · {finding.message}')}")
     if report.before:
         sides = [report.before, report.after]
         first, last = (

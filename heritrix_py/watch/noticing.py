@@ -10,8 +10,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.captures import CaptureIndex, KeyRange
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.database import variant_of
 from heritrix_py.archive.updating import update_captures
 from heritrix_py.crawl.jobs import Run, runs_of
 from heritrix_py.text.differences import Piece
@@ -27,16 +28,19 @@ from heritrix_py.watch.memory import Memory, recall, remember
 from heritrix_py.watch.notices import Notice, difference_text
 from heritrix_py.watch.outbox import Outbox
 from heritrix_py.watch.revisiting import learn
+from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import now, to_timestamp
 
 
 @dataclass(slots=True)
 class News:
-    """What some runs brought. `resting` and `is_stale` are of the last of them."""
+    """What some runs brought. The counts of pages, and `is_stale`, are of the last of them."""
 
     notices: list[Notice] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     is_baseline: bool = False
+    unchanged: int = 0
+    unreached: int = 0
     resting: int = 0
     is_stale: bool = False
     """A page that rested has a new date in a sitemap or feed, so another run should follow."""
@@ -60,10 +64,10 @@ class Noticer:
         unread = [place for place, run in enumerate(runs) if run.name > memory.run]
         if not unread:
             return
-        update_captures(self.collection)
-        with closing(CaptureIndex(self.collection)) as captures:
+        update_captures(self.collection, outside=False)
+        with closing(CaptureIndex(self.collection)) as captures, Texts(captures) as texts:
             for place in unread if memory.run else unread[-1:]:
-                self._read(Texts(captures), runs[:place] if memory.run else [], runs[place], memory, news)
+                self._read(texts, runs[:place] if memory.run else [], runs[place], memory, news)
 
     def _read(self, texts: Texts, earlier: Sequence[Run], run: Run, memory: Memory, news: News) -> None:
         moment, this = now(), Round((run,))
@@ -93,6 +97,7 @@ class Noticer:
         news.notices += [notice for notice, _ in notices]
         news.warnings += _warnings(report) if earlier else self._selector_warnings(texts, memory)
         news.is_baseline, news.resting, news.is_stale = not earlier, coverage.resting, coverage.has_news
+        news.unchanged, news.unreached = report.unchanged, max(report.unreached - coverage.resting, 0)
 
     def _notice_of(self, texts: Texts, change: Change, noticed: str) -> tuple[Notice, Sequence[Piece]]:
         """With it, the text in which keywords are sought: for a new or gone page, all of it."""
@@ -123,8 +128,11 @@ class Noticer:
 
 
 def _capture(texts: Texts, url: str, timestamp: str) -> Capture | None:
-    captures = texts.captures.of_url(url) if timestamp else []
-    return next((each for each in captures if each.timestamp == timestamp and is_good(each)), None)
+    key = surt_key(url)
+    captures = texts.captures.within(KeyRange(key, key, timestamp, timestamp))
+    return next(
+        (each for each in captures if variant_of(each.url) == variant_of(url) and is_good(each)), None
+    )
 
 
 def _warnings(report: ChangeReport) -> Iterator[str]:

@@ -1,18 +1,16 @@
-"""Comparing two runs of a job, or two dates. For two captures, see `pages.compare_captures`."""
+"""Comparing two runs of a job, or two dates."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import groupby
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.captures import KeyRange
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.database import variant_of
 from heritrix_py.crawl.jobs import job_names, runs_of
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
-from heritrix_py.watch.changes.pages import as_last_told, what_became
+from heritrix_py.watch.changes.histories import Progress, Sides, across_dates, across_rounds
+from heritrix_py.watch.changes.pages import what_became
 from heritrix_py.watch.changes.rounds import Round, latest_job, outages_among, place_of, rounds_of
 from heritrix_py.watch.changes.rules import Rules
 from heritrix_py.watch.changes.texts import Texts
@@ -22,11 +20,11 @@ from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import now, pad_timestamp, to_timestamp
 from heritrix_py.web.urls import split
 
-_EVERY_KEY = KeyRange("", "\U0010ffff")
 _NOT_DOCUMENTS = ("application/zip", "application/octet-stream")
 
-_Sides = tuple[list[Capture], list[Capture]]
-"""One page's earlier and later captures, each oldest first."""
+
+def _unheard(done: int, total: int) -> None:
+    """Progress that nobody is shown."""
 
 
 def find_changes(
@@ -37,6 +35,7 @@ def find_changes(
     end: str | None = None,
     adjust: Callable[[Rules], Rules] = lambda rules: rules,
     rules: Rules | None = None,
+    progress: Progress = _unheard,
 ) -> ChangeReport:
     """What changed from `start` to `end`, each a run's name or a date. By default, in a job's last two runs.
 
@@ -52,11 +51,11 @@ def find_changes(
         if first >= last:
             raise BadInput("--from must name an earlier run than --to. A patch counts with the run it mends.")
         rules = adjust(rules or Rules.of_run(rounds[last].runs[-1]))
-        return compare_runs(texts, rounds[: first + 1], rounds[first + 1 : last + 1], rules)
+        return compare_runs(texts, rounds[: first + 1], rounds[first + 1 : last + 1], rules, None, progress)
     if not start:
         raise BadInput(f'"{end}" names no run. To compare two dates, give --from as well.')
     rules = adjust(rules or (Rules.of_run(rounds[-1].runs[-1]) if rounds else Rules()))
-    return compare_dates(texts, start, end, rules, rounds)
+    return compare_dates(texts, start, end, rules, rounds, progress)
 
 
 def compare_runs(
@@ -65,6 +64,7 @@ def compare_runs(
     later: list[Round],
     rules: Rules,
     told: Mapping[str, float] | None = None,
+    progress: Progress = _unheard,
 ) -> ChangeReport:
     """The job as it stood after the `earlier` rounds, against what the `later` ones found.
 
@@ -77,27 +77,18 @@ def compare_runs(
     report = replace(report, findings=tuple(sites), is_finished=last.is_finished())
     if not earlier:
         return report
-    # Rounds are told apart by their files, as two may fall in one second and other jobs share their URLs.
-    order = {name: place for place, each in enumerate([*earlier, *later]) for name in each.files()}
-    keys = {surt_key(url) for each in [earlier[-1], *later] for url in each.urls()}
-
-    def pages() -> Iterator[_Sides]:
-        for key in sorted(keys):
-            for history in _by_page(
-                c for c in texts.captures.within(KeyRange(key, key)) if c.source.name in order
-            ):
-                history.sort(key=lambda capture: (order[capture.source.name], capture.date))
-                cut = sum(order[capture.source.name] < len(earlier) for capture in history)
-                before, url = history[:cut], history[-1].url
-                if told and url in told and rules.for_url(url).threshold > 1:
-                    before = as_last_told(before, told[url])
-                yield before, history[cut:]
-
-    return _judged(report, texts, pages(), rules, last.seeds())
+    adding_up = {url: time for url, time in (told or {}).items() if rules.for_url(url).threshold > 1}
+    pages = across_rounds(texts.captures, earlier, later, adding_up, progress)
+    return _judged(report, texts, pages, rules, last.seeds())
 
 
 def compare_dates(
-    texts: Texts, start: str, end: str | None, rules: Rules, rounds: list[Round] | None = None
+    texts: Texts,
+    start: str,
+    end: str | None,
+    rules: Rules,
+    rounds: list[Round] | None = None,
+    progress: Progress = _unheard,
 ) -> ChangeReport:
     """The captures as they stood at the end of two periods. With `rounds`, only the captures of those."""
     first, last = pad_timestamp(start, end=True), pad_timestamp(end, end=True) if end else to_timestamp(now())
@@ -106,19 +97,14 @@ def compare_dates(
             f'Nothing lies between the end of "{start}" and {f"that of {end}" if end else "now"}.'
             " Give an earlier --from."
         )
-    files = {name for each in rounds or [] for name in each.files()}
     standing: dict[str, str | None] = {}
 
-    def pages() -> Iterator[_Sides]:
-        captures = texts.captures.within(_EVERY_KEY.during("", last))
-        for history in _by_page(c for c in captures if not rounds or c.source.name in files):
-            history.sort(key=lambda capture: (capture.timestamp, capture.date))
-            cut = sum(capture.timestamp <= first for capture in history)
-            latest = history[-1]
-            if cut < len(history) and latest.status and not _is_robots(latest.url):
+    def pages() -> Iterator[Sides]:
+        for earlier, later in across_dates(texts.captures, first, last, rounds or [], progress):
+            if later and (latest := later[-1]).status and not _is_robots(latest.url):
                 for site, why in outages_among([(latest.url, latest.status, None)]).items():
                     standing[site] = standing.get(site, why) and why
-            yield history[:cut], history[cut:]
+            yield earlier, later
 
     run = rounds[-1].runs[-1] if rounds else None
     report = ChangeReport(run.job if run else None, first, last, by_date=True)
@@ -131,17 +117,8 @@ def _job_with_runs(collection: Collection, names: list[str]) -> str | None:
     return next((job for job in jobs if {run.name for run in runs_of(collection, job)} >= set(names)), None)
 
 
-def _by_page(captures: Iterable[Capture]) -> Iterator[list[Capture]]:
-    """Captures in the order of their keys, as one list for each page."""
-    for _, sharing in groupby(captures, lambda capture: capture.key):
-        pages: dict[int, list[Capture]] = {}
-        for capture in sharing:
-            pages.setdefault(variant_of(capture.url), []).append(capture)
-        yield from pages.values()
-
-
 def _judged(
-    report: ChangeReport, texts: Texts, pages: Iterable[_Sides], rules: Rules, seeds: list[str]
+    report: ChangeReport, texts: Texts, pages: Iterable[Sides], rules: Rules, seeds: list[str]
 ) -> ChangeReport:
     changes, findings, rest = [], list(report.findings), Counter[str | None]()
     seed_keys = set(map(surt_key, seeds))

@@ -16,7 +16,7 @@ from heritrix_py.web.timestamps import parse_timestamp
 CONTEXT_WORDS = 12
 _OPENING_WORDS = 60
 _OPENING_CHARACTERS = 600
-_MOST_VERSIONS_TRIED = 20
+MOST_VERSIONS_TRIED = 20
 
 
 def is_answer(capture: Capture) -> bool:
@@ -51,7 +51,7 @@ def what_became(
         if says_gone(after):
             return _whole(texts, before, after, settings)
         fallbacks = [capture for capture in reversed(earlier) if is_good(capture) and capture is not before]
-        return compare_captures(texts, before, after, settings, fallbacks) or "unchanged"
+        return _as_shown(texts, before, after, settings, fallbacks[:MOST_VERSIONS_TRIED]) or "unchanged"
     if says_gone(after):
         return None
     if before is None and any(capture.status in (200, 206) for capture in earlier):
@@ -71,13 +71,40 @@ def as_last_told(captures: list[Capture], moment: float) -> list[Capture]:
     return captures[: captures.index(min(filter(is_good, captures), key=distance)) + 1]
 
 
-def compare_captures(
-    texts: Texts, before: Capture, after: Capture, settings: ChangeSettings, fallbacks: Sequence[Capture] = ()
+def _as_shown(
+    texts: Texts, before: Capture, after: Capture, settings: ChangeSettings, fallbacks: Sequence[Capture]
+) -> Change | Finding | None:
+    """Compare like with like: two renderings if there are two, and else what the server sent."""
+    if shown := texts.rendering(after):
+        # A version that the browser failed on is passed over, or a change at that time would be lost.
+        for place, earlier in enumerate([before, *fallbacks]):
+            if old := texts.rendering(earlier):
+                if _is_same_payload(old, shown):
+                    return None
+                return _compared(texts, earlier, after, settings, fallbacks[place:], rendered=True)
+    is_same = _is_same_payload(before, after)
+    if not is_same and (outcome := _compared(texts, before, after, settings, fallbacks, rendered=False)):
+        return outcome
+    if not shown and texts.rendering(before):
+        message = "What its scripts show was not compared: no browser showed the later version."
+        return Finding("uncompared", after.url, message)
+    return None
+
+
+def _is_same_payload(before: Capture, after: Capture) -> bool:
+    return bool(before.digest) and before.digest == after.digest
+
+
+def _compared(
+    texts: Texts,
+    before: Capture,
+    after: Capture,
+    settings: ChangeSettings,
+    fallbacks: Sequence[Capture],
+    rendered: bool,
 ) -> Change | Finding | None:
     """None if the two mean the same. `fallbacks` stand in, in order, if `before` lacks the chosen text."""
-    if before.digest and before.digest == after.digest:
-        return None
-    old, new = texts.chosen(before, settings), texts.chosen(after, settings)
+    old, new = texts.chosen(before, settings, rendered), texts.chosen(after, settings, rendered)
     if isinstance(new, NoText):
         return Finding("uncompared", after.url, f"The file differs, but was not compared: {new.reason}.")
     if not new.is_matched:
@@ -85,7 +112,7 @@ def compare_captures(
             return Finding("selector", after.url, f'The selector "{settings.selector}" no longer matches.')
         return Finding("unmatched", after.url, f'The selector "{settings.selector}" matches neither version.')
     if not _is_usable(old):
-        older = ((each, texts.chosen(each, settings)) for each in fallbacks[:_MOST_VERSIONS_TRIED])
+        older = ((each, texts.chosen(each, settings, rendered)) for each in fallbacks)
         before, old = next((pair for pair in older if _is_usable(pair[1])), (before, old))
     if isinstance(old, NoText):
         return Finding("uncompared", after.url, f"The earlier version was not compared: {old.reason}.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import regex
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -11,14 +11,16 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.archive.renderings import renderings_of
 from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
 from heritrix_py.extract.documents.html import extract_html
 from heritrix_py.extract.documents.main_text import extract_main
-from heritrix_py.watch.changes.isolation import extract_apart
+from heritrix_py.watch.changes.isolation import Extraction
 from heritrix_py.web.charsets import decode_text, sniff_charset
 from heritrix_py.web.media import is_html
+from heritrix_py.workers import Workers
 
 LARGEST_PAGE = 32 * 1024 * 1024
 LARGEST_DOCUMENT = 256 * 1024 * 1024
@@ -40,17 +42,34 @@ class Chosen(NamedTuple):
 
 
 class Texts:
-    """Reads captures for comparing. `read_document`, if given, supplies the text of all but web pages."""
+    """Reads captures for comparing. `read_document`, if given, supplies the text of all but web pages.
+
+    Without it, documents are read by a worker process, which ends with the `with` block.
+    """
 
     def __init__(self, captures: CaptureIndex, read_document: DocumentReader | None = None) -> None:
         self.captures = captures
         self._read_document = read_document or lru_cache(maxsize=32)(self._extract)
+        self._workers = Workers(1)
 
-    def chosen(self, capture: Capture, settings: ChangeSettings) -> Chosen | NoText:
-        """The text that the settings choose, less what they ignore. Documents have no parts to select."""
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._workers.close()
+
+    def rendering(self, capture: Capture) -> Capture | None:
+        """The page as a browser showed it when it was captured, if one did."""
+        return renderings_of(self.captures, capture).document if is_html(capture.media_type) else None
+
+    def chosen(self, capture: Capture, settings: ChangeSettings, rendered: bool = True) -> Chosen | NoText:
+        """The text that the settings choose, less what they ignore. Documents have no parts to select.
+
+        A page's text is that of its rendering, if it has one and `rendered` is set.
+        """
         found: Chosen | NoText
         if is_html(capture.media_type):
-            found = self._of_page(capture, settings)
+            found = self._of_page((rendered and self.rendering(capture)) or capture, settings)
         else:
             document = self._read_document(capture)
             # A file's title is metadata, which exporting it again may change.
@@ -92,8 +111,10 @@ class Texts:
             return payload
         if not payload[0].strip():
             return Document("", "")
-        extract = extract_document if capture.media_type.startswith("text/") else extract_apart
-        return extract(payload[0], capture.media_type, payload[1], capture.url)
+        arguments = payload[0], capture.media_type, payload[1], capture.url
+        if capture.media_type.startswith("text/"):
+            return extract_document(*arguments)
+        return Extraction(*arguments).run_on(self._workers)
 
     def _payload(self, capture: Capture, limit: int) -> tuple[bytes, str | None] | NoText:
         try:

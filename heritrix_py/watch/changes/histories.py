@@ -1,0 +1,104 @@
+"""Each page's captures on the two sides of a comparison, reading no more of the capture index than needed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
+
+from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.captures import CaptureIndex, KeyRange
+from heritrix_py.archive.database import variant_of
+from heritrix_py.watch.changes.pages import MOST_VERSIONS_TRIED, as_last_told, is_good
+from heritrix_py.watch.changes.rounds import Round
+from heritrix_py.web.surt import surt_key
+from heritrix_py.web.timestamps import parse_timestamp
+
+Sides = tuple[list[Capture], list[Capture]]
+"""One page's earlier and later captures, each oldest first."""
+
+Progress = Callable[[int, int], None]
+"""Told how many addresses have been compared, and how many there are. A total of 0 is not known."""
+
+_EVERY_KEY = KeyRange("", "\U0010ffff")
+
+
+class _Places:
+    """Which round wrote a WARC. Two rounds may fall in one second, and other jobs may share their URLs.
+
+    A watch comes to have thousands of rounds, so they are opened only as far back as is asked for.
+    """
+
+    def __init__(self, rounds: list[Round]) -> None:
+        self._unopened = list(rounds)
+        self._known: dict[str, int] = {}
+
+    def of(self, capture: Capture) -> int | None:
+        name = capture.source.name
+        while name not in self._known and self._unopened:
+            for file in self._unopened.pop().files():
+                self._known.setdefault(file, len(self._unopened))
+        return self._known.get(name)
+
+
+def across_rounds(
+    captures: CaptureIndex,
+    earlier: list[Round],
+    later: list[Round],
+    told: Mapping[str, float],
+    progress: Progress,
+) -> Iterator[Sides]:
+    """The pages of the last earlier round and the later ones. One in `told` stands as it did at that time."""
+    places, answered = _Places([*earlier, *later]), {url for each in later for url in each.urls()}
+    urls_of = defaultdict(list)
+    for url in answered.union(earlier[-1].urls()):
+        urls_of[surt_key(url)].append(url)
+    for done, (key, urls) in enumerate(sorted(urls_of.items())):
+        progress(done, len(urls_of))
+        found: dict[int, list[tuple[int, Capture]]] = defaultdict(list)
+        lacking = {variant_of(url): MOST_VERSIONS_TRIED + 1 for url in urls}
+        awaited = {variant_of(url) for url in urls if url in answered}
+        oldest_told = min((told[url] for url in urls if url in told), default=None)
+        for capture in captures.within(KeyRange(key, key), reverse=True):
+            if (place := places.of(capture)) is None:
+                continue
+            variant = variant_of(capture.url)
+            found[variant].append((place, capture))
+            if place >= len(earlier):
+                awaited.discard(variant)
+            elif variant in lacking and is_good(capture):
+                lacking[variant] -= 1
+            if not awaited and max(lacking.values()) <= 0 and _is_before(capture, oldest_told):
+                break
+        for history in found.values():
+            history.sort(key=lambda pair: (pair[0], pair[1].date))
+            before = [capture for place, capture in history if place < len(earlier)]
+            after = [capture for _, capture in history[len(before) :]]
+            url = history[-1][1].url
+            yield as_last_told(before, told[url]) if url in told else before, after
+
+
+def across_dates(
+    captures: CaptureIndex, first: str, last: str, rounds: list[Round], progress: Progress
+) -> Iterator[Sides]:
+    """The pages as they stood at two timestamps: those that some rounds captured or, without any, all."""
+    files = {name for each in rounds for name in each.files()}
+    keys = sorted({surt_key(url) for each in rounds for url in each.urls()})
+    stretches = [KeyRange(key, key) for key in keys] if rounds else [_EVERY_KEY]
+    found = (capture for each in stretches for capture in captures.within(each.during("", last)))
+    own = (capture for capture in found if not rounds or capture.source.name in files)
+    for done, (_, sharing) in enumerate(groupby(own, lambda capture: capture.key)):
+        progress(done, len(keys))
+        for history in _by_page(sharing):
+            history.sort(key=lambda capture: (capture.timestamp, capture.date))
+            cut = sum(capture.timestamp <= first for capture in history)
+            yield history[:cut], history[cut:]
+
+
+def _by_page(sharing_a_key: Iterable[Capture]) -> Iterable[list[Capture]]:
+    pages = defaultdict(list)
+    for capture in sharing_a_key:
+        pages[variant_of(capture.url)].append(capture)
+    return pages.values()
+
+
+def _is_before(capture: Capture, moment: float | None) -> bool:
+    return moment is None or parse_timestamp(capture.timestamp).timestamp() + 1 < moment
