@@ -44,10 +44,7 @@ def deliver(
     progress: Callable[[int, int], None],
 ) -> Delivery:
     """Save the documents of every seed. `criteria` is the digest of those that this run applied."""
-    found: dict[str, list[tuple[str, Find]]] = {}
-    for seed, each in findings.items():
-        for find in each.finds:
-            found.setdefault(find.document.capture.url, []).append((seed, find))
+    found = ways_to_documents(findings)
     left = {record.url: record for record in records}
     # A link may lead to another address each time, such as a signed one, and still be one document.
     moved = {link: record.url for record in records if record.url not in found for link in record.links}
@@ -72,10 +69,21 @@ def deliver(
     return delivery
 
 
+def ways_to_documents(findings: Mapping[str, Findings]) -> dict[str, list[tuple[str, Find]]]:
+    """For each document's final address, the seeds that lead to it, each with its link."""
+    found: dict[str, list[tuple[str, Find]]] = {}
+    for seed, each in findings.items():
+        for find in each.finds:
+            found.setdefault(find.document.capture.url, []).append((seed, find))
+    return found
+
+
 def _change(before: Record | None, now: Record) -> Change:
-    if before and before.current.sha256 != now.current.sha256:
+    if before is None or before.is_early:
+        return Change.NEW
+    if before.current.sha256 != now.current.sha256:
         return Change.CHANGED
-    return Change.NEW if before is None or before.has_vanished else Change.UNCHANGED
+    return Change.NEW if before.has_vanished else Change.UNCHANGED
 
 
 def _is_gone(record: Record, findings: Findings | None) -> bool:

@@ -7,13 +7,13 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.frontier.urls import Entry
-from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outlink
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.scope.normalising import Normaliser
 from heritrix_py.crawl.summary import seed_report
 from heritrix_py.crawl.work.metadata import read_metadata
 from heritrix_py.warc.reader import read_block
+from heritrix_py.warc.records import OPEN_SUFFIX
 
 _NOFOLLOW = "robots.obey_nofollow"
 _CHOICES = ("no-offsite", "exclude:", "operator-exclude:", "custom:", "scope.")
@@ -42,11 +42,10 @@ class Fetched:
 
 
 class RunReader:
-    """Looks up the URLs of a finished run whose WARCs are in the capture index."""
+    """Looks up the URLs of a run whose WARCs are in the capture index."""
 
-    def __init__(self, run: Run, frontier: FrontierView, captures: CaptureIndex, profile: Profile) -> None:
+    def __init__(self, frontier: FrontierView, captures: CaptureIndex, profile: Profile) -> None:
         self.captures = captures
-        self._run = run
         self._urls = frontier.urls
         self._normalise = Normaliser(profile.scope.strip_sessions, profile.scope.strip_parameters)
         self._known: dict[str, Fetched] = {}
@@ -56,11 +55,11 @@ class RunReader:
             self._known[url] = self._look_up(url)
         return self._known[url]
 
-    def outlinks(self, entry: Entry) -> tuple[Outlink, ...]:
+    def outlinks(self, entry: Entry, capture: Capture) -> tuple[Outlink, ...]:
         """The links that the crawl chose from a captured page."""
-        if not entry.filename or not entry.metadata_offset:
+        if not entry.metadata_offset:
             return ()
-        block = b"".join(read_block(self._run.warcs_dir / entry.filename, entry.metadata_offset))
+        block = b"".join(read_block(capture.path, entry.metadata_offset))
         return read_metadata(entry.candidate.url, block).content.outlinks
 
     def _look_up(self, url: str) -> Fetched:
@@ -92,7 +91,7 @@ class RunReader:
             capture
             for capture in self.captures.of_url(entry.candidate.url)
             if capture.url == entry.candidate.url
-            and capture.source.name == entry.filename
+            and capture.source.name.removesuffix(OPEN_SUFFIX) == entry.filename
             and capture.offset < (entry.metadata_offset or 0)
             and 200 <= capture.status < 300
         ]

@@ -1,4 +1,4 @@
-"""Retraces a finished crawl from each seed, to join the seed to its documents.
+"""Retraces a crawl from each seed, to join the seed to its documents.
 
 The frontier keeps one path to each URL. A document may have many, so the pages' links are read again.
 """
@@ -15,16 +15,27 @@ from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.harvest.criteria import Field
 from heritrix_py.harvest.fetched import Fetched, RunReader
 from heritrix_py.harvest.findings import Document, Find, Findings, Miss
-from heritrix_py.harvest.formats import declared_type, impostor, inspect, type_named_by
+from heritrix_py.harvest.formats import Body, declared_type, impostor, inspect, type_named_by
 from heritrix_py.harvest.selectors import Markup, field_near, link_text
 from heritrix_py.harvest.walking import ONLY_A_WAY, REFRESH, Walk
 from heritrix_py.web.media import is_html, is_xml
 
 
 class Gatherer:
-    """Reads each page and each document once, however many seeds lead to it."""
+    """Reads each page and each document once, however many seeds lead to it.
 
-    def __init__(self, reader: RunReader, walk: Walk, fields: Sequence[Field], max_hops: int | None) -> None:
+    `bodies` has the documents that have been read through, by record ID. It may outlast the gatherer.
+    """
+
+    def __init__(
+        self,
+        reader: RunReader,
+        walk: Walk,
+        fields: Sequence[Field],
+        max_hops: int | None,
+        bodies: dict[str, Body],
+    ) -> None:
+        self._bodies = bodies
         self._reader = reader
         self._walk = walk
         self._criteria = walk.criteria
@@ -70,7 +81,7 @@ class Gatherer:
         is_page = is_html(capture.media_type) or is_xml(capture.media_type)
         if is_page and (flaw := capture.truncated or entry.problem):
             findings.unread.append(Miss(capture.url, "", f"{capture.url} was read only in part ({flaw})"))
-        for link, hop, context in self._reader.outlinks(entry):
+        for link, hop, context in self._reader.outlinks(entry, capture):
             if hop == Hop.EMBED:
                 continue
             if context != ONLY_A_WAY and not (context == REFRESH and self._criteria.keep_text):
@@ -126,8 +137,12 @@ class Gatherer:
         is_vague = content.media_type in ("text/plain", "application/octet-stream", "application/zip")
         if not is_vague and not criteria.keeps_type(content.media_type):
             return None
-        body = inspect(target.capture, load_content(self._reader.captures, target.capture))
-        return body.problem or Document(target.capture, body.sha256, body.size)
+        capture = target.capture
+        if (body := self._bodies.get(capture.record_id)) is None:
+            body = self._bodies[capture.record_id] = inspect(
+                capture, load_content(self._reader.captures, capture)
+            )
+        return body.problem or Document(capture, body.sha256, body.size)
 
     def _described(self, finds: list[Find], markup: Markup) -> list[Find]:
         """The finds of a page with their link text and fields."""

@@ -10,7 +10,8 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.drafts import new_file
 from heritrix_py.errors import HeritrixError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 lacks only `is_early`."""
 
 
 class Version(msgspec.Struct):
@@ -33,6 +34,8 @@ class Record(msgspec.Struct):
     criteria: str = ""
     """A digest of the criteria that it met."""
     has_vanished: bool = False
+    is_early: bool = False
+    """It was saved before its crawl ended, and has yet to be reported as new."""
 
 
 class History(msgspec.Struct):

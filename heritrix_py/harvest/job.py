@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.drafts import new_file
+from heritrix_py.archive.updating import update_captures
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import Run, runs_of
@@ -19,15 +20,17 @@ from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.seeds import SeedList, SeedRow
 from heritrix_py.harvest.criteria import Criteria, Field
 from heritrix_py.harvest.delivery import Change, Delivery, deliver
+from heritrix_py.harvest.early import Progress, deliver_early
 from heritrix_py.harvest.fetched import RunReader
 from heritrix_py.harvest.findings import Findings, Miss, Outcome
 from heritrix_py.harvest.folder import Folder
+from heritrix_py.harvest.formats import Body
 from heritrix_py.harvest.gathering import Gatherer
 from heritrix_py.harvest.history import History, history_name, history_path, read_history, write_history
-from heritrix_py.harvest.manifest import MANIFESTS, write_manifests
+from heritrix_py.harvest.manifest import MANIFESTS, write_manifests, write_so_far
 from heritrix_py.harvest.walking import Walk
 
-Stages = Callable[[str, str], Callable[[int, int], None]]
+Stages = Callable[[str, str], Progress]
 """Given a stage's label and unit, gives the function to call with how much is done, and of how much."""
 
 
@@ -63,6 +66,7 @@ class Harvest:
     fields: tuple[Field, ...]
     folder: Path
     with_requisites: bool = True
+    _bodies: dict[str, Body] = field(default_factory=dict, init=False)
 
     def lock(self) -> AbstractContextManager[None]:
         """Be the only harvest into this folder."""
@@ -98,26 +102,43 @@ class Harvest:
     def deliver(self, stages: Stages) -> Result:
         """Derive files and manifests from the latest run, whose WARCs must be in the capture index."""
         run, history = self._known_run(), read_history(self._history_path)
-        with closing(CaptureIndex(self.collection)) as captures, FrontierView(run.frontier_path) as frontier:
-            reader = RunReader(run, frontier, captures, self.profile)
-            findings = self._gather(reader, stages("Reading", "seeds"))
-            names = [*MANIFESTS, *(record.current.file for record in history.records)]
-            folder = Folder(self.folder, captures, names)
+        with self._gathered(history, stages) as (findings, folder):
             saving = stages("Saving", "documents")
             delivery = deliver(findings, history.records, folder, self._criteria_digest, saving)
-        rows = [(row, findings[row.url] if row.url else _without_seed(row)) for row in self.seeds.rows]
-        write_manifests(self.folder, rows, delivery, [field.name for field in self.fields])
+        rows = self._rows(findings)
+        write_manifests(self.folder, rows, delivery, [each.name for each in self.fields])
         # Last of all: until this is written, the same command delivers the same run again.
         write_history(self._history_path, History(run=f"{run.job}/{run.name}", records=delivery.records))
         return Result(run, rows, delivery)
 
-    def _gather(self, reader: RunReader, progress: Callable[[int, int], None]) -> dict[str, Findings]:
-        gatherer = Gatherer(reader, self._walk(), self.fields, self.profile.scope.max_hops)
-        seeds, findings = self.seeds.urls, {}
-        for done, seed in enumerate(seeds, 1):
-            findings[seed] = gatherer.gather(seed)
-            progress(done, len(seeds))
-        return findings
+    def deliver_early(self, stages: Stages) -> int:
+        """Save the new documents of the latest run, which is unfinished. Returns how many it has so far."""
+        history = read_history(self._history_path)
+        update_captures(self.collection, stages("Indexing", "bytes"), outside=False)
+        with self._gathered(history, stages) as (findings, folder):
+            saving = stages("Saving", "documents")
+            delivery = deliver_early(findings, history.records, folder, self._criteria_digest, saving)
+        if delivery.saved:
+            write_history(self._history_path, History(run=history.run, records=delivery.records))
+            write_so_far(self.folder, self._rows(findings), delivery, [each.name for each in self.fields])
+        return len(delivery.saved)
+
+    @contextmanager
+    def _gathered(self, history: History, stages: Stages) -> Iterator[tuple[dict[str, Findings], Folder]]:
+        """What the latest run has for each seed, and the folder to save it into."""
+        progress, seeds, findings = stages("Reading", "seeds"), self.seeds.urls, {}
+        with closing(CaptureIndex(self.collection)) as captures:
+            with FrontierView(self._known_run().frontier_path) as frontier:
+                reader, hops = RunReader(frontier, captures, self.profile), self.profile.scope.max_hops
+                gatherer = Gatherer(reader, self._walk(), self.fields, hops, self._bodies)
+                for done, seed in enumerate(seeds, 1):
+                    findings[seed] = gatherer.gather(seed)
+                    progress(done, len(seeds))
+            names = [*MANIFESTS, *(record.current.file for record in history.records)]
+            yield findings, Folder(self.folder, captures, names)
+
+    def _rows(self, findings: dict[str, Findings]) -> list[tuple[SeedRow, Findings]]:
+        return [(row, findings[row.url] if row.url else _without_seed(row)) for row in self.seeds.rows]
 
     def _walk(self) -> Walk:
         return Walk.from_seeds(self.criteria, self.seeds.urls, self.with_requisites)

@@ -14,7 +14,7 @@ from heritrix_py.harvest.delivery import Change, Delivery
 from heritrix_py.harvest.findings import Find, Findings
 from heritrix_py.text.spreadsheet import write_csv
 
-CSV, JSONL, ABSENT = MANIFESTS = ("manifest.csv", "manifest.jsonl", "absent.csv")
+CSV, JSONL, ABSENT, SO_FAR = MANIFESTS = ("manifest.csv", "manifest.jsonl", "absent.csv", "saved-so-far.csv")
 FORMAT_VERSION = 1
 
 _SEED_COLUMNS = ("seed", "seed_file", "seed_sheet", "seed_row", "outcome", "reason")
@@ -23,7 +23,7 @@ _FILE_COLUMNS = (
     *("payload_digest", "warc_file", "warc_offset", "warc_record_id", "earlier_versions"),
 )
 _ABSENT_COLUMNS = ("file", "change", "url", "seeds", "sha256", "warc_record_id")
-_BEGINNINGS = {CSV: b"seed_sheet", JSONL: b'{"format": ', ABSENT: b"warc_record_id"}
+_BEGINNINGS = {CSV: b"seed_sheet", JSONL: b'{"format": ', ABSENT: b"warc_record_id", SO_FAR: b"seed_sheet"}
 
 
 def check_folder(folder: Path) -> None:
@@ -49,6 +49,23 @@ def write_manifests(
     lines = [line for row, found in rows for line in _lines(row, found, delivery)]
     with _text_file(folder / JSONL, "utf-8") as file:
         file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+    _write_table(folder / CSV, lines, fields)
+    _write_absent(folder / ABSENT, delivery)
+    (folder / SO_FAR).unlink(missing_ok=True)
+
+
+def write_so_far(
+    folder: Path, rows: Iterable[tuple[SeedRow, Findings]], delivery: Delivery, fields: Sequence[str]
+) -> None:
+    """The manifest's lines for the documents that were saved early. Nothing has failed until a crawl ends."""
+    lines: list[Mapping[str, Any]] = []
+    for row, found in rows:
+        if finds := [find for find in found.finds if find.document.capture.url in delivery.saved]:
+            lines += _lines(row, Findings(finds), delivery)
+    _write_table(folder / SO_FAR, lines, fields)
+
+
+def _write_table(path: Path, lines: Sequence[Mapping[str, Any]], fields: Sequence[str]) -> None:
     cells = list(dict.fromkeys(heading for line in lines for heading in line["seed_cells"]))
     columns = (*_SEED_COLUMNS, *_FILE_COLUMNS)
     headings = [*columns, *(f"field: {name}" for name in fields), *(f"seed: {name}" for name in cells)]
@@ -61,9 +78,8 @@ def write_manifests(
         for line in lines
     )
     # Excel takes a file without a byte order mark for the system's code page.
-    with _text_file(folder / CSV, "utf-8-sig") as file:
+    with _text_file(path, "utf-8-sig") as file:
         write_csv(file, [headings, *table])
-    _write_absent(folder / ABSENT, delivery)
 
 
 def _lines(row: SeedRow, findings: Findings, delivery: Delivery) -> Iterator[Mapping[str, Any]]:
