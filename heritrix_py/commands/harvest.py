@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from heritrix_py.commands.crawl_options import crawl_options, dry_run_option, overrides_for
-from heritrix_py.commands.crawl_running import crawl_with_progress
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, say, warn
+from heritrix_py.commands.output import counted, print_json
 from heritrix_py.commands.seed_options import print_seeds, read_seeds
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
-    from heritrix_py.harvest.job import Harvest, Result
+    from heritrix_py.harvest.job import Harvest
 
 _SHORTCUTS = ("delay", "connections", "max_pages", "max_hops", "no_offsite", "browser")
 
@@ -60,6 +59,7 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
 
     Every seed gets an outcome, and all that is fetched goes into the collection. The same command resumes
     a harvest that was stopped, and later reports new, changed and vanished documents.
+    The profile is "harvest" unless you name another.
 
     \b
     Example:
@@ -73,17 +73,17 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
     if dry_run:
         print_seeds(read_seeds(urls, options["seed_files"], options["selection"]), as_json)
         return
-    from heritrix_py.commands.harvest_display import print_result, result_as_json
+    from heritrix_py.commands.harvest_display import print_result, result_as_json, say_what_next
+    from heritrix_py.commands.harvest_running import run_harvest
     from heritrix_py.harvest.findings import Outcome
 
     plan = _plan(urls, options)
-    with plan.lock():
-        _crawl(plan, options["new"], options["patch"])
-        result = _deliver(plan)
+    result = run_harvest(plan, options["new"], options["patch"])
     if as_json:
         print_json(result_as_json(result, plan.folder, expect))
     else:
         print_result(result, plan.folder)
+        say_what_next(result, plan.collection.root)
     if short := result.rows_short_of(expect):
         raise HeritrixError(
             f"{counted(len(short), 'seed')} gave fewer than {counted(expect, 'document')} (--expect), "
@@ -119,61 +119,3 @@ def _plan(urls: Sequence[str], options: dict[str, Any]) -> "Harvest":
     folder.mkdir(parents=True, exist_ok=True)
     collection = Collection.create(options["collection_dir"])
     return Harvest(collection, job, seeds, profile, criteria, fields, folder, not options["no_requisites"])
-
-
-def _crawl(plan: "Harvest", new: bool, patch: bool) -> None:
-    """Bring a run to its end, and its WARCs into the capture index."""
-    from heritrix_py.crawl.launching import update_index
-    from heritrix_py.crawl.summary import Ending
-
-    if (run := plan.undelivered_run()) and not new:
-        say(f'Run {run.name} of job "{run.job}" has been crawled. Saving its documents.')
-        for warning in update_index(plan.collection):
-            warn(warning)
-        return
-    if not plan.may_resume():
-        if patch:
-            raise BadInput("The job's last run was for other documents. Harvest without --patch.")
-        new = True
-    _tell_the_cost(plan)
-    summary = crawl_with_progress(
-        plan.collection,
-        plan.job,
-        plan.seeds.urls,
-        plan.crawl_profile(),
-        new,
-        patch,
-        plan.guide(),
-        plan.note_beginning,
-    )
-    if summary.ending is Ending.FAULT:
-        raise HeritrixError(
-            f"The harvest had to stop: {summary.fault}. Mend that, and the same command resumes it."
-        )
-    if summary.ending is Ending.INTERRUPTED:
-        say("Stopped. The same command resumes the harvest, and saves the documents at its end.")
-        raise click.Abort
-    if summary.ending is not Ending.FINISHED:
-        warn(f"The crawl ended at a limit (limits.{summary.ending}), so documents may be missing.")
-
-
-def _tell_the_cost(plan: "Harvest") -> None:
-    """The number of requests is not known until the pages have been read, but their price is."""
-    if (delay := plan.profile.politeness.min_delay) and not plan.criteria.links_only:
-        say(
-            f"Links that may redirect to a document are requested too. Each 1,000 on one host add at least "
-            f"{delay * 1000 / 60:,.0f} min. --links-only leaves them out, and --within narrows them."
-        )
-
-
-def _deliver(plan: "Harvest") -> "Result":
-    from heritrix_py.commands.progress import ProgressLine
-
-    try:
-        with ProgressLine() as line:
-            return plan.deliver(line.stage)
-    except OSError as error:
-        raise HeritrixError(
-            f"Could not finish saving into {plan.folder}: {error}. "
-            "Mend that, and the same command goes on without fetching again."
-        ) from None

@@ -5,8 +5,10 @@ from typing import Any
 
 import click
 
-from heritrix_py.commands.output import counted, printable
+from heritrix_py.command_lines import command_line
+from heritrix_py.commands.output import counted, printable, say
 from heritrix_py.harvest.delivery import Change
+from heritrix_py.harvest.findings import Outcome
 from heritrix_py.harvest.job import Result
 from heritrix_py.harvest.manifest import ABSENT, CSV
 
@@ -46,6 +48,19 @@ def print_result(result: Result, folder: Path) -> None:
     for label, text in rows:
         if text:
             click.echo(f"  {label:<12}{printable(text)}")
+
+
+def say_what_next(result: Result, collection_dir: Path) -> None:
+    failures = (miss for row, found in result.rows if row.url for miss in found.failures)
+    if any(not (miss.is_gone or miss.is_refused) for miss in failures):
+        say("To try again only what failed, add --patch.")
+    if result.delivery.saved:
+        say(f"To make the documents searchable: {command_line('index', collection_dir)}")
+    elif result.outcomes()[Outcome.NONE_MATCHED]:
+        say(
+            "No link matched. Loosen the --keep options, or add --follow if the documents are on further "
+            "pages, or --browser if scripts make the links."
+        )
 
 
 def _examples(label: str, lines: list[str]) -> list[tuple[str, str]]:

@@ -1,34 +1,23 @@
 """`heritrix-py watch`: recrawl a job, and tell people what changed."""
 
-import sys
-import time
 from collections.abc import Sequence
-from contextlib import redirect_stdout
-from dataclasses import asdict, dataclass
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from heritrix_py.commands.crawl_options import crawl_options, overrides_for
-from heritrix_py.commands.crawl_running import crawl_with_progress
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, printable, say, warn
 from heritrix_py.commands.seed_options import read_seeds
-from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
-    from heritrix_py.crawl.guide import Guide
     from heritrix_py.crawl.profile import Profile
     from heritrix_py.crawl.seeds import Selection
-    from heritrix_py.watch.delivering import Courier, Dispatch
-    from heritrix_py.watch.noticing import News
-    from heritrix_py.watch.watcher import Schedule, Watcher
+    from heritrix_py.watch.delivering import Courier
+    from heritrix_py.watch.watcher import Schedule
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_OUTBOX_SECONDS = 2.0
-_MOST_WARNINGS = 10
 
 
 @click.command(short_help="Recrawl on a schedule, and send notices of what changed.")
@@ -86,110 +75,21 @@ def watch(
       heritrix-py watch --job example.org --once --subscriptions readers.toml
     """
     from heritrix_py.archive.collection import Collection
+    from heritrix_py.commands.watch_running import Session
     from heritrix_py.watch.changes.rules import Rules
     from heritrix_py.watch.watcher import watching
 
     schedule, base_url = _schedule(every, once, max_rest), _checked_base_url(base_url)
     courier = _courier(notify, subscriptions, base_url)
     job, seeds, settings = _job(collection_dir, **options)
-    if settings.uses_browser:
-        warn("Pages are compared as the server sends them, so a change that only scripts show may be missed.")
     _check_feed_file(feed)
     collection = Collection.create(collection_dir)
     with watching(collection, job, Rules.of_profile(settings), courier, schedule) as watcher:
-        session = _Session(watcher, seeds, settings, base_url, feed, new, as_json)
+        session = Session(watcher, seeds, settings, base_url, feed, new, as_json)
         if schedule.every is not None:
-            session.repeat(schedule.every)
+            session.repeat(schedule.every, has_receivers=bool(notify or subscriptions))
         elif not session.visit():
             raise click.exceptions.Exit(1)
-
-
-@dataclass(slots=True)
-class _Session:
-    """A watcher, with what the terminal is told of its work."""
-
-    watcher: "Watcher"
-    seeds: list[str]
-    settings: "Profile"
-    base_url: str
-    feed: Path | None
-    new: bool
-    as_json: bool
-    is_fruitless: bool = False
-
-    def repeat(self, every: float) -> None:
-        """Visit for ever. A visit that fails must not end the watch, as nobody may be there to restart it."""
-        while True:
-            began = time.time()
-            try:
-                self.visit()
-            except (HeritrixError, OSError) as error:
-                warn(str(error))
-            say(f"The next visit is at {time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(began + every))}.")
-            while began <= time.time() < began + every:
-                time.sleep(max(min(_OUTBOX_SECONDS, began + every - time.time()), 0))
-                if sent := self._deliver(patient=True).sent:
-                    say(f"Sent {counted(sent, 'notice')}.")
-
-    def visit(self) -> bool:
-        """Whether all went well. The outbox is emptied even if the crawl fails."""
-        try:
-            news = self.watcher.visit(self._crawl)
-        finally:
-            dispatch = self._deliver()
-        self._print(news, dispatch)
-        self.watcher.write_feed(self.base_url, self.feed)
-        self._index()
-        return not (self.is_fruitless or dispatch.problems)
-
-    def _crawl(self, guide: "Guide") -> None:
-        from heritrix_py.crawl.summary import Ending
-
-        new, self.new, watcher = self.new, False, self.watcher
-        summary = crawl_with_progress(
-            watcher.collection, watcher.job, self.seeds, self.settings, new, guide=guide
-        )
-        if summary.ending is Ending.INTERRUPTED:
-            raise click.Abort
-        if summary.ending is Ending.FAULT:
-            raise HeritrixError(f"The crawl had to stop: {summary.fault}. Mend that, and it is resumed.")
-        _warn_of([seed.problem for seed in summary.seeds if seed.problem])
-        self.is_fruitless = summary.is_fruitless
-
-    def _deliver(self, patient: bool = False) -> "Dispatch":
-        dispatch = self.watcher.deliver(patient)
-        _warn_of(dispatch.problems)
-        return dispatch
-
-    def _index(self) -> None:
-        """The indexer lies above this package, so it is reached as a command."""
-        for point in entry_points(group="heritrix_py.commands", name="index"):
-            with redirect_stdout(sys.stderr):
-                click.get_current_context().invoke(point.load(), collection_dir=self.watcher.collection.root)
-            return
-
-    def _print(self, news: "News", dispatch: "Dispatch") -> None:
-        _warn_of(news.warnings)
-        job = self.watcher.job
-        if self.as_json:
-            notices = [asdict(each) | {"replay": each.replay_link(self.base_url)} for each in news.notices]
-            figures = {"resting": news.resting, "sent": dispatch.sent, "waiting": dispatch.waiting}
-            print_json({"job": job, "baseline": news.is_baseline, "notices": notices, **figures})
-            return
-        for notice in news.notices:
-            click.echo(printable(f"{notice.kind:<8} {notice.url}\n         {notice.text}"))
-        parts = [counted(len(news.notices), "notice"), f"{dispatch.sent:,} sent"]
-        parts += [f"{dispatch.waiting:,} waiting in the outbox"] if dispatch.waiting else []
-        parts += [f"{counted(news.resting, 'page')} left to rest"] if news.resting else []
-        baseline = " This run is the baseline for the next." if news.is_baseline else ""
-        click.echo(printable(f"{job}: {', '.join(parts)}.{baseline}"))
-
-
-def _warn_of(problems: Sequence[str]) -> None:
-    for problem in problems[:_MOST_WARNINGS]:
-        warn(problem)
-    if len(problems) > _MOST_WARNINGS:
-        warn(f"There are {len(problems) - _MOST_WARNINGS:,} more like these.")
 
 
 def _schedule(every: str | None, once: bool, max_rest: str) -> "Schedule":

@@ -16,6 +16,7 @@ from heritrix_py.harvest.delivery import Change, Delivery, ways_to_documents
 from heritrix_py.harvest.findings import Findings
 from heritrix_py.harvest.folder import Folder
 from heritrix_py.harvest.history import Record
+from heritrix_py.warc.records import BrokenRecord
 
 Progress = Callable[[int, int], None]
 
@@ -64,7 +65,7 @@ def now_and_then(look: Callable[[Progress], None]) -> Iterator[None]:
         while not stop.wait(max(pause, took * _REST_FOR_WORK)):
             began = time.monotonic()
             # The crawl may rename a WARC under a look. A lasting fault is reported by the last delivery.
-            with suppress(_Stopped, OSError, HeritrixError):
+            with suppress(_Stopped, OSError, BrokenRecord, HeritrixError):
                 look(progress)
             pause, took = min(pause * 2, _USUAL_PAUSE), time.monotonic() - began
 

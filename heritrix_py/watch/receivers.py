@@ -69,10 +69,7 @@ class Receiver:
         self.key = hashlib.pbkdf2_hmac("sha256", url.encode(errors="replace"), b"receiver", 50_000)[:6].hex()
         self._service = apprise.Apprise()
         if not self._service.add([url]):
-            raise BadInput(
-                f"Apprise cannot use the URL of {self.label}. It should look like "
-                "mailtos://user:password@example.org or jsons://example.org/hook."
-            )
+            raise BadInput(f"Apprise cannot use the URL of {self.label}. {_advice(url)}")
 
     def send(self, subject: str, body: str) -> bool:
         """Whether the receiver took the message. Apprise escapes the text for services that read markup."""
@@ -85,6 +82,17 @@ class Receiver:
                 return True
         self.problem = log.cause()
         return False
+
+
+def _advice(url: str) -> str:
+    if url.lower().startswith(("http://", "https://")):
+        return "For your own webhook, write jsons:// in place of https://, or json:// in place of http://."
+    if "@" in url and "://" not in url:
+        return (
+            "Mail needs a server to send it, as in "
+            "mailtos://user:password@example.org?smtp=mail.example.org&to=reader@example.org."
+        )
+    return "It should look like mailtos://user:password@example.org or jsons://example.org/hook."
 
 
 def _inert(text: str) -> str:

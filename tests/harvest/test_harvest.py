@@ -2,14 +2,20 @@
 
 import csv
 import json
+import signal
+import subprocess
+import sys
+import threading
 
 import pytest
 
+from tests.support.dask_cluster import wait_until
 from tests.support.in_process import run_program
 from tests.support.sites import Reply
 
 QUICK = ["--delay", "0", "--set", "politeness.retries=1", "--set", "politeness.retry_delay=0.01"]
 PDF = "application/pdf"
+LOGS = "collection/crawls/*/*/crawl.log"
 
 
 def pdf(text):
@@ -273,6 +279,54 @@ def test_a_second_run_reports_changes_and_keeps_earlier_versions(harvest, site, 
     assert harvest(*command)["changes"]["vanished"] == 0
 
 
+@pytest.mark.parametrize("ending", ["interrupted", "killed"])
+def test_new_documents_are_saved_before_the_crawl_ends(harvest, site, make_site, out, tmp_path, ending):
+    slow, release = make_site(), threading.Event()
+    slow.add("/", links())
+    site.add("/", links("/old.pdf"))
+    site.add("/old.pdf", pdf("old"), PDF)
+    command = [site.url(), slow.url(), "--keep", "pdf$"]
+    harvest(*command)
+    whole = (out / "manifest.csv").read_bytes()
+    site.add("/", links("/old.pdf", "/new.pdf"))
+    site.add("/old.pdf", pdf("edited"), PDF)
+    site.add("/new.pdf", pdf("new"), PDF)
+    slow.handle("/", lambda visit: Reply(links()) if release.wait(120) else None)
+
+    program = [sys.executable, "-m", "heritrix_py", "harvest", *command, *QUICK, "-o", out]
+    with subprocess.Popen(program, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            if ending == "killed":
+                wait_until((out / "saved-so-far.csv").exists)
+            else:
+                wait_until(lambda: any(b"/new.pdf" in log.read_bytes() for log in tmp_path.glob(LOGS)))
+                process.send_signal(signal.SIGINT)
+                assert "Saved 1 new document so far" in process.communicate(timeout=120)[1]
+                assert process.returncode == 130
+        finally:
+            process.kill()
+            release.set()
+
+    with (out / "saved-so-far.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [(line["seed"], line["file"]) for line in csv.DictReader(file)] == [(site.url(), "new.pdf")]
+    assert [(out / name).read_bytes() for name in ("new.pdf", "old.pdf")] == [pdf("new"), pdf("old")]
+    assert (out / "manifest.csv").read_bytes() == whole
+    assert changes(harvest(*command)) == {"old.pdf": "changed", "new.pdf": "new"}
+    assert {path.name for path in out.glob("*.*")} == {"new.pdf", "old.pdf", "manifest.csv", "manifest.jsonl"}
+    assert changes(harvest(*command)) == {"old.pdf": "unchanged", "new.pdf": "unchanged"}
+
+
+def test_a_history_of_the_first_format_is_carried_on(harvest, site, tmp_path):
+    site.add("/", links("/a.pdf"))
+    site.add("/a.pdf", pdf("a"), PDF)
+    harvest(site.url(), "--keep", "pdf$")
+    (path,) = (tmp_path / "collection/state/harvests").iterdir()
+    history = json.loads(path.read_bytes()) | {"format": 1}
+    del history["records"][0]["is_early"]
+    path.write_text(json.dumps(history))
+    assert changes(harvest(site.url(), "--keep", "pdf$")) == {"a.pdf": "unchanged"}
+
+
 def test_a_blocked_document_is_not_saved(harvest, cli, site, out, tmp_path):
     site.add("/", links("/a.pdf", "/b.pdf"))
     for name in "ab":
@@ -288,11 +342,11 @@ def test_a_newer_history_and_a_foreign_manifest_are_left_alone(harvest, site, ou
     site.add("/", links())
     harvest(site.url(), "--keep", "pdf")
     (history,) = (tmp_path / "collection/state/harvests").iterdir()
-    history.write_text('{"format": 2}')
+    history.write_text('{"format": 99}')
     assert "newer heritrix-py" in harvest(site.url(), "--keep", "pdf", status=1)
     (out / "manifest.csv").write_text("mine")
     assert "not written by a harvest" in harvest(site.url(), "--keep", "pdf", status=2)
-    assert (history.read_text(), (out / "manifest.csv").read_text()) == ('{"format": 2}', "mine")
+    assert (history.read_text(), (out / "manifest.csv").read_text()) == ('{"format": 99}', "mine")
 
 
 @pytest.mark.parametrize(

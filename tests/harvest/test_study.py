@@ -77,6 +77,7 @@ def test_every_report_is_saved_and_every_seed_accounted_for_despite_kills(cli, s
 
     kill_when(command, tmp_path, lambda: len(site.log) > 2500)
     kill_when(command, tmp_path, lambda: (out / "public-assessment-report-200.pdf").exists())
+    kill_when(command, tmp_path, lambda: any(tmp_path.glob("collection/crawls/*/*/report.html")))
     requests = len(site.log)
     done = cli(*command, cwd=tmp_path)
 

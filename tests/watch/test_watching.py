@@ -309,7 +309,12 @@ def test_calm_pages_rest_until_a_sitemap_date_wakes_them(once, shop, hook, tmp_p
 
 @pytest.mark.parametrize(
     ("options", "says"),
-    [(["--notify", "nosuch://s3cret"], "receiver 1"), (["--every", "1h"], "not both")],
+    [
+        (["--notify", "nosuch://s3cret"], "receiver 1"),
+        (["--notify", "http://127.0.0.1/s3cret"], "json:// in place of http://"),
+        (["--notify", "s3cret@example.org"], "Mail needs a server"),
+        (["--every", "1h"], "not both"),
+    ],
 )
 def test_bad_options_are_refused_before_crawling(once, shop, options, says):
     done = once(*options)
@@ -322,6 +327,12 @@ def test_without_apprise_the_install_command_comes_before_crawling(cli, command,
     path = os.pathsep.join([str(tmp_path), os.environ["PYTHONPATH"]])
     done = cli(*command, "--once", "--notify", hook.url, env=os.environ | {"PYTHONPATH": path})
     assert "apprise>=" in done.stderr and shop.log == []
+
+
+def test_a_visit_counts_the_pages_that_it_could_not_reach(once, shop):
+    once()
+    shop.add("/1", "Sorry", status=500)
+    assert "0 notices, 0 sent, 5 pages unchanged, 1 page not reached." in once().stdout
 
 
 def test_a_newer_outbox_is_refused_and_left_alone(once, tmp_path):

@@ -7,7 +7,8 @@ from itertools import groupby
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex, KeyRange
 from heritrix_py.archive.database import variant_of
-from heritrix_py.watch.changes.pages import MOST_VERSIONS_TRIED, as_last_told, is_good
+from heritrix_py.crawl.statuses import is_redirect
+from heritrix_py.watch.changes.pages import MOST_VERSIONS_TRIED, as_last_told, is_good, says_gone
 from heritrix_py.watch.changes.rounds import Round
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
@@ -17,6 +18,9 @@ Sides = tuple[list[Capture], list[Capture]]
 
 Progress = Callable[[int, int], None]
 """Told how many addresses have been compared, and how many there are. A total of 0 is not known."""
+
+_Placed = tuple[int, Capture]
+"""A capture, after the place of its round."""
 
 _EVERY_KEY = KeyRange("", "\U0010ffff")
 
@@ -53,27 +57,43 @@ def across_rounds(
         urls_of[surt_key(url)].append(url)
     for done, (key, urls) in enumerate(sorted(urls_of.items())):
         progress(done, len(urls_of))
-        found: dict[int, list[tuple[int, Capture]]] = defaultdict(list)
-        lacking = {variant_of(url): MOST_VERSIONS_TRIED + 1 for url in urls}
-        awaited = {variant_of(url) for url in urls if url in answered}
-        oldest_told = min((told[url] for url in urls if url in told), default=None)
-        for capture in captures.within(KeyRange(key, key), reverse=True):
-            if (place := places.of(capture)) is None:
-                continue
-            variant = variant_of(capture.url)
-            found[variant].append((place, capture))
-            if place >= len(earlier):
-                awaited.discard(variant)
-            elif variant in lacking and is_good(capture):
-                lacking[variant] -= 1
-            if not awaited and max(lacking.values()) <= 0 and _is_before(capture, oldest_told):
-                break
+        newest_first = captures.within(KeyRange(key, key), reverse=True)
+        placed = ((place, each) for each in newest_first if (place := places.of(each)) is not None)
+        since = min((told[url] for url in urls if url in told), default=None)
+        found = _far_enough(placed, len(earlier), {url: url in answered for url in urls}, since)
         for history in found.values():
             history.sort(key=lambda pair: (pair[0], pair[1].date))
             before = [capture for place, capture in history if place < len(earlier)]
             after = [capture for _, capture in history[len(before) :]]
             url = history[-1][1].url
             yield as_last_told(before, told[url]) if url in told else before, after
+
+
+def _far_enough(
+    newest_first: Iterable[_Placed], first_later: int, urls: Mapping[str, bool], since: float | None
+) -> dict[int, list[_Placed]]:
+    """The captures of one key by page, back to `since` and to where no older one could be compared.
+
+    `urls` says of each whether the later rounds have a capture of it.
+    """
+    found: dict[int, list[_Placed]] = defaultdict(list)
+    lacking = {variant_of(url): MOST_VERSIONS_TRIED + 1 for url in urls}
+    awaited = {variant_of(url) for url, is_answered in urls.items() if is_answered}
+    are_there = set()
+    for place, capture in newest_first:
+        page = variant_of(capture.url)
+        found[page].append((place, capture))
+        if is_good(capture):
+            are_there.add(page)
+        # A redirect from "/a" to "/a/" never settles anything, and must not be read back to the first run.
+        only_redirects = is_redirect(capture.status) and page not in are_there
+        if place >= first_later:
+            awaited.discard(page)
+        elif page in lacking and (is_good(capture) or says_gone(capture) or only_redirects):
+            lacking[page] -= 1
+        if not awaited and max(lacking.values()) <= 0 and _is_before(capture, since):
+            break
+    return found
 
 
 def across_dates(

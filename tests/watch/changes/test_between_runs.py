@@ -5,6 +5,7 @@ import json
 import pytest
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.watch.changes.pages import MOST_VERSIONS_TRIED
 from tests.crawl.engine.crawling import Crawler, links
 from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
@@ -102,6 +103,41 @@ def test_an_outage_is_reported_once_and_makes_nothing_gone_or_new(cli, site, fol
     first, second, *_ = (run.name for run in Crawler(cli, folder).runs)
     assert changes("--from", first)["unchanged"] == 2
     assert changes("--to", second)["unreached"] == 2
+
+
+@pytest.mark.usefixtures("chromium")
+def test_pages_that_a_browser_showed_are_compared_as_it_showed_them(site, folder, crawl, changes):
+    page = "<p><script>fetch('/dose').then(r => r.json()).then(n => document.body.append(`${n} mg`))</script>"
+    tag = {"ETag": '"1"'}
+    site.handle("/", lambda visit: Reply(page, 304 if visit.headers["If-None-Match"] else 200, headers=tag))
+
+    def changed_words(dose, *options):
+        site.add("/dose", dose, "application/json")
+        crawl("--new", *options)
+        report = changes()
+        pieces = [piece for change in report["changes"] for piece in change["differences"]]
+        return [piece["text"].strip() for piece in pieces if piece["kind"] != "same"], report
+
+    changed_words("5", "--browser")
+    words, report = changed_words("50", "--browser")
+    assert words == ["5", "50"]
+    with Server(Collection.open(folder)) as server:
+        pair = f"from={report['changes'][0]['before']}&to={report['changes'][0]['after']}"
+        assert "<ins>50" in server.get(f"/compare?url={site.url()}&{pair}").text
+    words, report = changed_words("60")
+    assert (words, [finding["kind"] for finding in report["findings"]]) == ([], ["uncompared"])
+    assert changed_words("60", "--browser")[0] == ["50", "60"]
+
+
+def test_a_comparison_leaves_a_long_job_s_old_runs_unread(site, folder, crawl, changes):
+    site.add("/a", status=301, headers={"Location": "/a/"})
+    site.add("/a/", "Text")
+    for number in range(MOST_VERSIONS_TRIED + 3):
+        site.add("/", f"Edition {number}" + links("a"))
+        crawl("--new", "--job", "news")
+    first = min(folder.glob("crawls/news/*/frontier.sqlite"))
+    first.write_text("Reading this would be an error.")
+    assert kinds(changes("--job", "news")) == {"": "changed"}
 
 
 def test_the_later_runs_rules_apply_to_both_and_options_replace_them(site, crawl, changes):

@@ -17,8 +17,8 @@ URL = "http://example.org/"
 
 
 def compared(folder, pages, **settings):
-    texts = Texts(CaptureIndex(build_collection(folder / "c", pages)))
-    return compare_dates(texts, "2025", "2026", Rules().overridden(**settings))
+    with Texts(CaptureIndex(build_collection(folder / "c", pages))) as texts:
+        return compare_dates(texts, "2025", "2026", Rules().overridden(**settings))
 
 
 def versions(*bodies, url=URL, **fields):

@@ -1,0 +1,127 @@
+"""A watch's visits, and what the terminal is told of them."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import click
+
+from heritrix_py.commands.crawl_running import crawl_with_progress
+from heritrix_py.commands.output import counted, print_json, printable, say, warn
+from heritrix_py.crawl.guide import Guide
+from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.profile.quantities import format_duration
+from heritrix_py.crawl.summary import Ending
+from heritrix_py.errors import HeritrixError
+from heritrix_py.watch.delivering import Dispatch
+from heritrix_py.watch.noticing import News
+from heritrix_py.watch.watcher import Watcher
+
+_OUTBOX_SECONDS = 2.0
+_MOST_WARNINGS = 10
+
+
+@dataclass(slots=True)
+class Session:
+    """A watcher, with what the terminal is told of its work."""
+
+    watcher: Watcher
+    seeds: list[str]
+    settings: Profile
+    base_url: str
+    feed: Path | None
+    new: bool
+    as_json: bool
+    is_fruitless: bool = False
+
+    def repeat(self, every: float, has_receivers: bool) -> None:
+        say(f'Watching "{self.watcher.job}" every {format_duration(every)}. Ctrl-C stops it.')
+        if not has_receivers:
+            say("Notices go only here and to the feed. To have them sent, add --notify.")
+        try:
+            self._repeat(every)
+        except (KeyboardInterrupt, click.Abort):
+            say("Stopped. The same command goes on watching, and sends any notices that wait.")
+            raise click.Abort from None
+
+    def _repeat(self, every: float) -> None:
+        """Visit for ever. A visit that fails must not end the watch, as nobody may be there to restart it."""
+        while True:
+            began = time.time()
+            try:
+                self.visit()
+            except (HeritrixError, OSError) as error:
+                warn(str(error))
+            say(f"The next visit is at {_clock(max(began + every, time.time()))}.")
+            while began <= time.time() < began + every:
+                time.sleep(max(min(_OUTBOX_SECONDS, began + every - time.time()), 0))
+                if sent := self._deliver(patient=True).sent:
+                    say(f"Sent {counted(sent, 'notice')}.")
+
+    def visit(self) -> bool:
+        """Whether all went well. The outbox is emptied even if the crawl fails."""
+        try:
+            news = self.watcher.visit(self._crawl)
+        finally:
+            dispatch = self._deliver()
+        self._print(news, dispatch)
+        self.watcher.write_feed(self.base_url, self.feed)
+        self._index()
+        return not (self.is_fruitless or dispatch.problems)
+
+    def _crawl(self, guide: Guide) -> None:
+        new, self.new, watcher = self.new, False, self.watcher
+        summary = crawl_with_progress(
+            watcher.collection, watcher.job, self.seeds, self.settings, new, guide=guide
+        )
+        if summary.ending is Ending.INTERRUPTED:
+            raise click.Abort
+        if summary.ending is Ending.FAULT:
+            raise HeritrixError(f"The crawl had to stop: {summary.fault}. Mend that, and it is resumed.")
+        _warn_of([seed.problem for seed in summary.seeds if seed.problem])
+        self.is_fruitless = summary.is_fruitless
+
+    def _deliver(self, patient: bool = False) -> Dispatch:
+        dispatch = self.watcher.deliver(patient)
+        _warn_of(dispatch.problems)
+        return dispatch
+
+    def _index(self) -> None:
+        """The indexer lies above this package, so it is reached as a command."""
+        for point in entry_points(group="heritrix_py.commands", name="index"):
+            with redirect_stdout(sys.stderr):
+                click.get_current_context().invoke(point.load(), collection_dir=self.watcher.collection.root)
+            return
+
+    def _print(self, news: News, dispatch: Dispatch) -> None:
+        _warn_of(news.warnings)
+        job = self.watcher.job
+        if self.as_json:
+            notices = [asdict(each) | {"replay": each.replay_link(self.base_url)} for each in news.notices]
+            figures = {"unchanged": news.unchanged, "unreached": news.unreached, "resting": news.resting}
+            figures |= {"sent": dispatch.sent, "waiting": dispatch.waiting}
+            print_json({"job": job, "baseline": news.is_baseline, "notices": notices, **figures})
+            return
+        for notice in news.notices:
+            click.echo(printable(f"{notice.kind:<8} {notice.url}\n         {notice.text}"))
+        parts = [counted(len(news.notices), "notice"), f"{dispatch.sent:,} sent"]
+        parts += [f"{dispatch.waiting:,} waiting in the outbox"] if dispatch.waiting else []
+        pages = {"unchanged": news.unchanged, "not reached": news.unreached, "left to rest": news.resting}
+        parts += [f"{counted(count, 'page')} {state}" for state, count in pages.items() if count]
+        baseline = " This run is the baseline for the next." if news.is_baseline else ""
+        click.echo(printable(f"{_clock(time.time())} {job}: {', '.join(parts)}.{baseline}"))
+
+
+def _clock(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
+
+
+def _warn_of(problems: Sequence[str]) -> None:
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if len(problems) > _MOST_WARNINGS:
+        warn(f"There are {len(problems) - _MOST_WARNINGS:,} more like these.")
