@@ -40,6 +40,8 @@ def trend_charts(trends: list[Trend]) -> str:
             for period in trend.periods
         ]
         lines = _bars(rows) or ["  Nothing was captured within its filters."]
+        if rows and not any(period.matching for period in trend.periods):
+            lines = ["  No pages match."]
         charts.append("\n".join([click.style(" ".join(printable(trend.query).split()), bold=True), *lines]))
     note = "Pages that matched, of the pages captured in each period."
     return "\n\n".join([*charts, click.style(note, dim=True)])

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
+from urllib.parse import unquote
 
 import click
 
@@ -43,7 +44,7 @@ def _advice(query: str, any_word: bool) -> str:
     if any(token.kind is Kind.MINUS for token in tokens):
         return " A minus leaves out the pages with what follows it. To search for that, put it in quotes."
     if any(token.kind is Kind.FIELD and token.text[:-1].lower() in FILTER_NAMES for token in tokens):
-        return " Try fewer filters: `stats` lists the collection's sites, dates, types and languages."
+        return " Try fewer filters: `heritrix-py stats` lists the sites, dates, types and languages."
     several = sum(token.kind in (Kind.WORD, Kind.PHRASE) for token in tokens) > 1
     return " Try fewer words, or --any." if several and not any_word else ""
 
@@ -56,9 +57,10 @@ def _block(rank: int, hit: Hit, indent: int, width: int) -> str:
     if hit.versions > 1:
         verb = "matches" if hit.matching_versions == 1 else "match"
         facts += f" · {hit.matching_versions:,} of {hit.versions:,} versions {verb}"
-    title = _one_line(hit.title[:_LONGEST_TITLE]) + ("…" if hit.title[_LONGEST_TITLE:] else "")
+    name = hit.title or unquote(hit.url.partition("?")[0].rstrip("/").rpartition("/")[2])
+    title = _one_line(name[:_LONGEST_TITLE]) + ("…" if name[_LONGEST_TITLE:] else "")
     lines = [
-        click.style(title or "(no title)", bold=True),
+        click.style(title, bold=True),
         click.style(_one_line(hit.url), fg="cyan"),
         click.style(facts, dim=True),
         *_wrapped(hit, max(width - indent, 20)),

@@ -1,15 +1,17 @@
 """The `index` command."""
 
-from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, printable, say, warn
+from heritrix_py.commands.output import counted, print_json, say, warn
 from indexer.building.report import IndexReport, WithoutText
+from indexer.commands.omissions import line_of, summed_up
 
-_LISTED = 10
 _STAGES = {
     "waiting": ("Waiting for another command that is writing to this collection's index", ""),
     "archives": ("Reading archives", "bytes"),
@@ -71,10 +73,17 @@ def index(
     collection = Collection.create(collection_dir) if places else Collection.open(collection_dir)
     if forget:
         collection = forget_archives(collection, forget)
+        say(f"The collection no longer reads from {_named(forget)}.")
     if index_dir:
         collection = collection.with_index_at(index_dir)
-    remember_archives(collection, places)
-    run_index(collection_dir, workers, rebuild, as_json, list_all=without_text, text=text, cluster=cluster)
+    if added := remember_archives(collection, places).archives[len(collection.archives) :]:
+        say(f"The collection at {collection_dir.absolute()} now reads from {_named(added)}.")
+    report = run_index(
+        collection_dir, workers, rebuild, as_json, list_all=without_text, text=text, cluster=cluster
+    )
+    if report.new_captures and not as_json:
+        say(f"To search it: {command_line('search', collection_dir, 'WORDS')}")
+        say(f"To browse it: {command_line('serve', collection_dir)}")
 
 
 def run_index(
@@ -110,61 +119,43 @@ def run_index(
         return report
     if list_all:
         for entry in report.without_text:
-            click.echo(_line(entry))
+            click.echo(line_of(entry))
     elif report.without_text:
-        _sum_up_without_text(report.without_text)
-    click.echo(_summary(report))
+        lines = summed_up(report.without_text)
+        if len(lines) < len(report.without_text):
+            lines.append(f"`{command_line('index', collection_dir, '--without-text')}` lists all.")
+        say("\n  ".join([f"No text from {counted(len(report.without_text), 'capture')}:", *lines]))
+    click.echo(_summary(report, collection_dir))
     return report
 
 
-def _sum_up_without_text(entries: list[WithoutText]) -> None:
-    """A line for each reason, so that a thousand empty answers can't bury one locked PDF."""
-    by_reason: defaultdict[str, list[WithoutText]] = defaultdict(list)
-    for entry in entries:
-        by_reason[entry.reason].append(entry)
-    say(f"No text from {counted(len(entries), 'capture')}:")
-    shown = list(by_reason.values())[:_LISTED]
-    for first, *others in shown:
-        say(f"  {_line(first)}" + (f" (and {len(others):,} more like it)" if others else ""))
-    if len(shown) < len(entries):
-        say("  `index --without-text` lists all.")
+def _named(places: Sequence[str]) -> str:
+    """A shell's wildcard can give thousands."""
+    return places[0] + (f" and {counted(len(places) - 1, 'more place')}" if places[1:] else "")
 
 
 def _all_without_text(collection_dir: Path) -> list[WithoutText]:
-    from contextlib import closing
-
     from heritrix_py.archive.captures import CaptureIndex
     from heritrix_py.archive.collection import Collection
-    from indexer.store.catalog import Catalog, catalog_errors
-    from indexer.store.editions import read_editions, text_folder
+    from indexer.commands.caveats import current_catalog
     from indexer.store.hidden import hidden_captures
 
     collection = Collection.open(collection_dir)
-    editions = text_folder(collection.index_dir)
-    folder = editions / str(read_editions(editions).current)
-    with (
-        closing(CaptureIndex(collection)) as captures,
-        catalog_errors(folder),
-        closing(Catalog(folder)) as catalog,
-        catalog.reading() as manifest,
-    ):
+    with closing(CaptureIndex(collection)) as captures, current_catalog(collection) as (catalog, manifest):
         return [WithoutText(*row) for row in catalog.without_text(hidden_captures(captures, manifest))]
 
 
-def _line(entry: WithoutText) -> str:
-    return " ".join(printable(f"{entry.timestamp} {entry.url}: {entry.reason}").split())
-
-
-def _summary(report: IndexReport) -> str:
+def _summary(report: IndexReport, collection_dir: Path) -> str:
     if not report.versions:
-        return "The collection has no text to search. Run `heritrix-py crawl URL` to capture some pages."
+        crawl = command_line("crawl", collection_dir, "URL")
+        return f"The collection has no text to search. Run `{crawl}` to capture some pages."
     changes = []
     if report.new_captures:
         changes.append(
-            f"Indexed {counted(report.new_captures, 'capture')}"
+            f"Indexed the text of {counted(report.new_captures, 'capture')}"
             f" ({counted(report.new_versions, 'new version')}) in {report.seconds:.1f} s."
         )
     if report.removed_captures:
         changes.append(f"Removed {counted(report.removed_captures, 'capture')} that went away.")
     holdings = f"The index holds {counted(report.versions, 'version')} of {counted(report.urls, 'URL')}."
-    return " ".join([*(changes or ["Nothing new."]), holdings])
+    return "\n".join([*(changes or ["Nothing new."]), holdings])

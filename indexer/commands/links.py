@@ -36,8 +36,8 @@ _DEFAULT_INLINKS = 50
     help=f"How many to list.  [default: {_DEFAULT_TOP} with --top; {_DEFAULT_INLINKS} inlinks, all as JSON]",
 )
 @click.option("--export", "form", type=click.Choice(["csv", "gexf"]), help="Write the whole graph.")
-@click.option("-o", "--output", metavar="FILE", help='Where --export writes; "-" is standard output.')
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@click.option("-o", "--output", metavar="PATH", help='Where --export writes; "-" is stdout.')
+@click.option("--force", is_flag=True, help="Replace the file at PATH, unless it is the collection's.")
 @collection_option
 @json_option
 def links(
@@ -64,12 +64,15 @@ def links(
     if by and not top:
         raise click.UsageError("--by goes with --top.")
     if bool(form) != bool(output):
-        raise click.UsageError("--export and -o FILE go together.")
+        raise click.UsageError("--export and -o PATH go together.")
     if form and limit is not None:
         raise click.UsageError("--export writes the whole graph. Leave out --limit.")
     if output == "-" and as_json:
-        raise click.UsageError('--json and "-o -" both need standard output. Give -o a file.')
+        raise click.UsageError('--json and "-o -" would both write to stdout. Give -o a path.')
+    from indexer.commands.caveats import warn_if_behind
+
     graph = _open_graph(collection_dir)
+    warn_if_behind(collection_dir)
     if url is not None:
         _show_inlinks(graph, url, limit, as_json)
     elif top:
@@ -79,7 +82,7 @@ def links(
         if as_json:
             print_json({"format": form, "path": output, "links": count})
         else:
-            say(f"Wrote {counted(count, 'link')} to {'standard output' if output == '-' else output}.")
+            say(f"Exported {counted(count, 'link')} to {'stdout' if output == '-' else output}.")
 
 
 def _open_graph(collection_dir: Path) -> Graph:

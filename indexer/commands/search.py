@@ -1,13 +1,15 @@
 """The `search` command."""
 
 import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import print_json
+from heritrix_py.commands.output import print_json, say
 
 if TYPE_CHECKING:
     from indexer.results import Sort
@@ -71,6 +73,7 @@ def search(
       heritrix-py search ferry site:example.org after:2020 --sort oldest --facets
       heritrix-py search '"spring tide" (harbour OR quay) -ferry' --json
     """
+    from indexer.commands.caveats import warn_if_behind
     from indexer.commands.charts import facet_charts
     from indexer.commands.hit_list import hit_list
     from indexer.searching.searcher import Searcher
@@ -78,6 +81,7 @@ def search(
     query = " ".join(word.strip() for word in words)
     with Searcher(collection_dir) as searcher:
         results = searcher.search(query, any_word, limit, offset, sort=sort)
+    warn_if_behind(collection_dir)
     if as_json:
         print_json(results.as_json())
         return
@@ -85,3 +89,5 @@ def search(
     click.echo(hit_list(results, query, any_word, offset, width))
     if facets and results.total:
         click.echo("\n" + facet_charts(results))
+    if results.hits and sys.stdout.isatty():
+        say(f"To open them in a browser: {command_line('serve', collection_dir)}")

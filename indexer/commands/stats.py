@@ -30,9 +30,11 @@ def stats(collection_dir: Path, as_json: bool) -> None:
     """
     from heritrix_py.archive.collection import Collection
     from heritrix_py.command_lines import command_line
+    from indexer.commands.caveats import warn_about_absent_files
     from indexer.store.statistics import describe
 
     found = describe(Collection.open(collection_dir))
+    warn_about_absent_files(collection_dir)
     if as_json:
         print_json(asdict(found))
         return
@@ -46,7 +48,7 @@ def stats(collection_dir: Path, as_json: bool) -> None:
 def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:
     yield "Captures", [f"{found.captures:,} in {counted(found.files - found.unread_files, 'file')}"]
     if found.first and found.last:
-        yield "Time span", [f"{_day(found.first)} to {_day(found.last)}"]
+        yield "Time span", [" to ".join(dict.fromkeys(map(_day, (found.first, found.last))))]
     yield "Sites", _ranked({site.site: site.captures for site in found.sites}, "capture")
     if text := found.text_index:
         yield (

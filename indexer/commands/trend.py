@@ -34,11 +34,13 @@ def trend(
       heritrix-py trend ferry bridge --by year
       heritrix-py trend '"spring tide" site:example.org'
     """
+    from indexer.commands.caveats import warn_if_behind
     from indexer.commands.charts import trend_charts
     from indexer.searching.searcher import Searcher
 
     with Searcher(collection_dir) as searcher:
         trends = searcher.trend(*(query.strip() for query in queries), any_word=any_word, by=by)
+    warn_if_behind(collection_dir)
     if as_json:
         print_json({"trends": [one.as_json() for one in trends]})
     else:

@@ -13,6 +13,8 @@ from typing import IO, TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from indexer.exporting.selection import Selection
 
+Holds = Literal["records", "text"]
+
 
 @dataclass(frozen=True, slots=True)
 class Output:
@@ -33,27 +35,26 @@ class Format:
     name: str
     module: str
     suffix: str
-    media_type: str
-    holds: Literal["records", "text"]
+    holds: Holds
     """With "records" the selection has every kind of capture; with "text", only documents."""
     shape: Literal["stream", "file", "folder"]
     """A stream can go to a pipe. A folder's writer gets the path of an empty folder for its output."""
-    holds_note: bool
+    holds_note: bool = False
     """Whether the writer puts the note into the output. If not, it goes into a file beside it."""
 
     def write(self, selection: "Selection", output: Output | Path) -> None:
-        import_module(self.module).write(selection, output)
+        import_module(f"indexer.exporting.{self.module}").write(selection, output)
 
 
 FORMATS = {
-    name: Format(name, f"indexer.exporting.{module}", suffix, media_type, holds, shape, holds_note)  # type: ignore[arg-type]
-    for name, module, suffix, media_type, holds, shape, holds_note in [
-        ("warc", "warc", ".warc.gz", "application/warc", "records", "stream", False),
-        ("wacz", "wacz", ".wacz", "application/wacz", "records", "file", False),
-        ("cdxj", "cdxj", ".cdxj", "text/x-cdxj", "records", "stream", False),
-        ("jsonl", "jsonl", ".jsonl", "application/x-ndjson", "text", "stream", False),
-        ("xml", "xml_corpus", ".xml", "application/xml", "text", "stream", True),
-        ("csv", "csv_table", ".csv", "text/csv; charset=utf-8", "text", "stream", False),
-        ("whoosh", "whoosh_index", "", "", "text", "folder", True),
+    form.name: form
+    for form in [
+        Format("warc", "warc", ".warc.gz", "records", "stream"),
+        Format("wacz", "wacz", ".wacz", "records", "file"),
+        Format("cdxj", "cdxj", ".cdxj", "records", "stream"),
+        Format("jsonl", "jsonl", ".jsonl", "text", "stream"),
+        Format("xml", "xml_corpus", ".xml", "text", "stream", holds_note=True),
+        Format("csv", "csv_table", ".csv", "text", "stream"),
+        Format("whoosh", "whoosh_index", "", "text", "folder", holds_note=True),
     ]
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
-from typing import Literal, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
@@ -10,6 +10,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.command_lines import command_line
 from indexer.errors import IndexDamaged, NotIndexed
 from indexer.exporting.chosen import Chosen, Group
+from indexer.exporting.formats import Holds
 from indexer.exporting.note import Note, Request
 from indexer.exporting.requisites import take_requisites
 from indexer.searching.matching import Matching
@@ -38,7 +39,7 @@ class Selection:
     use it. Every capture is looked up in `index`: what that withholds is not exported, and not named.
     """
 
-    def __init__(self, collection: Collection, request: Request, holds: Literal["records", "text"]) -> None:
+    def __init__(self, collection: Collection, request: Request, holds: Holds) -> None:
         self.collection = collection
         self.request = request
         self.progress: Callable[[int, int], None] | None = None
@@ -125,7 +126,7 @@ class Selection:
     def _group_of(self, capture: Capture, version: str) -> str:
         return {"url": capture.url, "version": version, "capture": str(capture.id)}[self.request.by]
 
-    def _finish_choosing(self, holds: str) -> None:
+    def _finish_choosing(self, holds: Holds) -> None:
         groups, offered = self._chosen.counts()
         if offered > groups:
             unit = "URL" if self.request.by == "url" else "version"

@@ -46,9 +46,9 @@ def run_server(
     public_url: str | None = None,
     wildcard_domain: str | None = None,
     paths_only: bool = False,
-    on_ready: Callable[[str], None] | None = None,
 ) -> None:
-    """Serve a collection until interrupted. `on_ready` is given the address once it is listening."""
+    """Serve a collection until interrupted."""
+    from indexer.commands.caveats import warn_about_absent_files, warn_if_behind
     from replay.app import build_app
     from replay.server import listening
     from replay.server.deployment import Deployment
@@ -62,11 +62,13 @@ def run_server(
             warn("Anyone who can reach this machine can read the whole collection: there is no password.")
         if public_url or wildcard_domain or not listening.is_loopback(listener):
             warn_about_logins(collection_dir)
+        warn_about_absent_files(Path(collection_dir))
+        warn_if_behind(Path(collection_dir))
         click.echo(f"Serving {printable(str(collection_dir))} at {address}")
-        if not public_url and (isolated := listening.isolated_address_of(listener, deployment.domain)):
+        if public_url:
+            click.echo(f"Through your proxy, readers open {printable(public_url)}")
+        elif isolated := listening.isolated_address_of(listener, deployment.domain):
             click.echo(f"In a browser, pages replay best at {isolated}")
-        if on_ready:
-            on_ready(address)
         say("Press Ctrl-C to stop.")
         listening.serve_forever(app, listener)
 
@@ -96,7 +98,8 @@ def serve(collection_dir: Path, host: str, port: int, **where: Any) -> None:
     """Search and browse a collection in your web browser.
 
     \b
-    Example:
-      heritrix-py serve -c my-collection --port 8090
+    Examples:
+      heritrix-py serve -c harbour --port 8090
+      heritrix-py serve --public-url https://example.org/archive/
     """
     run_server(collection_dir, host, port, **where)

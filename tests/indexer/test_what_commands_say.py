@@ -1,0 +1,70 @@
+"""The reading commands tell of what would otherwise go unnoticed, and briefly."""
+
+import json
+
+from indexer import build_index
+from tests.replay.serving import Server
+from tests.support.archives import Page, add_pages, build_collection, write_warc
+
+SITE = "http://town.test"
+FERRY = Page(f"{SITE}/", "<title>Town</title><p>The ferry <a href=/quay>leaves</a>")
+
+
+def warnings_of_serve(collection):
+    with Server(collection) as server:
+        assert server.get("/health").status == 200
+        return "".join(iter(server.process.stderr.readline, "Press Ctrl-C to stop.\n"))
+
+
+def test_captures_made_since_indexing_are_never_left_out_in_silence(cli, tmp_path):
+    collection = build_collection(tmp_path, [FERRY])
+    assert "not searchable yet" in warnings_of_serve(collection)
+    build_index(tmp_path)
+    add_pages(collection, [Page(f"{SITE}/quay", "<p>Another ferry")])
+    commands = [("search", "ferry"), ("trend", "ferry"), ("links", "--top", "pages")]
+    for command in commands:
+        done = cli(*command, "-c", tmp_path, "--json")
+        assert json.loads(done.stdout)
+        assert "latest captures are not searchable yet. Run `heritrix-py index -c" in done.stderr
+    build_index(tmp_path)
+    assert cli(*commands[0], "-c", tmp_path).stderr == ""
+
+
+def test_a_moved_folder_is_named_until_its_new_place_is_given(cli, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.mkdir()
+    warc = write_warc(old, [FERRY])
+    collection = build_collection(tmp_path / "collection")
+    said = cli("index", old, "-c", collection.root).stderr
+    assert f"now reads from {old}." in said
+    assert "heritrix-py serve -c" in said
+    old.rename(new)
+    for said in (cli("stats", "-c", collection.root).stderr, warnings_of_serve(collection)):
+        assert f"1 missing file cannot be opened: {warc}." in said
+    assert f"now reads from {new}." in cli("index", new, "-c", collection.root).stderr
+    assert warnings_of_serve(collection) == ""
+
+
+def test_an_export_sums_up_its_omissions_unless_the_note_has_no_other_place(cli, tmp_path):
+    empty = [Page(f"{SITE}/{number}?{'x' * 300}", "<p>") for number in range(12)]
+    collection = build_collection(tmp_path / "collection", [FERRY, *empty]).root
+    to_file = cli("export", "jsonl", "-o", tmp_path / "out.jsonl", "-c", collection).stderr
+    assert "…: it has no visible text (and 11 more like it)" in to_file
+    assert "x" * 100 not in to_file
+    to_pipe = cli("export", "jsonl", "-o", "-", "-c", collection).stderr
+    assert all(page.url in to_pipe for page in empty)
+
+
+def test_a_gzipped_warc_under_a_plain_name_is_remarked_on(cli, tmp_path):
+    collection = build_collection(tmp_path / "collection", [FERRY]).root
+    done = cli("export", "warc", "-o", tmp_path / "out.warc", "-c", collection)
+    assert (done.returncode, "is gzipped" in done.stderr) == (0, True)
+
+
+def test_a_hit_without_a_title_goes_by_its_name_and_a_trend_without_hits_says_so(cli, tmp_path):
+    build_collection(
+        tmp_path, [Page(f"{SITE}/tide%20table.txt?v=1", "High water", content_type="text/plain")]
+    )
+    build_index(tmp_path)
+    assert cli("search", "water", "-c", tmp_path).stdout.startswith("1. tide table.txt\n")
+    assert "No pages match." in cli("trend", "fire", "-c", tmp_path).stdout
