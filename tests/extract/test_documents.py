@@ -8,7 +8,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from heritrix_py.extract.document import Anchor, NoText
 from heritrix_py.extract.documents import extract_document, has_text
-from heritrix_py.extract.documents.markup import MAX_DEPTH, simplify
+from heritrix_py.extract.documents.elements import MAX_DEPTH
+from heritrix_py.extract.documents.flow import tidy
+from heritrix_py.extract.documents.markup import read_flow
 
 URL = "http://site.test/a/page.html"
 UNSEEN = {"script", "style", "template", "title", "iframe", "noframes", "noembed", "-comment"}
@@ -163,6 +165,31 @@ def test_text_reads_as_it_is_shown(markup, text):
     assert extract(markup).text == text
 
 
+def test_character_references_are_read_as_a_browser_reads_them():
+    pieces = ["&", "&", "#", "x", ";", "=", "0", "65", "150", "d800", "fffe", "amp", "not", "in", "é", " "]
+    for seed in range(1000):
+        written = "".join(random.Random(seed).choices(pieces, k=12))
+        markup = f"<title>{written}</title>a{written}<img alt='{written}'><textarea>{written}</textarea>"
+        tree, page = LexborHTMLParser(markup), extract(markup)
+        assert page.title == tidy(tree.css_first("title").text()), written
+        assert page.text.split() == tidy(plain_text(tree.root)).split(), written
+
+
+@pytest.mark.parametrize(
+    ("markup", "text", "headings", "link"),
+    [
+        ("<p><a href=x>one<div>two</div>three</p>four", "one\ntwo\nthree\nfour", [], "one"),
+        ("<p><a href=x>one<hr>two", "one\ntwo", [], "one"),
+        ("<h1>one<h2>two</h2>three</h1><a href=x>four", "one\ntwo\nthreefour", ["one", "two"], "four"),
+        ("<a href=x href=y>o\0ne<template><h1><a href=z>no</template>two", "onetwo", [], "onetwo"),
+    ],
+)
+def test_elements_that_are_left_open_end_where_a_browser_ends_them(markup, text, headings, link):
+    page = extract(markup)
+    assert (page.text, spanned(page, page.headings)) == (text, headings)
+    assert page.anchors == (Anchor("http://site.test/a/x", link),)
+
+
 def test_title_language_and_links():
     page = extract(
         "<html lang=pt_BR><title> A &amp;\n B </title><base href=/b/><a href='c#x'>one <b>two</b></a>"
@@ -270,10 +297,9 @@ def test_no_repeated_markup_nests_without_bound():
     pieces = [f"<{name} href>" for name in names] + [f"</{name}>" for name in names]
     for seed in range(150):
         markup = "".join(random.Random(seed).choices(pieces, k=6)) * 1000
-        level, depth = [LexborHTMLParser(simplify(markup.encode())).root], 0
-        while level:
-            level, depth = [child for node in level for child in node.iter()], depth + 1
-        assert depth <= MAX_DEPTH + 12, markup[:100]
+        flow = read_flow(f"{markup}x".encode(), lambda tag, attributes: 1)
+        assert len(flow.regions) <= MAX_DEPTH + 8, markup[:100]
+    assert len(read_flow(b"<div>" * 1000 + b"x", lambda tag, attributes: 1).regions) == MAX_DEPTH
 
 
 def test_what_has_no_text_says_why():

@@ -1,168 +1,120 @@
-# cython: language_level=3, boundscheck=False, wraparound=False
-"""Lay out the text of a tree parsed from `markup.simplify`, noting where its elements fall."""
+# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+"""Lay out text with one space or line break between words, and none at either end."""
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport Py_UNICODE_ISSPACE, PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
+from libc.string cimport memchr
 
-cdef enum Gap:
-    NONE, SPACE, LINE
+import html
 
-cdef enum Kind:
-    BLOCK, TEXT, LINK, HEADING, PREFORMATTED, CELL, IMAGE, METADATA, UNSEEN
+from heritrix_py.extract.scanner.entities import unescape
 
-cdef dict KINDS = {
-    "-text": TEXT, "span": LINK, "pre": PREFORMATTED, "listing": PREFORMATTED, "marquee": CELL,
-    "h1": HEADING, "h2": HEADING, "h3": HEADING, "h4": HEADING, "h5": HEADING, "h6": HEADING,
-    "img": IMAGE, "area": IMAGE, "title": METADATA, "base": METADATA, "meta": METADATA,
-    "-comment": UNSEEN, "template": UNSEEN,
-}
+
+cdef struct Pen:
+    Py_UCS4* characters
+    Py_ssize_t length
+    Gap gap
+    bint keep_lines
+
+
+cdef inline void put(Pen* pen, Py_UCS4 c) noexcept:
+    if c <= 32 or (c >= 127 and (c <= 160 or Py_UNICODE_ISSPACE(c))):
+        pen.gap = LINE if pen.gap == LINE or (pen.keep_lines and c in "\n\r\f") else SPACE
+    elif c != 0xAD and c != 0xFEFF:  # A soft hyphen or byte order mark shows nothing.
+        if pen.gap != NONE and pen.length:
+            pen.characters[pen.length] = 10 if pen.gap == LINE else 32
+            pen.length += 1
+        pen.gap = NONE
+        pen.characters[pen.length] = c
+        pen.length += 1
+
+
+cdef inline const char* reference_end(const char* at, const char* end) noexcept:
+    """The end of all that may belong to the character reference at an "&"."""
+    at += 2 if end - at > 1 and at[1] == c'#' else 1
+    while at < end and (c'a' <= (at[0] | 32) <= c'z' or c'0' <= at[0] <= c'9'):
+        at += 1
+    return at + (at < end and at[0] == c';')
 
 
 @cython.final
-cdef class Writer:
-    """Builds text with one space or line break between words, and none at either end."""
+cdef class Flow:
+    """A text in the making, with the places of its elements."""
 
-    cdef Py_UCS4* characters
-    cdef Py_ssize_t length, capacity
-    cdef Gap gap  # Owed before the next word.
+    def __cinit__(self):
+        self.headings, self.links, self.regions, self.metadata, self.meanings = [], [], [], [], {}
 
     def __dealloc__(self):
         PyMem_Free(self.characters)
 
-    cdef inline void separate(self, Gap gap) noexcept:
+    cdef void separate(self, Gap gap) noexcept:
         if gap > self.gap:
             self.gap = gap
 
-    cdef int reserve(self, Py_ssize_t more) except -1:
-        cdef Py_ssize_t capacity = 2 * (self.length + more)
-        cdef void* grown
-        if self.length + more > self.capacity:
-            grown = PyMem_Realloc(self.characters, capacity * sizeof(Py_UCS4))
-            if grown == NULL:
-                raise MemoryError
-            self.characters, self.capacity = <Py_UCS4*>grown, capacity
-        return 0
-
-    cdef int write(self, str text, bint keep_lines) except -1:
+    cdef int write(self, str text) except -1:
         cdef Py_UCS4 c
-        cdef Py_ssize_t length = self.length
-        cdef Gap gap = self.gap
-        self.reserve(len(text) + 1)  # Only a gap owed from before takes more room than the text.
+        self._reserve(len(text))
+        cdef Pen pen = Pen(self.characters, self.length, self.gap, self.in_preformatted > 0)
         for c in text:
-            if c <= 32 or (c >= 127 and (c <= 160 or Py_UNICODE_ISSPACE(c))):
-                gap = LINE if gap == LINE or (keep_lines and c in "\n\r\f") else SPACE
-            elif c != 0xAD and c != 0xFEFF:  # A soft hyphen or byte order mark shows nothing.
-                if gap != NONE and length:
-                    self.characters[length] = 10 if gap == LINE else 32
-                    length += 1
-                gap = NONE
-                self.characters[length] = c
-                length += 1
-        self.length, self.gap = length, gap
-        return 0
+            put(&pen, c)
+        return lift(self, &pen)
+
+    cdef int write_literal(self, const char* at, const char* end) except -1:
+        """Write a page's UTF-8. As in a browser, a NUL leaves no trace."""
+        cdef unsigned int c
+        cdef int more
+        self._reserve(end - at)
+        cdef Pen pen = Pen(self.characters, self.length, self.gap, self.in_preformatted > 0)
+        while at < end:
+            c = <unsigned char>at[0]
+            at += 1
+            if c >= 0x80:
+                more = 1 + (c >= 0xE0) + (c >= 0xF0)
+                c &= 0x3F >> more
+                while more and at < end:
+                    c = c << 6 | at[0] & 0x3F
+                    at += 1
+                    more -= 1
+            if c:
+                put(&pen, <Py_UCS4>c)
+        return lift(self, &pen)
+
+    cdef int write_escaped(self, const char* at, const char* end) except -1:
+        """Write UTF-8 that may hold character references."""
+        cdef const char* found
+        while True:
+            found = <const char*>memchr(at, c'&', end - at)
+            self.write_literal(at, end if found == NULL else found)
+            if found == NULL:
+                return 0
+            at = reference_end(found, end)
+            written = found[: at - found]
+            meaning = self.meanings.get(written)
+            if meaning is None:
+                # The standard library drops some characters that are given by number, and browsers don't.
+                decode = unescape if written.startswith(b"&#") else html.unescape
+                meaning = self.meanings[written] = decode(written.decode("ascii"))
+            self.write(meaning)
 
     cdef Py_ssize_t word_start(self, Py_ssize_t position) noexcept:
         """Step over the gap that was written at this position, if any."""
         return position + (position < self.length and self.characters[position] <= 32)
 
-    cdef str result(self):
-        return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, self.characters, self.length)
+    cdef str finish(self):
+        self.text = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, self.characters, self.length)
+        return self.text
 
-
-@cython.final
-cdef class Flow:
-    """A page's text. Positions are character offsets in it, and each list is in the order of end tags."""
-
-    cdef readonly str text
-    cdef readonly Py_ssize_t unlinked  # Characters outside links.
-    cdef readonly list headings  # (start, end)
-    cdef readonly list links  # (href, start, end)
-    cdef readonly list regions  # (role, start, end, characters outside links)
-    cdef readonly list metadata  # <title>, <base> and <meta> nodes
-
-    cdef Writer writer
-    cdef object role_of
-    cdef dict roles
-    cdef dict tags  # Name and kind by the parser's number, which is quicker to ask a node for.
-    cdef int in_link, in_preformatted
-
-    cdef int write(self, str text) except -1:
-        cdef Py_ssize_t before = self.writer.length
-        self.writer.write(text, self.in_preformatted > 0)
-        if not self.in_link:
-            self.unlinked += self.writer.length - before
+    cdef int _reserve(self, Py_ssize_t more) except -1:
+        # Only a gap owed from before takes more room than the text.
+        cdef Py_ssize_t needed = self.length + more + 1
+        cdef void* grown
+        if needed > self.capacity:
+            grown = PyMem_Realloc(self.characters, 2 * needed * sizeof(Py_UCS4))
+            if grown == NULL:
+                raise MemoryError
+            self.characters, self.capacity = <Py_UCS4*>grown, 2 * needed
         return 0
-
-    cdef int read_children(self, parent) except -1:
-        """The recursion is as deep as the tree, which `simplify` has bounded."""
-        cdef Kind kind
-        node = parent.first_child
-        while node is not None:
-            number = node.tag_id
-            known = self.tags.get(number)
-            if known is None:
-                known = self.tags[number] = node.tag, KINDS.get(node.tag, 0)
-            tag, kind = <tuple>known
-            if kind == TEXT:
-                self.write(node.text_content or "")
-            elif kind == LINK:
-                self.read_link(node)
-            elif kind == IMAGE:
-                self.read_image(node)
-            elif kind == METADATA:
-                self.metadata.append(node)
-            elif kind != UNSEEN:
-                self.read_block(node, tag, kind)
-            node = node.next
-        return 0
-
-    cdef int read_link(self, node) except -1:
-        cdef Py_ssize_t start = self.writer.length
-        self.in_link += 1
-        self.read_children(node)
-        self.in_link -= 1
-        self.links.append((node.attributes.get("href") or "", self.writer.word_start(start), self.writer.length))
-        return 0
-
-    cdef int read_image(self, node) except -1:
-        cdef Py_ssize_t start = self.writer.length
-        cdef dict attributes = node.attributes
-        if attributes.get("alt"):
-            self.writer.separate(SPACE)
-            self.write(attributes["alt"])
-            self.writer.separate(SPACE)
-        if attributes.get("href"):
-            self.links.append((attributes["href"], self.writer.word_start(start), self.writer.length))
-        return 0
-
-    cdef int read_block(self, node, str tag, Kind kind) except -1:
-        cdef Py_ssize_t start = self.writer.length, unlinked = self.unlinked
-        cdef Gap gap = SPACE if kind == CELL else LINE
-        self.writer.separate(gap)
-        self.in_preformatted += kind == PREFORMATTED
-        self.read_children(node)
-        self.in_preformatted -= kind == PREFORMATTED
-        self.writer.separate(gap)
-        if self.writer.length == start:
-            return 0
-        start = self.writer.word_start(start)
-        if kind == HEADING:
-            self.headings.append((start, self.writer.length))
-        role = self.role(tag, node.attributes)
-        if role:
-            self.regions.append((role, start, self.writer.length, self.unlinked - unlinked))
-        return 0
-
-    cdef role(self, str tag, dict attributes):
-        """Most blocks have a class at most, and a page repeats those."""
-        if len(attributes) > ("class" in attributes):
-            return self.role_of(tag, attributes)
-        key = tag, attributes.get("class")
-        role = self.roles.get(key)
-        if role is None:
-            role = self.roles[key] = self.role_of(tag, attributes)
-        return role
 
     def anchors(self, list targets not None, str own_url, Py_ssize_t longest, anchor_type):
         cdef dict found = {}
@@ -174,18 +126,17 @@ cdef class Flow:
         return tuple([new(anchor_type, pair) for pair in found])
 
 
-def read_flow(root, role_of):
-    """Read a tree. A block becomes a region when `role_of(tag, attributes)` is not zero."""
-    cdef Flow flow = Flow()
-    flow.writer, flow.role_of, flow.roles, flow.tags = Writer(), role_of, {}, {}
-    flow.headings, flow.links, flow.regions, flow.metadata = [], [], [], []
-    flow.read_children(root)
-    flow.text = flow.writer.result()
-    return flow
+cdef inline int lift(Flow flow, const Pen* pen) noexcept:
+    """Keep what a pen wrote. A loop is quicker on a local copy of the state."""
+    if not flow.in_link:
+        flow.unlinked += pen.length - flow.length
+    flow.length, flow.gap = pen.length, pen.gap
+    return 0
 
 
 def tidy(str text not None, bint keep_lines=False):
     """Text with each run of white space and control characters made one space, or one line break."""
-    cdef Writer writer = Writer()
-    writer.write(text, keep_lines)
-    return writer.result()
+    cdef Flow flow = Flow()
+    flow.in_preformatted = keep_lines
+    flow.write(text)
+    return flow.finish()

@@ -5,9 +5,9 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
+from heritrix_py.extract.documents.elements import MAX_DEPTH
 from heritrix_py.extract.documents.flow import tidy
 from heritrix_py.extract.documents.html import MAX_TITLE, extract_html
-from heritrix_py.extract.documents.markup import MAX_DEPTH
 from heritrix_py.web.charsets import decode_text, sniff_charset
 
 # Trafilatura's time grows faster than the page does, so pages past these sizes are not given to it.

@@ -1,3 +1,6 @@
-MAX_DEPTH: int
+from collections.abc import Callable
 
-def simplify(markup: bytes, xhtml: bool = False) -> bytes: ...
+from heritrix_py.extract.documents.flow import Flow
+
+def read_flow(markup: bytes, role_of: Callable[[str, dict[str, str]], int], xhtml: bool = False) -> Flow:
+    """Lay out a page in valid UTF-8. A block becomes a region when `role_of(tag, attributes)` is not zero."""

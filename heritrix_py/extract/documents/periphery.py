@@ -62,13 +62,14 @@ _NAMES = {
 _NAME = re.compile(
     rf"{_PLACE}?(?:{'|'.join(f'(?P<{role.name}>{names})' for role, names in _NAMES.items())}){_BOX}{{0,2}}"
 )
+_NAMED_BY_ID = {"div", "ul", "p", "table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
 _LONGEST_NAMES = 300
 _BULK = 0.6
 """A region with more than this share of the text outside links is the page's content."""
 
 
-def role_of(tag: str, attributes: dict[str, str | None]) -> int:
-    """The role that a block element claims. The tag is as `markup.simplify` writes it."""
+def role_of(tag: str, attributes: dict[str, str]) -> int:
+    """The role that a block element claims."""
     by_tag = _TAGS.get(tag, 0)
     if not attributes:
         return by_tag
@@ -84,7 +85,7 @@ def role_of(tag: str, attributes: dict[str, str | None]) -> int:
     if classes and (by_class := _role_by_name(classes[:_LONGEST_NAMES])):
         return by_class
     # The id of a section or heading is made from its title, which may well be "Navigation".
-    if (name := attributes.get("id")) and tag in ("div", "ul", "object", "marquee", "p"):
+    if (name := attributes.get("id")) and tag in _NAMED_BY_ID:
         return _role_by_name(name[:_LONGEST_NAMES])
     return 0
 
