@@ -26,3 +26,6 @@ cdef class Finder:
     cdef int skim(
         self, int target, int until, const Weighting* weighting, double stretch, double least
     ) except -1
+
+
+cdef double block_impact(Cursor cursor, int target, int reach, int* until) except -1

@@ -16,8 +16,9 @@ from indexer.segments.dictionary cimport DictionaryReader
 import math
 
 from heritrix_py.errors import BadInput
-from indexer.matching.finders import NearFinder, PhraseFinder
-from indexer.matching.nodes import AllOf, AnyOf, Masked, WithBonus, Without
+from indexer.matching.arrangements import NearFinder, PhraseFinder
+from indexer.matching.groups import AllOf, AnyOf
+from indexer.matching.nodes import Masked, WithBonus, Without
 from indexer.query.tree import Among, And, Field, Forms, Near, Not, Or, Phrase, Prefer, Term
 
 cdef enum:
