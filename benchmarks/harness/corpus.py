@@ -18,7 +18,7 @@ from heritrix_py.extract.documents import extract_document
 from heritrix_py.text.tokens import terms_of
 from heritrix_py.warc.digests import digest_of
 from heritrix_py.warc.writer import PackedRecord, WarcWriter, new_record_id, pack_record
-from indexer.query.leaves import url_words
+from indexer.query.addresses import url_words
 
 CACHE = ROOT / "build/bench-corpus"
 PACKAGES = (

@@ -25,11 +25,14 @@ from indexer.building.rounds import Round
 from indexer.building.selection import Sighting, completed_by, may_be_document
 from indexer.building.tasks import Merge
 from indexer.building.tiers import due_merges
+from indexer.links.gathering import run_here
 from indexer.links.inverting import invert_links
+from indexer.links.sheets import ReadLinks, Sheet
 from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.catalog_writer import CatalogWriter
 
 _SMALL_JOB_BYTES = 1 << 20
+_FEW_LINK_TASKS = 2
 _NO_ORIGINAL = "it is a revisit whose original is not in the collection"
 
 
@@ -59,6 +62,7 @@ class Build:
         )
         self._marker = catalog.folder.parent / "reading-in-process"
         self._done = self._total = 0
+        self._pool_is_warm = False
 
     def run(self) -> None:
         self._follow_removals()
@@ -140,6 +144,7 @@ class Build:
             is_html(kind) or kind.startswith("text/") for kind in current.media_types() if has_text(kind)
         )
         if current.size > _SMALL_JOB_BYTES or not plain or self._marker.exists():
+            self._pool_is_warm = True
             yield self._pool
         else:
             self._marker.touch()
@@ -174,11 +179,16 @@ class Build:
             sources,
             manifest.next_version,
             previous,
-            run=self._pool.run_all,
+            run=self._read_links,
             side_by_side=self._pool.count > 1,
         )
         self._catalog.manifest = replace(manifest, links=files, linked_at=manifest.state)
         self._catalog.commit()
+
+    def _read_links(self, tasks: list[ReadLinks]) -> Iterator[list[Sheet]]:
+        """A few tasks are done sooner than a worker starts."""
+        is_worth_it = self._pool_is_warm or len(tasks) > _FEW_LINK_TASKS
+        return self._pool.run_all(tasks) if is_worth_it else run_here(tasks)
 
     def _merge(self, merges: list[Merge]) -> None:
         segments = set(self._catalog.manifest.segments)

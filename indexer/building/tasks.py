@@ -16,7 +16,7 @@ from heritrix_py.extract.documents import extract_document, has_text
 from heritrix_py.text.languages import Clues, language_clues
 from heritrix_py.web.media import is_html
 from heritrix_py.workers import OUT_OF_MEMORY, BeginStep
-from indexer.query.leaves import url_words
+from indexer.query.addresses import url_words
 from indexer.segments.builder import SegmentBuilder
 from indexer.segments.merging import merge_segments
 from indexer.segments.reader import Segment

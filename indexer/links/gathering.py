@@ -17,7 +17,6 @@ RunTasks = Callable[[list[ReadLinks]], Iterable[list[Sheet]]]
 
 _VERSIONS_IN_A_GROUP = 1024
 _TASKS_AT_ONCE = 32
-_MOST_TASKS_HERE = 2
 
 
 def run_here(tasks: list[ReadLinks]) -> Iterator[list[Sheet]]:
@@ -86,5 +85,4 @@ class Gatherer:
             rows = self._spool.get(group.place)
             sources = [LinkSource(version, url, TextLocation(*text)) for version, url, *text in rows]
             tasks.append(ReadLinks(self._folder, sources, self._scratch.budget, self._scratch.most_strings))
-        # So few are done sooner than a worker starts.
-        return self._run(tasks) if len(tasks) > _MOST_TASKS_HERE else run_here(tasks)
+        return self._run(tasks)

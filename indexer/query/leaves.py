@@ -1,24 +1,17 @@
 """What one typed word or phrase asks for. Fields, slop and prefixes are ways to read a leaf."""
 
 import re
-from urllib.parse import unquote
 
 from heritrix_py.text.tokens import terms_of, tokenize
+from indexer.query.addresses import SCHEME, url_words
 from indexer.query.lexer import Kind, Token
 from indexer.query.tree import Field, Near, Or, Phrase, Prefix, Query, Term, Word
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
-_PASTED_URL = re.compile(rf"\W*{_SCHEME.pattern}(?:www\.)?(.*)", re.IGNORECASE | re.DOTALL)
+_PASTED_URL = re.compile(rf"\W*{SCHEME.pattern}(?:www\.)?(.*)", re.IGNORECASE | re.DOTALL)
 _HAN = "[\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
 # Most Chinese words have two characters. In Japanese, hiragana is mostly grammar and katakana is whole words.
 _LIKELY_WORD = re.compile(rf"(?=({_HAN}{{2}}))|([\u30a1-\u30fa\u30fc]{{2,}}|[A-Za-z0-9]{{2,}})")
 _SHORTEST_SENTENCE, _MOST_LIKELY_WORDS = 4, 32
-
-
-def url_words(url: str) -> str:
-    """A URL as the index holds it: readable, and without scheme or fragment."""
-    scheme = _SCHEME.match(url)
-    return unquote(url[scheme.end() if scheme else 0 :].partition("#")[0])
 
 
 def is_prefix(word: str) -> bool:

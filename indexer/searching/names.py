@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from heritrix_py.text.tokens import terms_of
-from indexer.query.leaves import url_words
+from indexer.query.addresses import url_words
 from indexer.query.tree import Among, And, Field, Forms, Phrase, Prefer, Query, Term
 from indexer.searching.snapshots import Snapshot
 
