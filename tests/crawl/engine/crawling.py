@@ -7,11 +7,14 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
+
+from tests.support.in_process import run_program
 
 QUICK = ("--delay", "0", "--set", "politeness.retry_delay=0.05")
 
@@ -85,8 +88,9 @@ class Crawler:
 
 
 @pytest.fixture
-def crawler(cli, tmp_path):
-    return Crawler(cli, tmp_path / "collection")
+def crawler(tmp_path, tmp_path_factory):
+    """A start-up costs more than a small crawl, so only `start` uses a process of its own."""
+    return Crawler(partial(run_program, cwd=tmp_path_factory.mktemp("cwd")), tmp_path / "collection")
 
 
 def links(*targets):
