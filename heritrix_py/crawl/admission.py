@@ -45,6 +45,8 @@ class Admission:
         # Most links are repeats. These spare them the scope and the database, and may forget at any time.
         self._accepted: dict[str, float] = {}
         self._rejected: set[str] = set()
+        self._remembers_all = not ledger.counts.total()
+        """While this holds, a URL that is not remembered is no variant of another, and is probably new."""
         self._shortened: deque[tuple[Candidate, Entry]] = deque()
 
     def offer(self, candidate: Candidate) -> None:
@@ -86,7 +88,9 @@ class Admission:
                 self._reject(page.child(url, hop, context), "guess-from-a-guess")
             elif url in self._rejected:
                 self._judge(page.child(url, hop, context))
-            elif (standing := self._ledger.urls.standing(url)) is None:
+            elif (self._remembers_all and best == _NEVER) or (
+                standing := self._ledger.urls.standing(url)
+            ) is None:
                 self._judge(page.child(url, hop, context), is_new=True)
             elif standing[0] in _LET_IN and (best := distance(standing[1])) <= offered:
                 # Whatever the scope would say of this path, it could change nothing.
@@ -109,6 +113,7 @@ class Admission:
         self._accept(candidate, decision.rule)
         if plain_url != candidate.url:
             self._ledger.urls.set_plain_url(candidate.url, plain_url)
+            self._remembers_all = False
 
     def _accept(self, candidate: Candidate, rule: str) -> None:
         ledger = self._ledger
@@ -140,6 +145,7 @@ class Admission:
     def _remember(self, url: str, best: float) -> None:
         if len(self._accepted) >= _REMEMBERED:
             self._accepted.clear()
+            self._remembers_all = False
         self._accepted[url] = best
 
     def _reject(self, candidate: Candidate, rule: str) -> None:

@@ -176,8 +176,8 @@ class Dispatcher:
                     self._short_of_pages.add(queue.host)
                     break
                 room -= 1
-            ledger.urls.move(candidate.url, State.LEASED)
             tasks.append(task if ruling.allowed else task._replace(ignores_robots=True))
+        ledger.urls.lease([task.candidate.url for task in tasks])
         return tasks
 
     def _close_hopeless(self, queue: Queue, candidate: Candidate) -> bool:

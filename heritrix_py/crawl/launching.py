@@ -1,7 +1,7 @@
 """From seeds and settings to an engine that is ready: the job's lock, and the run to start or resume."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -102,7 +102,7 @@ def launch(
         with (
             closing(Worker(assignment)) as worker,
             _remote_pool(run, assignment, worker, warn) as remote,
-            _attend(run),
+            _attend(run) as desk,
         ):
             settings = profile_to_toml(profile)
             has_new_settings = is_resumed and run.profile_path.read_text("utf-8") != settings
@@ -110,10 +110,8 @@ def launch(
             if patched:
                 prepare_patch(patched, run)
             run.save(seeds, settings, secret_settings(profile))
-            with closing(Desk(run.control_path)) as desk:
-                is_paused = desk.is_paused()
             engine = Engine(run, profile, scope, worker, topic, remote)
-            yield Launch(engine, run, is_resumed, has_new_settings, is_paused, warnings)
+            yield Launch(engine, run, is_resumed, has_new_settings, desk.is_paused(), warnings)
 
 
 def update_index(collection: Collection, outside: bool = False) -> list[str]:
@@ -160,7 +158,8 @@ def _run_to_patch(job: str, last: Run | None, is_resumed: bool) -> Run | None:
     return last
 
 
-def _attend(run: Run) -> AbstractContextManager[None]:
+@contextmanager
+def _attend(run: Run) -> Iterator[Desk]:
     """Make a run's databases before anyone can look at them, and show that it is being crawled."""
     run.folder.mkdir(parents=True, exist_ok=True)
     Frontier(run.frontier_path).close()
@@ -168,7 +167,8 @@ def _attend(run: Run) -> AbstractContextManager[None]:
         for order in desk.pending():
             if order.action is Action.STOP:
                 desk.answer(order.id, "The crawl had already stopped.")
-    return be_present(run)
+        with be_present(run):
+            yield desk
 
 
 @contextmanager

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
+
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.politeness import Pace
 from heritrix_py.web.media import is_html
@@ -88,9 +90,8 @@ class Stored(NamedTuple):
     date: str
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What came of one task."""
+class Outcome(Struct, frozen=True):
+    """What came of one task. A `Struct`, because a dataclass this wide is slow to make and to pickle."""
 
     task: Task
     status: int
@@ -122,6 +123,8 @@ class Outcome:
     relevance: float | None = None
     """To the crawl's topic, from 0 to 1. None without a topic, and for whatever has no text."""
     words: "PageWords | None" = None
+    ended: float | None = None
+    """When the host's part was over, on the worker's monotonic clock."""
 
     @property
     def is_page(self) -> bool:

@@ -14,8 +14,8 @@ _MOST_PUSHBACKS = 20
 """A host that answers badly may have only a broken corner, so it gets many more."""
 
 
-def pace_host(ledger: Ledger, queue: Queue, outcome: Outcome) -> None:
-    """Hold a host after one of its requests has ended."""
+def pace_host(ledger: Ledger, queue: Queue, outcome: Outcome, ended: float | None) -> None:
+    """Hold a host after one of its requests, counting from when that `ended` if it is known."""
     host = queue.host
     host.duration = outcome.duration
     host.delay = host.pace.delay_after(outcome.duration)
@@ -25,16 +25,16 @@ def pace_host(ledger: Ledger, queue: Queue, outcome: Outcome) -> None:
     elif outcome.stored:
         queue.failures = 0
     if queue.given_up is None or outcome.retry_after:
-        hold_host(ledger, queue, max(wait, outcome.retry_after))
+        hold_host(ledger, queue, max(wait, outcome.retry_after), ended)
 
 
-def hold_host(ledger: Ledger, queue: Queue, wait: float) -> None:
+def hold_host(ledger: Ledger, queue: Queue, wait: float, since: float | None = None) -> None:
     """Leave a host alone for a time, across a resume too. One that asks for too long is given up."""
     host = queue.host
     if wait > host.pace.floor:
         ledger.frontier.origins.hold(queue.id, time.time() + wait)
     if wait <= max(ledger.profile.for_host(host.name).politeness.max_wait, host.delay, host.pace.floor):
-        host.hold(time.monotonic() + wait)
+        host.hold((since or time.monotonic()) + wait)
         return
     reason = f"the server asks for a pause of {wait:.0f} s, more than politeness.max_wait"
     for each in host.queues:

@@ -8,6 +8,7 @@ from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outcome
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.lost_cookies import recover_cookies
 from heritrix_py.crawl.pacing import hold_host
 from heritrix_py.crawl.recovery import seal_warcs, unaccounted_outcomes
 from heritrix_py.crawl.settling import settle
@@ -23,8 +24,13 @@ def take_up(run: Run, ledger: Ledger, admission: Admission) -> None:
     admission.offer_leads()
 
     warcs = seal_warcs(run)
+    cookie_setters: list[Outcome] = []
     for outcome in unaccounted_outcomes(warcs, ledger.frontier.accounted()):
-        _recover(ledger, admission, outcome)
+        was_lacking = _recover(ledger, admission, outcome)
+        # Those after a lost one are taken again too, or its cookie would replace their newer one.
+        if outcome.sets_cookie and (was_lacking or cookie_setters):
+            cookie_setters.append(outcome)
+    recover_cookies(run, cookie_setters)
     ledger.frontier.account({path.name: path.stat().st_size for path in warcs})
 
     if ledger.focus:
@@ -48,24 +54,26 @@ def _admit_seed(ledger: Ledger, admission: Admission, seed: str) -> None:
             admission.offer(candidate)
 
 
-def _recover(ledger: Ledger, admission: Admission, outcome: Outcome) -> None:
+def _recover(ledger: Ledger, admission: Admission, outcome: Outcome) -> bool:
+    """Enter an outcome if the frontier lacks it, and say whether it may have."""
     candidate = outcome.task.candidate
     queue = ledger.hosts.queue_of(candidate.url)
     wait = max(outcome.retry_after, queue.host.pace.delay_after(outcome.duration))
     ledger.frontier.origins.hold(queue.id, outcome.started + outcome.duration + wait)
     # A robots.txt is committed as soon as it arrives, so one that is missing was still in flight.
     if outcome.task.robots_for:
-        return
+        return False
     if outcome.task.aside:
         settle(ledger, admission, queue, outcome, worker=0)
-        return
+        return True
     entry = ledger.urls.get(candidate.url)
     if entry is None:
         ledger.urls.add(candidate, queue.id, State.QUEUED, ledger.priority(candidate), "recovered")
         ledger.count(None, State.QUEUED)
     elif entry.attempts >= outcome.task.attempt:
-        return
+        return False
     elif entry.state > State.WAITING:
         ledger.urls.reroute(candidate, queue.id, State.QUEUED, ledger.priority(candidate), "recovered")
         ledger.count(entry.state, State.QUEUED)
     settle(ledger, admission, queue, outcome, worker=0)
+    return True

@@ -7,8 +7,12 @@ from typing import NamedTuple
 from heritrix_py.web.urls import resolve
 
 # Strings are matched where they stand, not by tokenising: no comment or regular expression can then derail
-# the search. A string with a space, a quote or a template's `${` in it is never a whole URL.
-_STRING = re.compile(rb"""(["'`])((?:[^\s"'`<>\\{}|^\x00-\x1f]|\\/|\\u002[fF6]|\\x2[fF]){2,2000}+)(?=\1)""")
+# the search. A string with a space, a quote or a template's `${` in it is never a whole URL, nor is one
+# without a dot or a slash.
+_STRING = re.compile(
+    rb"""(["'`])(?=[^"'`./]*+[./])"""
+    rb"""((?:[^\s"'`<>\\{}|^\x00-\x1f]|\\/|\\u002[fF6]|\\x2[fF]){2,2000}+)(?=\1)"""
+)
 _ESCAPES = (
     ("\\/", "/"),
     ("\\u002f", "/"),
@@ -47,8 +51,6 @@ def script_links(source: bytes, script_url: str, page_url: str) -> Iterator[Scri
     Imports resolve against the script, and other strings against the page that runs it.
     """
     for string in _STRING.finditer(source):
-        if b"/" not in string[2] and b"." not in string[2]:
-            continue
         text = _unescape(string[2])
         before = source[max(0, string.start() - _CONTEXT_BYTES) : string.start()]
         is_import = _MODULE_SPECIFIER.match(text) and _IMPORT.search(before)

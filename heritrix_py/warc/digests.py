@@ -3,6 +3,10 @@
 import hashlib
 from base64 import b32decode, b32encode, b64decode
 
+_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+_LETTER_PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
+_SHA1_SHIFTS = range(150, -1, -10)
+
 
 class Digest:
     """A digest computed piece by piece."""
@@ -44,4 +48,8 @@ def normalise_digest(label: str) -> str | None:
 
 
 def _label(algorithm: str, raw: bytes) -> str:
+    if algorithm == "sha1":
+        # b32encode takes longer than hashing a small record does.
+        number = int.from_bytes(raw)
+        return "sha1:" + "".join([_LETTER_PAIRS[number >> shift & 1023] for shift in _SHA1_SHIFTS])
     return f"{algorithm}:{b32encode(raw).decode().rstrip('=')}"

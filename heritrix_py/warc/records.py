@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.messages import MAX_HEAD, find_head_end
@@ -41,8 +41,7 @@ class NotSeekable(Exception):
     """Gzip members and records don't line up, so the file's records have no offsets of their own."""
 
 
-@dataclass(frozen=True, slots=True)
-class RecordHeader:
+class RecordHeader(NamedTuple):
     """A parsed header, `length` bytes long, that announces a block of `size` bytes."""
 
     version: str
@@ -51,8 +50,7 @@ class RecordHeader:
     size: int
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     """A whole record that takes `length` bytes of its file from `offset`.
 
     `head` is the start of its block of `size` bytes; `reader.block_chunks` gives all of it.

@@ -4,13 +4,11 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from io import FileIO
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
-from uuid import uuid4
+from typing import IO, NamedTuple
 
 from zlib_ng import zlib_ng
 
@@ -26,16 +24,14 @@ _GZIP = 31
 _LINE_BREAKS = re.compile(r"[\r\n\0]+")
 
 
-@dataclass(frozen=True, slots=True)
-class PackedRecord:
+class PackedRecord(NamedTuple):
     """A record as the gzip member that goes into a file. A large one waits in a temporary file."""
 
     id: str
     data: bytes | IO[bytes]
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(NamedTuple):
     """Where a record's gzip member lies, under the file's final name."""
 
     filename: str
@@ -44,7 +40,16 @@ class Location:
 
 
 def new_record_id() -> str:
-    return f"<urn:uuid:{uuid4()}>"
+    return new_record_ids(1)[0]
+
+
+def new_record_ids(count: int) -> list[str]:
+    """Random UUIDs (version 4), for the price of one system call."""
+    digits = os.urandom(16 * count).hex()
+    return [
+        f"<urn:uuid:{d[:8]}-{d[8:12]}-4{d[13:16]}-{'89ab'[int(d[16], 16) & 3]}{d[17:20]}-{d[20:]}>"
+        for d in (digits[start : start + 32] for start in range(0, len(digits), 32))
+    ]
 
 
 def warc_fields(pairs: Fields) -> bytes:
@@ -107,7 +112,7 @@ class WarcWriter:
         self._prefix = prefix
         self._info = warc_fields(info)
         self._max_size = max_size
-        self._token = uuid4().hex[:8]
+        self._token = os.urandom(4).hex()
         self._lock = threading.Lock()
         self._serial = 0
         self._file: FileIO | None = None
@@ -163,11 +168,20 @@ class WarcWriter:
     def _write(self, file: FileIO, records: Sequence[PackedRecord]) -> list[Location]:
         locations = []
         end = self._size
+        unwritten: list[bytes] = []
         try:
             for record in records:
-                start = end
-                end += _write_member(file, record)
-                locations.append(Location(self._filename, start, end - start))
+                if isinstance(record.data, bytes):
+                    unwritten.append(record.data)
+                    length = len(record.data)
+                else:
+                    with record.data:
+                        _write_all(file, b"".join(unwritten))
+                        unwritten.clear()
+                        length = sum(_write_all(file, piece) for piece in _pieces(record.data))
+                locations.append(Location(self._filename, end, length))
+                end += length
+            _write_all(file, b"".join(unwritten))
         except BaseException as error:
             file.truncate(self._size)
             file.seek(self._size)
@@ -195,13 +209,6 @@ def _pieces(file: IO[bytes]) -> Iterator[bytes]:
     file.seek(0)
     while piece := file.read(_PIECE):
         yield piece
-
-
-def _write_member(file: FileIO, record: PackedRecord) -> int:
-    if isinstance(record.data, bytes):
-        return _write_all(file, record.data)
-    with record.data:
-        return sum(_write_all(file, piece) for piece in _pieces(record.data))
 
 
 def _write_all(file: FileIO, data: bytes) -> int:

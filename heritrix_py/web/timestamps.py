@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from heritrix_py.errors import BadInput
 
@@ -38,6 +39,7 @@ def pad_timestamp(text: str, end: bool = False) -> str:
     return to_timestamp(parse_timestamp(text, end))
 
 
+@lru_cache(maxsize=16)  # the records of one exchange share their date
 def warc_date(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").removesuffix("+00:00") + "Z"
 

@@ -3,12 +3,23 @@
 import subprocess
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from heritrix_py.extract.links import LinkKind, find_links, has_links
 from heritrix_py.web.urls import resolve
 
 PAGE = "http://h/f/x/page?old"
+
+BASES = [
+    "http://h/",
+    "https://h/a",
+    "http://u:p@h:81/a//b/c/?x/",
+    "https://[::1]/a/b/",
+    "http://h/C:/%2F/x",
+    PAGE,
+]
 
 
 def paths(body, charset="utf-8", media_type="text/html", url=PAGE):
@@ -168,3 +179,16 @@ def test_everything_that_wget_fetches_is_found(site, program, tmp_path):
     links = find_links(site.url(), page.encode(), "text/html").links
     assert len(fetched) > 25
     assert fetched <= {link.url for link in links if link.kind not in (LinkKind.HINT, LinkKind.FORM)}
+
+
+@settings(max_examples=500, deadline=None)
+@given(
+    st.sampled_from(BASES),
+    st.lists(
+        st.sampled_from(["/", ".", "..", "../", "./", "a", "B~", "-_9", ".html"]), min_size=1, max_size=7
+    ),
+)
+def test_plain_paths_lead_where_the_url_parser_says(base, pieces):
+    written = "".join(pieces)
+    found = find_links(base, f'<a href="{written}">'.encode(), "text/html").links
+    assert [link.url for link in found] == list(filter(None, [resolve(written, base)]))

@@ -2,13 +2,14 @@ import io
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
 
 import pytest
 
 from heritrix_py.warc.digests import digest_of
 from heritrix_py.warc.reader import read_record, scan_records
 from heritrix_py.warc.sealing import seal
-from heritrix_py.warc.writer import PackedRecord, WarcWriter
+from heritrix_py.warc.writer import PackedRecord, WarcWriter, new_record_ids
 from tests.support.archives import Page, record, write_warc
 
 
@@ -83,3 +84,10 @@ def test_sealing_does_not_take_a_captured_warc_for_its_own_records(tmp_path):
     killed = path.rename(f"{path}.open")
     killed.write_bytes(killed.read_bytes()[:-50_000])
     assert [stored.url for stored in scan_records(seal(killed))] == [""]
+
+
+def test_record_ids_are_distinct_random_uuids():
+    ids = new_record_ids(200)
+    parsed = [UUID(each.strip("<>")) for each in ids]
+    assert [f"<{each.urn}>" for each in parsed] == ids
+    assert ({each.version for each in parsed}, len(set(ids))) == ({4}, 200)

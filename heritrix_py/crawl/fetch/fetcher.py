@@ -11,6 +11,7 @@ from heritrix_py.crawl.fetch.dialer import Dialer, Route
 from heritrix_py.crawl.fetch.dns import Resolver
 from heritrix_py.crawl.fetch.outgoing import Additions, compose_request
 from heritrix_py.crawl.fetch.proxies import parse_proxy
+from heritrix_py.crawl.fetch.spacing import Turnstile
 from heritrix_py.crawl.fetch.transport import Transport
 from heritrix_py.crawl.fetch.values import (
     Exchange,
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class Fetcher:
-    """Fetches over HTTP/1.1 for any number of threads. It never follows a redirect or waits its turn.
+    """Fetches over HTTP/1.1 for any number of threads. It never follows a redirect.
 
     Making one raises `BadInput` if the cookies file, the CA file or the proxy is unusable.
     """
@@ -50,6 +51,7 @@ class Fetcher:
         request: Request,
         settings: FetchSettings | None = None,
         wants_body: Callable[[ResponseHead], bool] | None = None,
+        turnstile: Turnstile | None = None,
     ) -> Exchange | Failure:
         """Send one request, under `settings` if this host has its own.
 
@@ -59,7 +61,7 @@ class Fetcher:
         parts = split(request.url)
         deadline = Deadline(settings.timeout, settings.idle_timeout)
         try:
-            return self._exchange(request, parts, settings, deadline, wants_body)
+            return self._exchange(request, parts, settings, deadline, wants_body, turnstile)
         except FetchFailed as failed:
             lookup = self._resolver.take_unreported(parts.host)
             return Failure(failed.kind, str(failed), time.monotonic() - deadline.start, lookup)
@@ -115,6 +117,7 @@ class Fetcher:
         settings: FetchSettings,
         deadline: Deadline,
         wants_body: Callable[[ResponseHead], bool] | None,
+        turnstile: Turnstile | None,
     ) -> Exchange:
         started = datetime.now(UTC)
         self._policy.check_host(parts.host)
@@ -132,7 +135,7 @@ class Fetcher:
         if settings.access or self._sessions or request.cookies:
             additions = self._session().prepare(request, parts, settings)
         outgoing = compose_request(request, parts, settings, route.proxy, additions)
-        reply, ip = self._transport.send(route, outgoing, deadline, settings.max_size, wants_body)
+        reply, ip = self._transport.send(route, outgoing, deadline, settings.max_size, wants_body, turnstile)
 
         if settings.cookies and "set-cookie" in reply.head.headers:
             self._session().cookies.accept(parts, reply.head.headers.get_all("set-cookie"))

@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from heritrix_py.crawl.fetch.connection import Connection, IdlePool
 from heritrix_py.crawl.fetch.deadline import Deadline
 from heritrix_py.crawl.fetch.dialer import Dialer, Route, proxy_login_failure
 from heritrix_py.crawl.fetch.incoming import BodyReader, NoAnswer, Opening, Reply, read_head
 from heritrix_py.crawl.fetch.outgoing import Outgoing
+from heritrix_py.crawl.fetch.spacing import Turnstile
 from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
 from heritrix_py.web.messages import ResponseHead
 
@@ -36,6 +38,7 @@ class Transport:
         deadline: Deadline,
         max_size: int | None,
         wants_body: Callable[[ResponseHead], bool] | None,
+        turnstile: Turnstile | None,
     ) -> tuple[Reply, str | None]:
         """The reply, and the address that it came from."""
         self._running.add(deadline)
@@ -44,8 +47,8 @@ class Transport:
             if self._closed:
                 deadline.cancel()
                 raise FetchFailed(FailureKind.CANCELLED, "Cancelled.")
-            connection, opening = self._ask_on_idle(route, request, deadline) or self._ask_on_new(
-                route, request, deadline
+            connection, opening = self._ask_on_idle(route, request, deadline, turnstile) or self._ask_on_new(
+                route, request, deadline, turnstile
             )
             if route.proxy and route.scheme == "http" and opening.head.status == 407:
                 raise proxy_login_failure()
@@ -70,13 +73,13 @@ class Transport:
             deadline.cancel()
 
     def _ask_on_idle(
-        self, route: Route, request: Outgoing, deadline: Deadline
+        self, route: Route, request: Outgoing, deadline: Deadline, turnstile: Turnstile | None
     ) -> tuple[Connection, Opening] | None:
         connection = self._pool.take(route) if request.method in _REPEATABLE else None
         if connection is None:
             return None
         try:
-            opening = _ask(connection, request, deadline, self.expires)
+            opening = self._ask(connection, request, deadline, turnstile)
         except NoAnswer:
             return None
         # Some servers announce that they are dropping an idle connection. That is not this URL's response.
@@ -85,16 +88,27 @@ class Transport:
             return None
         return connection, opening
 
-    def _ask_on_new(self, route: Route, request: Outgoing, deadline: Deadline) -> tuple[Connection, Opening]:
+    def _ask_on_new(
+        self, route: Route, request: Outgoing, deadline: Deadline, turnstile: Turnstile | None
+    ) -> tuple[Connection, Opening]:
         connection = self._dialer.open(route, deadline)
-        return connection, _ask(connection, request, deadline, self.expires)
+        return connection, self._ask(connection, request, deadline, turnstile)
 
+    def _ask(
+        self, connection: Connection, request: Outgoing, deadline: Deadline, turnstile: Turnstile | None
+    ) -> Opening:
+        """Send the request and read the response's head, or close the connection and fail."""
+        try:
+            with turnstile.passing(deadline) if turnstile else nullcontext():
+                self._send(connection, request, deadline)
+            return read_head(connection, deadline)
+        except BaseException:
+            connection.close()
+            raise
 
-def _ask(connection: Connection, request: Outgoing, deadline: Deadline, expires: float) -> Opening:
-    """Send the request and read the response's head, or close the connection and fail."""
-    try:
+    def _send(self, connection: Connection, request: Outgoing, deadline: Deadline) -> None:
         # Checked last of all, since a process may be frozen while it connects.
-        if time.time() > expires:
+        if time.time() > self.expires:
             raise FetchFailed(FailureKind.CANCELLED, "The lease has run out.")
         try:
             connection.send(request.wire, deadline)
@@ -102,7 +116,3 @@ def _ask(connection: Connection, request: Outgoing, deadline: Deadline, expires:
             raise deadline.failure("sending the request") from None
         except OSError:
             pass  # A server that refuses a large body answers and closes early. Its answer may be waiting.
-        return read_head(connection, deadline)
-    except BaseException:
-        connection.close()
-        raise

@@ -1,7 +1,7 @@
 """The `urls` table: the queues, and what became of each URL."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -153,6 +153,10 @@ class Urls:
 
     def move(self, url: str, state: State) -> None:
         self._execute("UPDATE urls SET state = ? WHERE url = ?", (int(state), url))
+
+    def lease(self, urls: Sequence[str]) -> None:
+        marks = ", ".join("?" * len(urls))
+        self._execute(f"UPDATE urls SET state = 1 WHERE url IN ({marks})", urls)
 
     def close(self, url: str, state: State, status: int, rule: str) -> None:
         """End a URL without a further request."""

@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.recovery import open_warcs
-from heritrix_py.crawl.remote.lost_cookies import recover_cookies
 from heritrix_py.crawl.remote.salvage import seal_by_copy
 from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.sealing import sync_folder
@@ -69,5 +68,4 @@ def outlast_workers(run: Run, tell: Callable[[str], None]) -> None:
         time.sleep(wait)
     for warc in open_warcs(run):
         seal_by_copy(warc)
-    recover_cookies(run)
     path.unlink()

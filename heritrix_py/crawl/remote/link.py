@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from uuid import uuid4
 
+from msgspec import structs
+
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome
 from heritrix_py.crawl.recovery import unaccounted_outcomes
 from heritrix_py.crawl.remote.horizon import Horizon
@@ -172,7 +174,9 @@ def _pause(lease: Lease) -> float:
 def _done_of(lease: Lease, found: dict[tuple[str, int], Outcome]) -> tuple[Outcome, ...]:
     """A lease's first outcomes, up to one whose robots rules or cookies were lost with the worker."""
     outcomes = (
-        replace(outcome, task=task) if (outcome := found.get((task.candidate.url, task.attempt))) else None
+        structs.replace(outcome, task=task)
+        if (outcome := found.get((task.candidate.url, task.attempt)))
+        else None
         for task in lease.tasks
     )
     return tuple(filter(None, takewhile(_is_usable, outcomes)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 
 from heritrix_py.crawl.fetch.values import SavedCookie
-from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, RobotsPointer, Stored
+from heritrix_py.crawl.leases import Lease, LeaseResult, RobotsPointer, Stored
 from heritrix_py.crawl.politeness import Pace
 
 
@@ -57,5 +57,5 @@ def _pickle_as_arguments(kind: type) -> None:
     copyreg.pickle(kind, lambda value: (kind, values_of(value)))
 
 
-for _kind in (Lease, LeaseResult, Outcome, Pace, RobotsPointer):
+for _kind in (Lease, LeaseResult, Pace, RobotsPointer):
     _pickle_as_arguments(_kind)

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from msgspec import structs
+
 from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.enquiries import Clearance, Enquiry, Line
 from heritrix_py.crawl.fetch.browser.installation import require_playwright
@@ -200,7 +202,7 @@ class _Supply:
             return None
         # The page's time ran out and not the fetcher's, so the URL gets another try in its own turn.
         if outcome.truncated == "time" and wish.kind != "eventsource":
-            outcome = replace(outcome, retryable=True)
+            outcome = structs.replace(outcome, retryable=True)
         self._line.report(LeaseResult(lease.id, 0, (outcome,)))
         return resource.answer
 

@@ -11,7 +11,14 @@ from heritrix_py.crawl.fetch.values import Exchange, Lookup
 from heritrix_py.crawl.leases import Revisit, RobotsOutcome, RobotsPointer, Stored
 from heritrix_py.crawl.work.originals import Original
 from heritrix_py.warc.digests import digest_of
-from heritrix_py.warc.writer import Location, PackedRecord, WarcWriter, new_record_id, pack_record
+from heritrix_py.warc.writer import (
+    Location,
+    PackedRecord,
+    WarcWriter,
+    new_record_id,
+    new_record_ids,
+    pack_record,
+)
 from heritrix_py.web.timestamps import warc_date
 
 
@@ -43,7 +50,8 @@ class Recorder:
         `conversions` are the media types and blocks of what a browser made of it. They go first, so that
         no reader meets the response without them.
         """
-        record_id, date = new_record_id(), exchange.started
+        record_id, request_id, metadata_id = new_record_ids(3)
+        date = exchange.started
         target = ("WARC-Target-URI", exchange.url)
         digest = original.digest if original else exchange.payload_digest
         response = [target, ("WARC-Payload-Digest", digest), *_robots_fields(robots)]
@@ -79,8 +87,8 @@ class Recorder:
                     for made in conversions
                 ),
                 self._pack(kind, record_id, date, response, block),
-                self._pack("request", new_record_id(), date, request, exchange.request),
-                self._pack("metadata", new_record_id(), date, about, metadata),
+                self._pack("request", request_id, date, request, exchange.request),
+                self._pack("metadata", metadata_id, date, about, metadata),
             ]
         )
         end = last.offset + last.length

@@ -8,8 +8,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from heritrix_py.crawl.baton import baton
 from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.fetch.fetcher import Fetcher
+from heritrix_py.crawl.fetch.spacing import Turnstile
 from heritrix_py.crawl.fetch.values import Exchange, Failure, FailureKind, Request, Truncation
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, RobotsOutcome, RobotsPointer, Task
 from heritrix_py.crawl.profile import Profile
@@ -80,6 +82,7 @@ class Worker:
         self._recorder = Recorder(self._writer, profile.warc.compression, assignment.spool_dir)
         self._stopping = threading.Event()
         self._quiet_until: dict[str, float] = {}
+        self._turnstiles: dict[str, Turnstile] = {}
         self.line: Line | None = None
         """To the engine. It must be set before a crawl that uses a browser begins."""
         self._browsing: Browsing | None = None
@@ -169,7 +172,13 @@ class Worker:
         started = time.time()
         if condition:
             request = replace(request, headers=request.headers + condition.headers)
-        result = self.fetcher.fetch(request, settings, media.wants_body)
+        turnstile = None
+        if delay and lease.pace.connections > 1:
+            turnstile = self._turnstiles.setdefault(host, Turnstile())
+            turnstile.pause = delay
+        result = self.fetcher.fetch(request, settings, media.wants_body, turnstile)
+        # With a browser, the host has no rest until the page's resources are in.
+        ended = None if self._browsing else time.monotonic()
         if result.lookup:
             self._recorder.record_lookup(result.lookup)
         if isinstance(result, Failure):
@@ -200,7 +209,7 @@ class Worker:
                 shown = self._read(task, *self._browsing.as_response(rendering, head), profile, lease)
                 content = self._browsing.joined(content, shown, rendering)
                 conversions = rendering.conversions
-            return self._capture(task, result, lease, profile, delay, content, unchanged, conversions)
+            return self._capture(task, result, lease, profile, delay, content, unchanged, conversions, ended)
         finally:
             result.close()
 
@@ -231,7 +240,10 @@ class Worker:
     ) -> Content:
         extractors = [self._extractors[reference] for reference in profile.discovery.extractors]
         try:
-            return read_content(task, head, payload, profile, extractors, self._choose_links, lease.reviewer)
+            with baton():
+                return read_content(
+                    task, head, payload, profile, extractors, self._choose_links, lease.reviewer
+                )
         except Exception as error:
             # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
             return Content("", problem=f"its links could not be read ({type(error).__name__})")
@@ -246,6 +258,7 @@ class Worker:
         content: Content,
         unchanged: Original | None,
         conversions: Sequence[tuple[str, bytes]],
+        ended: float | None,
     ) -> Outcome:
         truncated = exchange.truncated or ""
         signals = read_signals(exchange.url, exchange.head, truncated)
@@ -271,6 +284,7 @@ class Worker:
             size=exchange.size,
             digest=original.digest if original else exchange.payload_digest,
             revisit=revisit,
+            ended=ended,
             truncated=truncated,
             send_again=exchange.send_again,
             **signals._asdict(),

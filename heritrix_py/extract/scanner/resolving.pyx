@@ -57,8 +57,33 @@ cdef recall(str target, str base, str codec):
     if url is key:
         if len(remembered) >= MAX_REMEMBERED:
             remembered.clear()
-        url = remembered[key] = resolve(target, base, codec)
+        url = remembered[key] = join_plainly(target, base) or resolve(target, base, codec)
     return url
+
+
+cdef str join_plainly(str target, str base):
+    """Most references are a path of ordinary letters under a folder, and need no parser. None for the rest."""
+    cdef Py_UCS4 c
+    for c in target:
+        if not ("a" <= c <= "z" or "A" <= c <= "Z" or "0" <= c <= "9" or c in "/.-_~"):
+            return None
+    if "//" in target or not is_normal_folder(base):
+        return None
+    cdef Py_ssize_t root = base.find("/", len("https://")) + 1, end = len(base), start = 0
+    if target.startswith("/"):
+        start, end = 1, root
+    while target.startswith("../", start):
+        start += 3
+        end = max(root, base.rfind("/", 0, end - 1) + 1)
+    cdef str rest = target[start:]
+    return None if rest.startswith(".") or "/." in rest else base[:end] + rest
+
+
+cdef bint is_normal_folder(str base) except -1:
+    is_normal = remembered.get(base)
+    if is_normal is None:
+        is_normal = remembered[base] = bool(base) and resolve("x", base) == base + "x"
+    return is_normal
 
 
 def add_links(dict links not None, list references not None, list urls not None, link_type):

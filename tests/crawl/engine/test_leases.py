@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -27,6 +28,20 @@ def test_a_worker_needs_only_plain_values_and_respects_the_deadline(site, tmp_pa
         (outcome,) = travel(worker.work(travel(lease), 1)).outcomes
     assert outcome.outlinks == ((site.url("/i"), "E", "img/@src"),)
     assert site.paths == ["/"]
+
+
+def test_leases_that_start_together_still_send_a_pause_apart(site, tmp_path):
+    site.add("/", "page")
+    assignment = Assignment(load_profile(), frozenset([site.host]), "job", "run", tmp_path, tmp_path)
+    tasks = (Task(Candidate.from_seed(site.url())),)
+    lease = Lease(
+        1, site.origin, tasks, RobotsPointer("ignored"), Pace(0.3, 0.3, 0, 3), 0.3, time.time() + 60
+    )
+    with closing(Worker(assignment)) as worker, ThreadPoolExecutor(3) as threads:
+        began = time.monotonic()
+        results = list(threads.map(worker.work, [lease] * 3, range(3)))
+    _, second, third = sorted(result.outcomes[0].ended - began for result in results)
+    assert second >= 0.3 and third >= 0.6
 
 
 def test_the_watermark_never_passes_a_lease_that_may_have_written_before_it():

@@ -56,6 +56,22 @@ def test_ctrl_c_stops_cleanly_and_the_resume_keeps_the_delay(crawler, site):
     assert min(gaps(site)) >= 1
 
 
+def test_a_cookie_that_reached_only_the_warc_outlives_a_kill(crawler, site):
+    """Quick pages share a lease, so the engine has not heard of the login when the next page hangs."""
+    released = threading.Event()
+    site.add("/", links("/first", "/login", "/slow"), headers={"Set-Cookie": "session=old"})
+    site.add("/first", "page")
+    site.add("/login", "welcome", headers={"Set-Cookie": "session=new"})
+    site.handle("/slow", lambda visit: released.wait(60) and Reply())
+    with crawler.start(site.url()) as process:
+        wait_until(lambda: "/slow" in site.paths)
+        process.kill()
+    released.set()
+    site.log.clear()
+    crawler.run(site.url())
+    assert [(visit.path, visit.headers["Cookie"]) for visit in site.log] == [("/slow", "session=new")]
+
+
 def test_a_second_writer_is_refused_and_new_starts_afresh(crawler, site):
     released = threading.Event()
     site.handle("/", lambda visit: released.wait(60) and Reply())

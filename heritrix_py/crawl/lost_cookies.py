@@ -1,13 +1,12 @@
-"""Recovers the cookies that workers were given after their coordinator last heard from them."""
+"""Recovers the cookies that servers set so shortly before a kill that they reached only the WARCs."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
-from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outcome, Revisit
-from heritrix_py.crawl.recovery import seal_warcs, unaccounted_outcomes
 from heritrix_py.crawl.work.metadata import read_metadata
 from heritrix_py.warc.payloads import response_head
 from heritrix_py.warc.reader import block_chunks, read_record
@@ -15,15 +14,9 @@ from heritrix_py.web.messages import parse_response_head
 from heritrix_py.web.urls import split
 
 
-def recover_cookies(run: Run) -> None:
-    """A resume enters these responses from the WARCs and does not ask again, so their cookies must be kept.
-
-    Call it once the workers' files are sealed. Doing it twice does no harm.
-    """
-    with closing(Frontier(run.frontier_path)) as frontier:
-        outcomes = unaccounted_outcomes(seal_warcs(run), frontier.accounted())
-        lost = [outcome for outcome in outcomes if outcome.sets_cookie and _is_lacking(frontier, outcome)]
-    if not lost:
+def recover_cookies(run: Run, outcomes: Sequence[Outcome]) -> None:
+    """Keep what these responses set, in order. Doing it twice does no harm."""
+    if not outcomes:
         return
     # It imports requests, which is slow.
     from heritrix_py.crawl.fetch.cookies import CookieStore
@@ -32,18 +25,10 @@ def recover_cookies(run: Run) -> None:
     with closing(CookieKeeper(run.cookies_path)) as keeper:
         for cookie in keeper.load():
             store.restore(cookie)
-        for outcome in lost:
+        for outcome in outcomes:
             parts = split(outcome.task.candidate.url)
             store.accept(parts, _cookies_set_by(outcome, run.warcs_dir))
             keeper.keep(parts.host, store.saved(parts.host))
-
-
-def _is_lacking(frontier: Frontier, outcome: Outcome) -> bool:
-    """One that was entered, or fetched again, may have an older cookie than the one that was kept."""
-    if outcome.task.robots_for:
-        return False
-    entry = frontier.urls.get(outcome.task.candidate.url)
-    return entry is None or entry.attempts < outcome.task.attempt
 
 
 def _cookies_set_by(outcome: Outcome, folder: Path) -> list[str]:
