@@ -112,7 +112,7 @@ def _lines(path: Path) -> list[str]:
 def _replace(path: Path, text: str) -> None:
     """A kill leaves either the old file or the new."""
     partial = path.with_suffix(".partial")
-    partial.write_text(text, "utf-8")
+    partial.write_text(text, "utf-8", newline="\n")
     partial.replace(path)
 
 

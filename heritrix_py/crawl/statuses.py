@@ -6,7 +6,6 @@ from enum import IntEnum
 class Status(IntEnum):
     """Why a URL was not fetched. A failed fetch carries the code of its `FailureKind` instead."""
 
-    INTERNAL_ERROR = -5
     HOST_GIVEN_UP = -8
     ROBOTS_UNREACHABLE = -61
     OUT_OF_SCOPE = -5000

@@ -1,10 +1,13 @@
 """Giving an open WARC its final name, whether its writer finished or was killed."""
 
 import os
+import time
 from pathlib import Path
 
 from heritrix_py.warc.reader import scan_records
 from heritrix_py.warc.records import CUT_SHORT, OPEN_SUFFIX, Damage
+
+_RENAME_PATIENCE = 30.0 if os.name == "nt" else 0.0
 
 
 def seal(open_path: Path) -> Path | None:
@@ -31,7 +34,16 @@ def seal(open_path: Path) -> Path | None:
 
 def finish(open_path: Path) -> Path:
     final = open_path.with_name(open_path.name.removesuffix(OPEN_SUFFIX))
-    open_path.rename(final)
+    until = time.monotonic() + _RENAME_PATIENCE
+    while True:
+        try:
+            open_path.rename(final)
+            break
+        except PermissionError:
+            # Windows renames no file while a reader has it open.
+            if time.monotonic() >= until:
+                raise
+            time.sleep(0.02)
     sync_folder(final.parent)
     return final
 

@@ -10,7 +10,7 @@ from heritrix_py.crawl.fetch.deadline import Deadline
 
 
 class Turnstile:
-    """Leases go out a pause apart, but one may be slow to start or to connect, and the next catch it up."""
+    """Leases go out a pause apart, but one may be slow to arrive or connect, and the next catch it up."""
 
     def __init__(self) -> None:
         self.pause = 0.0
@@ -19,13 +19,13 @@ class Turnstile:
         self._last: Deadline | None = None
 
     @contextmanager
-    def passing(self, deadline: Deadline) -> Iterator[None]:
+    def passing(self, deadline: Deadline, closed: threading.Event) -> Iterator[None]:
         """Send a request inside this. The wait counts neither towards its deadline nor its duration."""
         came = time.monotonic()
         with self._lock:
             # A request that met a dead connection goes again at once.
             if deadline is not self._last:
-                time.sleep(max(0.0, self._passed_at + self.pause - time.monotonic()))
+                closed.wait(self._passed_at + self.pause - time.monotonic())
             deadline.start += time.monotonic() - came
             try:
                 yield

@@ -1,6 +1,7 @@
 """The HTTP/1.1 adapter: sends composed requests over kept-alive connections."""
 
 import math
+import threading
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -27,7 +28,7 @@ class Transport:
         self._pool = IdlePool(max_idle)
         self._spool_dir = spool_dir
         self._running: set[Deadline] = set()
-        self._closed = False
+        self._closed = threading.Event()
         self.expires = math.inf
         """No request is sent after this time, in seconds since 1970."""
 
@@ -44,7 +45,7 @@ class Transport:
         self._running.add(deadline)
         connection = reply = None
         try:
-            if self._closed:
+            if self._closed.is_set():
                 deadline.cancel()
                 raise FetchFailed(FailureKind.CANCELLED, "Cancelled.")
             connection, opening = self._ask_on_idle(route, request, deadline, turnstile) or self._ask_on_new(
@@ -67,7 +68,7 @@ class Transport:
                 connection.close()
 
     def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         self._pool.close()
         for deadline in self._running.copy():
             deadline.cancel()
@@ -99,7 +100,7 @@ class Transport:
     ) -> Opening:
         """Send the request and read the response's head, or close the connection and fail."""
         try:
-            with turnstile.passing(deadline) if turnstile else nullcontext():
+            with turnstile.passing(deadline, self._closed) if turnstile else nullcontext():
                 self._send(connection, request, deadline)
             return read_head(connection, deadline)
         except BaseException:
@@ -107,7 +108,9 @@ class Transport:
             raise
 
     def _send(self, connection: Connection, request: Outgoing, deadline: Deadline) -> None:
-        # Checked last of all, since a process may be frozen while it connects.
+        # Checked last of all, since connecting and the turnstile take time, and a process may be frozen.
+        if self._closed.is_set():
+            raise FetchFailed(FailureKind.CANCELLED, "Cancelled.")
         if time.time() > self.expires:
             raise FetchFailed(FailureKind.CANCELLED, "The lease has run out.")
         try:

@@ -9,12 +9,12 @@ import time
 from dataclasses import replace
 
 from heritrix_py.crawl.fetch.values import SavedCookie
-from heritrix_py.crawl.leases import Lease, LeaseResult
+from heritrix_py.crawl.leases import LeaseResult
 from heritrix_py.crawl.pool import ThreadPool
 from heritrix_py.crawl.remote.messages import Batch, News, Report, StationGone
 from heritrix_py.crawl.scope.sites import registered_domain
 from heritrix_py.crawl.work.worker import Assignment, Worker
-from heritrix_py.web.urls import host_of, split
+from heritrix_py.web.urls import host_of
 
 WATCH_SECONDS = 0.05
 """How soon after its time has run out a station cancels the requests in flight."""
@@ -54,12 +54,11 @@ class _Station:
         self._token = assignment.file_token
         self._settings = assignment.profile.workers
         self._worker = Worker(assignment)
-        self._pool = ThreadPool(self._work, assignment.profile.politeness.total_connections)
+        self._pool = ThreadPool(self._worker.work, assignment.profile.politeness.total_connections)
         self._cookies = _CookieChanges(self._worker)
         self._batches = 0
         self._until = time.time() + _FIRST_BATCH_SECONDS
         self._lock = threading.Lock()
-        self._starts: dict[str, float] = {}
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -118,16 +117,6 @@ class _Station:
         while self._pool.busy > len(results) and (left := until - time.monotonic()) > 0:
             results += self._pool.results(left)
         return results
-
-    def _work(self, lease: Lease, number: int) -> LeaseResult:
-        if lease.delay and lease.pace.connections > 1:
-            # Leases that were issued a pause apart may have arrived closer together.
-            host = split(lease.origin).authority
-            with self._lock:
-                start = max(time.monotonic(), self._starts.get(host, 0.0))
-                self._starts[host] = start + lease.delay
-            self._closed.wait(start - time.monotonic())
-        return self._worker.work(lease, number)
 
     def _watch(self) -> None:
         """When the time runs out, drop everything. The open WARC is then the coordinator's to seal."""
