@@ -4,10 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests.support.in_process import run_program
 from tests.support.sites import Site
 from tests.support.startup import loopback_guard
 
@@ -24,6 +26,8 @@ CHROMIUM_FLAGS = [
 ]
 
 loopback_guard.install()
+# Containers often set this, and then each of the many programs that tests start compiles the source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(Path(loopback_guard.__file__).parent), os.environ.get("PYTHONPATH")])
 )
@@ -64,10 +68,12 @@ def program():
     return find
 
 
-@pytest.fixture(scope="session")
-def cli(tmp_path_factory):
+@pytest.fixture(scope="module")
+def cli(tmp_path_factory, request):
     """Run `heritrix-py` to its end. No run may show a traceback."""
     folder = tmp_path_factory.mktemp("cwd")
+    if request.node.get_closest_marker("in_process"):
+        return partial(run_program, cwd=folder)
 
     def run(*arguments, text=True, cwd=folder, timeout=240, **options):
         command = [sys.executable, "-m", "heritrix_py", *map(str, arguments)]

@@ -12,6 +12,8 @@ from heritrix_py.archive.updating import update_captures
 from heritrix_py.warc.reader import scan_records
 from tests.support.archives import Page, build_collection, record, write_warc
 
+pytestmark = pytest.mark.in_process
+
 BOM = b"\xef\xbb\xbf"
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n"
 

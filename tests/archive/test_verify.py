@@ -10,6 +10,8 @@ from heritrix_py.warc.digests import digest_of
 from heritrix_py.warc.reader import scan_records
 from tests.support.archives import Page, record, write_warc
 
+pytestmark = pytest.mark.in_process
+
 
 @pytest.fixture
 def crawled(cli, site, tmp_path):

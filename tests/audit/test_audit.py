@@ -16,6 +16,8 @@ from heritrix_py.warc.writer import new_record_id, pack_record, warc_fields
 from tests.support.archives import Page, add_pages, build_collection, record
 from tests.support.sites import Reply
 
+pytestmark = pytest.mark.in_process
+
 RULES = "User-agent: *\nDisallow: /private\nAllow: /private/open\n\nUser-agent: otherbot\nDisallow: /\n"
 START = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -13,6 +13,8 @@ from heritrix_py.warc.reader import scan_records
 from indexer.exporting.wacz import BLOCK_LINES
 from tests.support.archives import Page, build_collection, record
 
+pytestmark = pytest.mark.in_process
+
 POSTS = [
     ("application/x-www-form-urlencoded", "b=two+words&a=%C3%A9"),
     ("application/json", '{"a": [1, 2.0, true], "b": {"a": null, "c": "x y"}}'),

@@ -13,6 +13,8 @@ from indexer import InvertedIndex, Searcher, build_index
 from indexer.store.packs import BLOCK_CHARACTERS, PackReader, PackWriter
 from tests.support.archives import Page, build_collection
 
+pytestmark = pytest.mark.in_process
+
 URL = "http://h.test/"
 FILLER = "<p>Some boats wait for water and some water waits for boats.</p>"
 

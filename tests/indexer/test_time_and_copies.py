@@ -11,6 +11,8 @@ from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
 from tests.support.documents import pdf
 
+pytestmark = pytest.mark.in_process
+
 HOME, NEWS, MIRROR = "http://isle.test/", "http://news.isle.test/storm", "http://mirror.test/copy"
 FERRY = "<p>The ferry sails from the old harbour every morning, and it returns before the evening."
 BRIDGE = "<p>The bridge has opened, and nobody needs to wait at the old harbour in the morning."

@@ -9,6 +9,8 @@ from heritrix_py.crawl.profile import shipped_profiles
 from tests.crawl.engine.crawling import links, wait_until
 from tests.support.sites import Reply
 
+pytestmark = pytest.mark.in_process
+
 
 @pytest.fixture
 def explain(cli, crawler):

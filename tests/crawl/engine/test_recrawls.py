@@ -16,6 +16,8 @@ import pytest
 from tests.crawl.engine.crawling import Crawler, links, wait_until
 from tests.support.sites import Reply, Site
 
+pytestmark = pytest.mark.in_process
+
 LONG_AGO = "Mon, 01 Jan 2001 00:00:00 GMT"
 
 

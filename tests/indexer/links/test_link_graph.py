@@ -19,6 +19,8 @@ from indexer.segments.builder import SegmentBuilder
 from tests.indexer.links.sample_webs import links_of, moved, page
 from tests.support.archives import add_pages, build_collection
 
+pytestmark = pytest.mark.in_process
+
 A = "http://a.example"
 
 
