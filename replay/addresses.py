@@ -13,6 +13,7 @@ from replay.rendering.static_files import version_of
 _WEB_PATH = re.compile(r"/web/(?:(?:(\d+)([a-z]{2}_)?|(\*|%2[Aa]))/)?(.*)", re.DOTALL | re.ASCII)
 # Proxies merge slashes, and some programs escape the colon or the whole URL.
 _SCHEME = re.compile(r"(https?)(?::|%3A)/*", re.IGNORECASE)
+_DASHED_DATE = re.compile(r"(\d{4}(?:-\d\d){1,2})/")
 _ESCAPED_WHOLE = re.compile(r"https?%3A%2F%2F", re.IGNORECASE)
 
 
@@ -40,6 +41,8 @@ def parse_address(target: str) -> Address:
     if not found or not found[4]:
         raise BadInput("The address names no page. One looks like /web/2026/https://example.org/.")
     digits, modifier, star, written = found.groups()
+    if dashed := _DASHED_DATE.match(written):
+        raise BadInput(f"Write the date without dashes, as /web/{dashed[1].replace('-', '')}/.")
     if star:
         return Address(Mode.LISTING, None, read_listed(written))
     # Other archives' links use im_, cs_, js_ and more. We go by the payload's type instead.

@@ -3,8 +3,8 @@
 from starlette.routing import Route
 
 from replay.protocols import cdx, negotiation, notices, opensearch, status
+from replay.rendering.static_files import static_file
 from replay.views import (
-    assets,
     changes,
     compare,
     downloads,
@@ -21,30 +21,34 @@ from replay.views import (
 from replay.views.context import view
 
 ROUTES = [
+    # Finding pages
     Route("/", view(home.home)),
     Route("/search", view(search.search_page)),
-    Route("/api/search", view(search.search_api)),
-    Route("/captures", view(listings.further_page)),
-    Route("/bar", view(web.bar)),
-    Route("/api/trend", view(search.trend_api)),
     Route("/help", view(search.syntax_page)),
     Route("/trend", view(trends.trend_page)),
     Route("/export", view(downloads.export_results)),
-    Route("/cdx", cdx.endpoint),
-    Route("/health", view(status.health)),
-    Route("/missing.txt", view(status.missing_seeds)),
-    Route("/opensearch.xml", view(opensearch.description)),
-    Route("/search.rss", view(opensearch.results_feed)),
+    # One URL or capture. The first of the paths under /web/ that fits is taken.
     Route("/web/timemap/link/{url:path}", view(negotiation.timemap)),
     Route("/web/{url:undated}", view(negotiation.timegate)),
+    Route("/web/{address:path}", view(web.by_address)),
+    Route("/bar", view(web.bar)),
+    Route("/captures", view(listings.further_page)),
     Route("/read", view(reader.read)),
     Route("/compare", view(compare.versions)),
     Route("/provenance", view(provenance.provenance)),
+    Route("/screenshot", view(screenshots.screenshot)),
+    # Crawls
     Route("/jobs", view(jobs.jobs)),
     Route("/jobs/report", view(jobs.report)),
-    Route("/notices.atom", view(notices.feed)),
     Route("/changes", view(changes.changes)),
-    Route("/screenshot", view(screenshots.screenshot)),
-    Route("/web/{address:path}", view(web.by_address)),
-    Route("/static/{name}", assets.static_file),
+    # For programs
+    Route("/api/search", view(search.search_api)),
+    Route("/api/trend", view(search.trend_api)),
+    Route("/cdx", cdx.endpoint),
+    Route("/health", view(status.health)),
+    Route("/missing.txt", view(status.missing_seeds)),
+    Route("/notices.atom", view(notices.feed)),
+    Route("/opensearch.xml", view(opensearch.description)),
+    Route("/search.rss", view(opensearch.results_feed)),
+    Route("/static/{name}", static_file),
 ]

@@ -23,6 +23,7 @@ from heritrix_py.extract.documents.html import extract_html
 from heritrix_py.warc.writer import Location
 from indexer.exporting.cdxj import SortedIndex, is_replayed
 from indexer.exporting.formats import Output
+from indexer.exporting.requisites import PAGE_TYPES
 from indexer.exporting.selection import Selection
 from indexer.exporting.subsets import Tally, write_subset
 
@@ -32,7 +33,7 @@ BLOCK_LINES = 1000
 _WARC_NAME = "data.warc.gz"
 _BLOCKS_NAME = "index.cdx.gz"
 _TITLE_BYTES = 64 * 1024
-_PAGE_TYPES = ("text/html", "application/xhtml+xml", "application/pdf")
+_LISTED_TYPES = (*PAGE_TYPES, "application/pdf")
 
 
 class _Package:
@@ -119,7 +120,7 @@ def _add_file(package: _Package, path: str, file: IO[bytes]) -> None:
 
 
 def _is_page(capture: Capture) -> bool:
-    is_document = capture.status == 200 and capture.method == "GET" and capture.media_type in _PAGE_TYPES
+    is_document = capture.status == 200 and capture.method == "GET" and capture.media_type in _LISTED_TYPES
     is_on_the_web = is_fetch(capture) or (capture.kind == "resource" and capture.url.startswith("http"))
     return is_document and is_on_the_web and not capture.url.endswith("/robots.txt")
 

@@ -1,17 +1,15 @@
 """The script that runs first in every archived page: its parts in static/, joined, and its element."""
 
 from functools import cache
-from pathlib import Path
 from zlib import crc32
 
 from markupsafe import Markup
 from starlette.responses import Response
 
-from replay.rendering.static_files import static_response
+from replay.rendering.static_files import HEADERS, static_bytes, static_response
 
 _NAME = "injected.js"
 _PARTS = ("urls", "network", "markup", "elements", "state", "navigation", "highlight")
-_HEADERS = {"cache-control": "max-age=31536000, immutable", "x-content-type-options": "nosniff"}
 _ELEMENT = Markup(
     '<script src="{root}/static/{name}?v={version}" data-url="{url}" data-timestamp="{timestamp}"'
     ' data-address="{address}" data-root="{root}" data-moment="{moment}" data-site="{site}"></script>'
@@ -27,16 +25,15 @@ def script_element(root: str, url: str, timestamp: str, address: str, moment: st
 def file_response(name: str) -> Response:
     """The script, or any other static file that a page of ours in the frame needs."""
     if name == _NAME:
-        return Response(_source(), headers=_HEADERS, media_type="text/javascript")
+        return Response(_source(), headers=HEADERS, media_type="text/javascript")
     return static_response(name)
 
 
 @cache
 def _source() -> bytes:
     """One function: it leaves no names in the page, and can hand its own text to workers and blank frames."""
-    folder = Path(__file__).parent.with_name("static")
     names = [*(f"inside-{part}.js" for part in _PARTS), "inside.js"]
-    body = b"\n".join((folder / name).read_bytes() for name in names)
+    body = b"\n".join(map(static_bytes, names))
     return b'(function archive(inherited) {\n"use strict";\n' + body + b"})();\n"
 
 

@@ -11,6 +11,7 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import Content, load_content
 from heritrix_py.errors import HeritrixError
+from heritrix_py.extract.documents import has_text
 from heritrix_py.web.charsets import decode_text, label_for, sniff_charset
 from heritrix_py.web.media import is_css, is_html, is_script, is_xml
 from heritrix_py.web.urls import split
@@ -184,6 +185,7 @@ class _Payload:
             text=text,
             name=self._name(),
             media_type=media_type,
+            has_text=has_text(media_type),
             source=self.reply.mapping.content(self.url, timestamp, mode),
         )
 

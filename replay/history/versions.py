@@ -84,6 +84,13 @@ def on_timeline(entries: list[Entry]) -> list[Entry]:
     return list(by_second.values())
 
 
+def copy_near(entries: list[Entry], capture: Capture) -> Capture | None:
+    """The last capture before this one that holds the page, or else the first after it."""
+    copies = [entry.capture for entry in entries if entry.change is not Change.ABSENT]
+    earlier = [copy for copy in copies if copy.timestamp <= capture.timestamp]
+    return earlier[-1] if earlier else next(iter(copies), None)
+
+
 def _is_showable(capture: Capture) -> bool:
     has_payload = capture.kind != "revisit" or capture.original_id is not None
     return capture.method == "GET" and capture.status != 304 and has_payload

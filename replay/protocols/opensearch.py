@@ -2,15 +2,15 @@
 
 import html
 import re
-from typing import cast
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from starlette.responses import Response
 
 from heritrix_py.web.timestamps import http_date, parse_timestamp
-from indexer.results import Hit, Sort
+from indexer.results import Hit
 from replay.protocols.memento import absolute
 from replay.protocols.responses import document
+from replay.views.choosing import asked_hits
 from replay.views.context import Context
 
 _OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
@@ -20,7 +20,6 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _LONGEST_SHORT_NAME = 16
 _LONGEST_DESCRIPTION = 1024
 _MOST_ITEMS = 100
-_DEEPEST_OFFSET = 1_000_000
 
 
 def description(context: Context) -> Response:
@@ -39,11 +38,7 @@ def description(context: Context) -> Response:
 def results_feed(context: Context) -> Response:
     """Takes `q`, `any`, `limit`, `offset` and `sort`, as /api/search does."""
     query, any_word = context.parameters.get("q", ""), context.flag("any")
-    limit = context.number("limit", 10, 0, _MOST_ITEMS)
-    offset = context.number("offset", 0, 0, _DEEPEST_OFFSET)
-    results = context.library.searcher.search(
-        query, any_word, limit, offset, sort=cast(Sort, context.parameters.get("sort") or "relevance")
-    )
+    results, limit, offset = asked_hits(context, _MOST_ITEMS)
     root = Element("rss", {"version": "2.0", "xmlns:opensearch": _OPENSEARCH})
     channel = SubElement(root, "channel")
     _add(channel, "title", f"{context.library.name}: {query}")

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from replay.server.streams import Stream
 
-_HEADERS = {
+HEADERS = {
     "cache-control": "no-cache",
     "content-security-policy": "default-src 'none'; sandbox allow-downloads; frame-ancestors 'none'",
     "cross-origin-resource-policy": "same-origin",
@@ -19,7 +19,7 @@ _LINES_AT_ONCE = 500
 
 
 def document(body: str | bytes, media_type: str, status: int = 200) -> Response:
-    return Response(body, status, _HEADERS, media_type)
+    return Response(body, status, HEADERS, media_type)
 
 
 def json_document(value: object, status: int = 200) -> Response:
@@ -31,7 +31,7 @@ def listing(lines: Iterator[str], media_type: str) -> Response:
     start = list(islice(lines, _LINES_AT_ONCE))
     if len(start) < _LINES_AT_ONCE:
         return document(_joined(start), media_type)
-    return Stream(_batches(start, lines), 200, _HEADERS, media_type)
+    return Stream(_batches(start, lines), 200, HEADERS, media_type)
 
 
 def _batches(batch: list[str], lines: Iterator[str]) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from heritrix_py.archive.capture import Capture
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.output import counted
 
@@ -65,6 +66,11 @@ def highlighted(parts: Iterable[tuple[str, bool]]) -> Markup:
     return Markup().join(Markup("<mark>{}</mark>").format(text) if lit else text for text, lit in parts)
 
 
+def is_cut_short(capture: Capture) -> bool:
+    """Heritrix calls every revisit truncated, for lacking the payload. Only its original can tell."""
+    return bool(capture.truncated) and (capture.kind != "revisit" or capture.original_id is not None)
+
+
 def pasteable(command: str, *arguments: str) -> str:
     """A command for the archive's keeper. Any reader may see it, so it does not say where the files are."""
     return command_line(command, Path("COLLECTION"), *arguments)
@@ -92,3 +98,4 @@ _environment.filters.update(
     number="{:,}".format,
     pasteable=pasteable,
 )
+_environment.tests["cut_short"] = is_cut_short

@@ -14,16 +14,11 @@ from indexer.exporting import csv_table, jsonl
 from indexer.exporting.note import Request
 from indexer.exporting.selection import SelectedText, Selection
 from replay.finding.inquiry import Inquiry
+from replay.protocols.responses import HEADERS
 from replay.views.context import Context
 
 # Each piece costs a hop between threads.
 _PIECE_BYTES = 64 * 1024
-_HEADERS = {
-    "cache-control": "no-cache",
-    "content-security-policy": "default-src 'none'; sandbox",
-    "cross-origin-resource-policy": "same-origin",
-    "x-content-type-options": "nosniff",
-}
 
 
 class _Format(NamedTuple):
@@ -62,7 +57,7 @@ def export_results(context: Context) -> Response:
     pieces = _pieces(_PublicSelection(context.library.collection, request, "text"), chosen)
     # Once the generator has started, dropping it closes the selection, whenever the reader leaves.
     first = next(pieces)
-    headers = {**_HEADERS, "content-disposition": f'attachment; filename="results.{name}"'}
+    headers = {**HEADERS, "content-disposition": f'attachment; filename="results.{name}"'}
     return StreamingResponse(chain([first], pieces), headers=headers, media_type=chosen.media_type)
 
 

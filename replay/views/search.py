@@ -13,12 +13,11 @@ from indexer.results import Period, Sort
 from replay.finding.facets import facets_of, label_of
 from replay.finding.histograms import hits_over_time
 from replay.finding.inquiry import SORTS, Inquiry
+from replay.views.choosing import DEEPEST_OFFSET, HITS_PER_PAGE, asked_hits
 from replay.views.context import Context
 from replay.views.screenshots import screenshot_address
 
-HITS_PER_PAGE = 10
 MOST_HITS = 1000
-DEEPEST_OFFSET = 1_000_000
 
 _HAS_SCHEME = re.compile(r"https?://[^/\s]\S*", re.IGNORECASE)
 _STARTS_WITH_HOST = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+|localhost(?=[:/]))(?::\d+)?(?:[/?#*]\S*)?")
@@ -73,13 +72,7 @@ def syntax_page(context: Context) -> Response:
 
 def search_api(context: Context) -> Response:
     """The same JSON as `heritrix-py search --json`."""
-    results = context.library.searcher.search(
-        context.parameters.get("q", ""),
-        context.flag("any"),
-        context.number("limit", HITS_PER_PAGE, 0, MOST_HITS),
-        context.number("offset", 0, 0, DEEPEST_OFFSET),
-        sort=cast(Sort, context.parameters.get("sort") or "relevance"),
-    )
+    results, _, _ = asked_hits(context, MOST_HITS)
     return context.json(results.as_json())
 
 

@@ -9,6 +9,7 @@ from heritrix_py.web.timestamps import pad_timestamp
 from replay.addresses import Address, Mode, as_requested, parse_address
 from replay.history.texts import is_document
 from replay.history.timelines import timeline_of
+from replay.history.versions import copy_near
 from replay.protocols.memento import as_memento
 from replay.resolution import resolve_capture
 from replay.views.choosing import asked_query, asked_url
@@ -59,6 +60,8 @@ def _with_bar(context: Context, template: str, capture: Capture, query: str, ter
         timestamp=capture.timestamp,
         timeline=context.library.captures.timeline(capture),
         track=lay_out(entries, capture, bool(query)),
+        errors=sum(entry.capture.status >= 400 for entry in entries),
+        copy=copy_near(entries, capture) if capture.status >= 400 else None,
         query=query,
         terms=terms,
         has_text=has_text(capture.media_type),

@@ -48,6 +48,10 @@ def server(tmp_path_factory):
         Page(FARES, "Down", "20230601000000", status=503),
         Page(f"{SITE}/a/b/c", "<title>Deep</title><p>More puffins", "20220601000000"),
         Page(f"{SITE}/manual", WRAPPED),
+        Page(f"{SITE}/a/gone", "<p>Here", "20200601000000"),
+        Page(f"{SITE}/a/gone", "Not found", "20210601000000", status=404),
+        Page(f"{SITE}/a/orphan", "<p>Lost", revisit=True, fields=(("WARC-Truncated", "length"),)),
+        Page(f"{SITE}/a/half", "<p>Hal", fields=(("WARC-Truncated", "length"),)),
         Page(f"{SITE}/z/last", "<p>Last"),
         Page(f"{SITE}/plan.pdf", pdf(["First words"], ["Second quay"]), content_type="application/pdf"),
         *(Page(f"{SITE}/a/daily", "<p>Calm", f"{1500 + n}0101000000") for n in range(450)),
@@ -78,6 +82,24 @@ def test_the_timeline_marks_changes_of_meaning_and_matches(server):
     assert re.findall(r"<title>1 Jun (\d+)[^<]*changed", bar) == ["2022", "2024"]
     assert re.findall(r"<title>1 Jun (\d+)[^<]*matches", bar) == ["2022"]
     assert server.get(at("bar", url=FARES, timestamp="2020", q="ferry AND")).status == 200
+
+
+def test_a_page_that_went_away_is_not_called_unchanged_and_leads_to_its_last_copy(server):
+    bar = LexborHTMLParser(server.get(f"/web/2021/{SITE}/a/gone").text)
+    assert bar.css_first(".legend").text(strip=True) == "1 error"
+    assert bar.css_first(".note a").attrs["href"] == f"/web/20200601000000/{SITE}/a/gone"
+    assert "as it was on 1 Jun 2022" in server.get(f"/web/20230601/{FARES}").text
+
+
+def test_a_revisit_is_not_called_incomplete_for_lacking_its_payload(server):
+    assert "Only part of this" in server.get(f"/web/2026/{SITE}/a/half").text
+    orphan = server.get(f"/web/2026/{SITE}/a/orphan")
+    assert (orphan.status, "Only part of this" in orphan.text) == (200, False)
+
+
+def test_a_date_with_dashes_is_corrected_and_not_taken_for_a_site(server):
+    answer = server.get(f"/web/2022-06-01/{FARES}")
+    assert (answer.status, "/web/20220601/" in answer.text) == (400, True)
 
 
 def test_a_long_history_has_few_ticks_and_a_calendar_for_each_year(server):
