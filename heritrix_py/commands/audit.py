@@ -1,6 +1,7 @@
 """`heritrix-py audit`: check fetches against the robots.txt that governed them."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,9 +36,11 @@ def audit(paths: tuple[str, ...], list_all: bool, collection_dir: Path, as_json:
     from heritrix_py.archive.scratch import index_around, scratch_index
     from heritrix_py.commands.progress import ProgressLine
 
-    with ProgressLine() as line, scratch_index(collection_dir, paths, line.stage("Reading")) as scratch:
-        captures, reading = scratch
-        around = index_around(collection_dir, paths)
+    with ExitStack() as stack:
+        line = stack.enter_context(ProgressLine())
+        captures, reading = stack.enter_context(scratch_index(collection_dir, paths, line.stage("Reading")))
+        if around := index_around(collection_dir, paths):
+            stack.callback(around.close)
         # What can't be read can't be cleared.
         unreadable = reading.warnings + [
             f"{damage.path}: damaged record at offset {damage.offset} ({damage.reason}), not audited."

@@ -1,17 +1,20 @@
 """`heritrix-py block`: take captures out of sight, and bring them back."""
 
 import dataclasses
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, printable, say
+from heritrix_py.commands.output import counted, print_json, printable, say, warn
 from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
     from heritrix_py.archive.blocks import Block
+    from heritrix_py.archive.collection import Collection
 
 
 @click.command(short_help="Take a URL, prefix, site or payload out of sight.")
@@ -45,36 +48,63 @@ def block(
       heritrix-py block --undo 2
     """
     from heritrix_py.archive.blocks import BlockKind, add_block, lift_block, read_blocks
-    from heritrix_py.archive.captures import CaptureIndex
     from heritrix_py.archive.collection import Collection
 
     chosen = {BlockKind(kind): value for kind, value in targets.items() if value is not None}
     if len(chosen) + (undo is not None) > 1 or ((first or last) and not chosen):
         raise BadInput("Give exactly one of URL, --prefix, --site, --digest and --undo.")
+    if (url := chosen.get(BlockKind.URL, "")).isdigit():
+        raise BadInput(f'"{url}" is not a web address. To lift block {url}, give --undo {url}.')
     collection = Collection.open(collection_dir)
+    hidden_before = _count_hidden(collection)
     if undo is not None:
         blocks = [lift_block(collection, undo, reason)]
     elif chosen:
-        kind, value = chosen.popitem()
+        kind, value = next(iter(chosen.items()))
         kind = BlockKind.PREFIX if kind is BlockKind.URL and value.endswith("*") else kind
         blocks = [add_block(collection, kind, value, reason, first, last)]
     else:
         blocks = read_blocks(collection)
-    hidden = len(CaptureIndex(collection).blocked_ids())
+    hidden = _count_hidden(collection)
+    if chosen and hidden == hidden_before:
+        warn("This block hides no further capture, though it holds for later ones. Is it spelt right?")
+    elif undo is not None and (twins := _twins(blocks[0], read_blocks(collection))):
+        warn(f"Block {twins[0].number} covers the same, and is still in force.")
     if as_json:
         print_json({"blocks": [dataclasses.asdict(entry) for entry in blocks], "captures_hidden": hidden})
         return
     for entry in blocks:
         click.echo(printable(_describe(entry)))
     say(f"In all, blocks now hide {counted(hidden, 'capture')}." if blocks else "Nothing is blocked.")
+    if chosen:
+        say(f"To lift it: {command_line('block', collection_dir, '--undo', str(blocks[0].number))}")
+
+
+def _count_hidden(collection: "Collection") -> int:
+    from heritrix_py.archive.captures import CaptureIndex
+
+    with closing(CaptureIndex(collection)) as captures:
+        return len(captures.blocked_ids())
+
+
+def _twins(block: "Block", blocks: "list[Block]") -> "list[Block]":
+    return [
+        each for each in blocks if (each.kind, each.value) == (block.kind, block.value) and not each.lifted
+    ]
+
+
+def _when(timestamp: str) -> str:
+    from heritrix_py.web.timestamps import parse_timestamp
+
+    return f"{parse_timestamp(timestamp):%Y-%m-%d %H:%M} UTC"
 
 
 def _describe(block: "Block") -> str:
     period = (f" from {block.first}" if block.first else "") + (f" to {block.last}" if block.last else "")
     lines = [
         f"{block.number}. {block.kind} {block.value}{period}",
-        f"   blocked {block.added}  {block.reason}",
+        f"   blocked {_when(block.added)}  {block.reason}",
     ]
     if block.lifted:
-        lines.append(f"   lifted  {block.lifted}  {block.lifted_reason}")
+        lines.append(f"   lifted  {_when(block.lifted)}  {block.lifted_reason}")
     return "\n".join(line.rstrip() for line in lines)

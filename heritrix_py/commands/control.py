@@ -8,7 +8,7 @@ import click
 
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, printable, warn
-from heritrix_py.commands.seed_options import seed_options
+from heritrix_py.commands.seed_options import read_seeds, seed_options
 from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ def control(
       stop                Stop as Ctrl-C does.
 
     \b
-    Example:
+    Examples:
+      heritrix-py control pause --job weekly
       heritrix-py control exclude /calendar/
     """
     from heritrix_py.archive.collection import Collection
@@ -49,7 +50,6 @@ def control(
     from heritrix_py.crawl.control.ordering import give_order
     from heritrix_py.crawl.control.precautions import contact_warning
     from heritrix_py.crawl.control.status import choose_job
-    from heritrix_py.crawl.seeds import load_seed_rows
 
     if seed_files and action != "add":
         raise BadInput('--seeds goes with "control add" only.')
@@ -59,12 +59,7 @@ def control(
         raise BadInput("Give the pattern to exclude, such as: heritrix-py control exclude /calendar/")
     if action not in ("add", "exclude") and arguments:
         raise BadInput(f'"control {action}" takes no arguments. Name a job with --job.')
-    values = list(arguments)
-    if action == "add":
-        seeds = load_seed_rows(arguments, seed_files, selection)
-        for doubt in seeds.warnings():
-            warn(doubt)
-        values = list(seeds.urls)
+    values = read_seeds(arguments, seed_files, selection).urls if action == "add" else list(arguments)
     run = choose_job(Collection.open(collection_dir), job)[-1]
     receipt = give_order(run, Action(action), values)
     if action == "add" and (warning := contact_warning(run.contact(), values)):

@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
-from heritrix_py.commands.crawl_running import run_crawl
+from heritrix_py.commands.crawl_plan import plan_crawl, rehearse
+from heritrix_py.commands.crawl_running import run_crawl, suggest_more
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.seed_options import print_seeds, read_seeds
+from heritrix_py.commands.output import say
 
 
 @click.command()
@@ -17,17 +19,23 @@ from heritrix_py.commands.seed_options import print_seeds, read_seeds
 @crawl_options
 @dry_run_option
 @json_option
-def crawl(collection_dir: Path, urls: tuple[str, ...], dry_run: bool, **options: Any) -> None:
+def crawl(collection_dir: Path, urls: tuple[str, ...], dry_run: bool, as_json: bool, **options: Any) -> None:
     """Capture sites into WARC files.
 
     By default this takes what lies under each URL's folder, with everything that those pages need,
     obeying robots.txt. Ctrl-C stops it, and the same command resumes it.
 
     \b
-    Example:
+    Examples:
       heritrix-py crawl https://example.org/docs/ --max-pages 100
+      heritrix-py crawl --seeds sites.xlsx --profile mine.toml --job weekly
+      heritrix-py crawl --job weekly
     """
+    plan = plan_crawl(collection_dir, urls, **options)
     if dry_run:
-        print_seeds(read_seeds(urls, options["seed_files"], options["selection"]), options["as_json"])
-    else:
-        run_crawl(collection_dir, urls, **options)
+        rehearse(plan, as_json)
+        return
+    summary = run_crawl(plan, as_json)
+    if not as_json:
+        suggest_more(plan, summary)
+        say(f"To make it searchable: {command_line('index', collection_dir)}")

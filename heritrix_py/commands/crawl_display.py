@@ -1,14 +1,16 @@
 """What `crawl` shows: its progress while it runs, and its summary."""
 
+import os
 import shutil
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from heritrix_py.commands.output import counted, printable, say, warn
+from heritrix_py.commands.output import counted, printable, say, short_path, warn
 from heritrix_py.crawl.reports.gaps import Shortfall
 from heritrix_py.crawl.reports.units import duration_text, size_text
 from heritrix_py.crawl.summary import Ending, Progress, Summary
@@ -17,6 +19,7 @@ _PLAIN_EVERY = 10.0
 _RATE_SAMPLES = 50
 _MOST_WARNINGS = 10
 _SPINNER = "|/-\\"
+_STOPPING = "Stopping. Press Ctrl-C again to cancel the requests in flight."
 _ENDINGS = {
     Ending.FINISHED: "Finished",
     Ending.MAX_PAGES: "Reached the page limit (limits.max_pages)",
@@ -30,7 +33,9 @@ _ENDINGS = {
 class ProgressDisplay:
     """One line that is redrawn on a terminal; anywhere else, a plain line now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_paused: Callable[[], bool] = lambda: False) -> None:
+        self._is_paused = is_paused
+        self._is_stopping = False
         self._is_live = sys.stderr.isatty()
         self._samples: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)
         self._next_plain = time.monotonic() + _PLAIN_EVERY
@@ -39,12 +44,21 @@ class ProgressDisplay:
 
     def show(self, progress: Progress) -> None:
         self._samples.append((progress.seconds, progress.captured))
+        if self._is_stopping:
+            return
         if self._is_live:
             self._frames += 1
             self._draw(f"{_SPINNER[self._frames % len(_SPINNER)]} {self._line(progress)}")
         elif time.monotonic() >= self._next_plain:
             self._next_plain = time.monotonic() + _PLAIN_EVERY
             say(self._line(progress))
+
+    def show_stopping(self) -> None:
+        """Safe in a signal handler, which may have interrupted a write to `sys.stderr`."""
+        self._is_stopping = True
+        if self._is_live:
+            self._width = max(self._width, len(_STOPPING))
+            os.write(sys.stderr.fileno(), f"\r{_STOPPING:<{self._width}}\r".encode())
 
     def close(self) -> None:
         if self._width:
@@ -55,9 +69,10 @@ class ProgressDisplay:
         rate = (progress.captured - captured) / max(progress.seconds - since, 1.0)
         pages = counted(progress.pages, "page")
         failed = f", {progress.failed:,} failed" if progress.failed else ""
+        pace = "paused" if self._is_paused() else f"{rate:,.1f} URLs/s"
         return (
             f"{duration_text(progress.seconds)}  {progress.captured:,} captured ({pages}, "
-            f"{size_text(progress.bytes)}), {progress.queued:,} queued{failed}, {rate:,.1f}/s"
+            f"{size_text(progress.bytes)}), {progress.queued:,} queued{failed}, {pace}"
         )
 
     def _draw(self, line: str) -> None:
@@ -81,6 +96,8 @@ def print_summary(summary: Summary) -> None:
     if summary.unchanged:
         share = f"{summary.unchanged:,} of {counted(totals.captured, 'URL')}"
         rows.append(("Unchanged", f"{share}, stored as revisits"))
+    if summary.on_topic is not None:
+        rows.append(("On topic", f"{summary.on_topic:,} of {counted(totals.pages, 'page')}"))
     rows += [("Failed", f"{count:,}: {problem}") for problem, count in summary.problems]
     if other_failures := totals.failed - summary.failed_guesses - sum(count for _, count in summary.problems):
         rows.append(("Failed", f"{other_failures:,} for other reasons"))
@@ -99,8 +116,8 @@ def print_summary(summary: Summary) -> None:
     if totals.queued:
         rows.append(("Still to do", f"{counted(totals.queued, 'URL')}. Run the same command to resume."))
     if Path(summary.report).exists():
-        rows.append(("Report", summary.report))
-    rows.append(("Log", summary.log))
+        rows.append(("Report", short_path(summary.report)))
+    rows.append(("Log", short_path(summary.log)))
     click.echo(
         f"{_ENDINGS[summary.ending]}: captured {counted(totals.captured, 'URL')} "
         f"({counted(totals.pages, 'page')}, {size_text(totals.bytes)}) in {duration_text(totals.seconds)}."
@@ -115,5 +132,5 @@ def _shortfall_rows(label: str, shortfall: Shortfall | None, noun: str, what: st
         return []
     rows = [(label, f"{counted(shortfall.pages, noun)} {what}")]
     for cause in shortfall.causes:
-        rows += [("", f"  {cause.pages:,}: {cause.reason}"), ("", f"     {cause.remedy}")]
+        rows += [("", f"  {counted(cause.pages, noun)}: {cause.reason}"), ("", f"    {cause.remedy}")]
     return rows

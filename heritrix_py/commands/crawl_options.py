@@ -12,6 +12,21 @@ from heritrix_py.errors import BadInput
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    from heritrix_py.crawl.profile.quantities import parse_duration
+
+    try:
+        seconds: float | None = float(text)
+    except ValueError:
+        seconds = parse_duration(text)
+    if seconds is None or not 0 <= seconds < math.inf:
+        raise BadInput(f'--delay takes a pause such as 2, 0.5 or 250ms, not "{text}".')
+    return seconds
+
+
 _OPTIONS = [
     click.option(
         "--seeds",
@@ -31,9 +46,9 @@ _OPTIONS = [
     click.option("--patch", is_flag=True, help="Fetch only what the job's last run lacks."),
     click.option(
         "--delay",
-        type=click.FloatRange(min=0),
+        callback=_seconds,
         metavar="SECONDS",
-        help="A fixed pause between requests to a host.",
+        help="A fixed pause between requests to a host.  [default: 1 to 30]",
     ),
     click.option("--connections", type=click.IntRange(1, 64), metavar="N", help="Connections to each host."),
     click.option(
@@ -51,11 +66,13 @@ _OPTIONS = [
     click.option("--cluster", metavar="ADDRESS", help="Fetch on the workers of this Dask scheduler."),
 ]
 
-dry_run_option = click.option("--dry-run", is_flag=True, help="Print the seeds, and fetch nothing.")
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Check the input and print the seeds. Fetch nothing."
+)
 
 
 def crawl_options(command: Command) -> Command:
-    """Add the options that `run_crawl` takes to a command."""
+    """Add the options that `plan_crawl` takes to a command."""
     command = _with_workers_as_settings(seed_options(command))
     for option in reversed(_OPTIONS):
         command = option(command)
@@ -93,8 +110,6 @@ def overrides_for(
     examples: Sequence[str] = (),
 ) -> list[str]:
     """The settings that the options from `--delay` to `--example` stand for."""
-    if delay is not None and not math.isfinite(delay):
-        raise BadInput("--delay takes a number of seconds, such as 2 or 0.5.")
     seconds = None if delay is None else f"{delay:f}"
     values = {
         "politeness.min_delay": seconds,

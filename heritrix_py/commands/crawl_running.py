@@ -1,20 +1,19 @@
 """Runs a crawl for a command: its warnings, its progress, Ctrl-C, and the summary."""
 
 import dataclasses
+import math
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from heritrix_py.command_lines import command_line
-from heritrix_py.commands.crawl_options import overrides_for
+from heritrix_py.commands.crawl_plan import Plan
 from heritrix_py.commands.output import print_json, say, warn
-from heritrix_py.commands.seed_options import read_seeds
-from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.errors import HeritrixError
 
 if TYPE_CHECKING:
     from heritrix_py.archive.collection import Collection
@@ -22,52 +21,34 @@ if TYPE_CHECKING:
     from heritrix_py.crawl.jobs import Run
     from heritrix_py.crawl.launching import Launch
     from heritrix_py.crawl.profile import Profile
-    from heritrix_py.crawl.seeds import Selection
     from heritrix_py.crawl.summary import Summary
 
 
-def run_crawl(
-    collection_dir: Path,
-    urls: Sequence[str],
-    *,
-    seed_files: Sequence[str] = (),
-    selection: "Selection | None" = None,
-    profile: str | None = None,
-    overrides: Sequence[str] = (),
-    job: str | None = None,
-    new: bool = False,
-    patch: bool = False,
-    as_json: bool = False,
-    **shortcuts: Any,
-) -> "Summary":
+def run_crawl(plan: Plan, as_json: bool = False) -> "Summary":
     """Crawl with progress, update the capture index, and print the summary.
 
     Raises `HeritrixError` if no seed could be captured or the crawl could not go on, and `click.Abort`
-    after Ctrl-C. `shortcuts` are the options from `delay` to `examples`.
+    after Ctrl-C.
     """
     from heritrix_py.archive.collection import Collection
-    from heritrix_py.crawl.control.precautions import require_secrets
-    from heritrix_py.crawl.jobs import check_job_name, job_name_for, known_runs
-    from heritrix_py.crawl.profile import load_profile
 
-    model = None
-    if job is not None and not urls and not seed_files:
-        model = _run_to_repeat(known_runs(Collection.open(collection_dir), job), new, patch)
-        urls, profile = model.seeds(), profile or str(model.profile_path)
-    elif patch and not urls and not seed_files:
-        raise BadInput(
-            f"Name the job to patch with --job. To list them: {command_line('status', collection_dir)}"
-        )
-    seeds = read_seeds(urls, seed_files, selection).urls
-    job = job_name_for(seeds) if job is None else check_job_name(job)
-    settings = load_profile(profile, [*overrides, *overrides_for(**shortcuts)])
-    if model:
-        require_secrets(model, settings)
-
-    collection = Collection.open(collection_dir) if patch else Collection.create(collection_dir)
-    summary = crawl_with_progress(collection, job, seeds, settings, new, patch)
+    collection = (Collection.open if plan.patch else Collection.create)(plan.collection_dir)
+    summary = crawl_with_progress(collection, plan.job, plan.seeds.urls, plan.settings, plan.new, plan.patch)
     _report(summary, as_json)
     return summary
+
+
+def suggest_more(plan: Plan, summary: "Summary") -> None:
+    """Name the commands that go past a limit, and that compare this run with the one before."""
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.crawl.jobs import runs_of
+
+    runs = runs_of(Collection.open(plan.collection_dir), plan.job)
+    if summary.totals.over_budget and (limit := getattr(plan.settings.limits, summary.ending, None)):
+        doubled = f"limits.{summary.ending}={math.ceil(limit * 2)}"
+        say(f"To go on to twice the limit: {runs[-1].command('crawl', '--patch', '--set', doubled)}")
+    if sum(not run.patch_of for run in runs) > 1:
+        say(f"To see what changed: {runs[-1].command('changes')}")
 
 
 def crawl_with_progress(
@@ -85,6 +66,7 @@ def crawl_with_progress(
     `on_launch` is called once the run exists, before its first request.
     """
     from heritrix_py.commands.crawl_display import ProgressDisplay
+    from heritrix_py.crawl.control.desk import Desk
     from heritrix_py.crawl.control.precautions import contact_warning, demo_warning
     from heritrix_py.crawl.launching import launch, update_index
     from heritrix_py.crawl.summary import Ending
@@ -93,10 +75,14 @@ def crawl_with_progress(
         cautions = [demo_warning(collection, job), contact_warning(settings.operator.contact, seeds)]
         for warning in filter(None, [*cautions, *launched.warnings]):
             warn(warning)
-        _announce(launched)
+        _announce(launched, settings)
         if on_launch:
             on_launch()
-        with closing(ProgressDisplay()) as display, _stopping_on_signals(launched.engine.stop):
+        with (
+            closing(Desk(launched.run.control_path)) as desk,
+            closing(ProgressDisplay(desk.is_paused)) as display,
+            _on_signals(launched.engine.stop, display.show_stopping),
+        ):
             summary = launched.engine.crawl(display.show)
         for warning in launched.engine.warnings:
             warn(warning)
@@ -108,18 +94,15 @@ def crawl_with_progress(
     return summary
 
 
-def _run_to_repeat(runs: Sequence["Run"], new: bool, patch: bool) -> "Run":
-    """The run whose seeds and settings a bare `--job` means. Those of a patch serve only patches."""
-    if patch or not (new or runs[-1].is_finished()):
-        return runs[-1]
-    return next((run for run in reversed(runs) if not run.patch_of), runs[-1])
+def _announce(launched: "Launch", settings: "Profile") -> None:
+    from heritrix_py.crawl.profile.quantities import format_duration
 
-
-def _announce(launched: "Launch") -> None:
     run = launched.run
     if launched.is_resumed:
         changed = " under changed settings" if launched.has_new_settings else ""
         say(f'Resuming run {run.name} of job "{run.job}"{changed}. Add --new to start afresh.')
+    elif sys.stderr.isatty() and (delay := settings.politeness.min_delay):
+        say(f'Starting job "{run.job}", with {format_duration(delay)} or more between requests to a host.')
     if run.patch_of:
         say(f"Patching run {run.patch_of}. The totals include what that run captured.")
     if launched.is_paused:
@@ -158,11 +141,16 @@ def _report(summary: "Summary", as_json: bool) -> None:
 
 
 @contextmanager
-def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
+def _on_signals(*actions: Callable[[], None]) -> Iterator[None]:
     """Turn Ctrl-C and a polite kill into a request to stop, so that no step is left half done."""
+
+    def handle(*_: object) -> None:
+        for action in actions:
+            action()
+
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
+    before = {number: signal.signal(number, handle) for number in numbers}
     try:
         yield
     finally:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import click
 
@@ -26,6 +27,14 @@ def say(text: str) -> None:
 
 def warn(text: str) -> None:
     click.echo(click.style("Warning: ", fg="yellow") + printable(text), err=True)
+
+
+def short_path(path: str | Path) -> str:
+    """A path from the current folder if it lies under it, and otherwise as it is."""
+    try:
+        return str(Path(path).relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return str(path)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -44,6 +44,4 @@ def profiles(name: str | None, overrides: tuple[str, ...], as_json: bool) -> Non
         return
     for each, text in described.items():
         click.echo(f"{each:<9} {text}")
-    say(
-        "\nShow one with `heritrix-py profiles NAME`, and use it with `heritrix-py crawl --profile NAME URL`."
-    )
+    say("\nTo show one: heritrix-py profiles NAME\nTo use one: heritrix-py crawl URL --profile NAME")

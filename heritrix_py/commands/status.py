@@ -8,7 +8,7 @@ import click
 
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, printable, say
+from heritrix_py.commands.output import counted, print_json, printable, say, short_path
 
 if TYPE_CHECKING:
     from heritrix_py.crawl.control.status import RunStatus
@@ -60,16 +60,21 @@ def _headline(run: "RunStatus") -> str:
 
 
 def _details(run: "RunStatus") -> list[str]:
+    from heritrix_py.crawl.reports import REPORT_FILE
+    from heritrix_py.crawl.reports.units import duration_text, size_text
+
     lines = [run.problem] if run.problem else []
     if totals := run.totals:
-        minutes, seconds = divmod(round(totals["seconds"]), 60)
         lines.append(
             f"{totals['captured']:,} captured ({counted(totals['pages'], 'page')}, "
-            f"{totals['bytes'] / 1e6:,.1f} MB), {totals['queued']:,} queued, {totals['failed']:,} failed, "
-            f"in {minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            f"{size_text(totals['bytes'])}), {totals['queued']:,} queued, {totals['failed']:,} failed, "
+            f"in {duration_text(totals['seconds'])}"
         )
     for host in run.hosts:
         retrying = f", {host.retrying:,} to try again" if host.retrying else ""
         wait = f", held for {host.wait:,.0f} s" if host.wait >= 1 else ""
         lines.append(f"{host.origin}: {host.queued:,} queued{retrying}{wait}")
-    return lines + [f"Excluded: {pattern}" for pattern in run.exclusions]
+    lines += [f"Excluded: {pattern}" for pattern in run.exclusions]
+    if run.state == "finished" and (report := Path(run.folder, REPORT_FILE)).exists():
+        lines.append(f"Report: {short_path(report)}")
+    return lines

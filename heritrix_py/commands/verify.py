@@ -51,7 +51,9 @@ def verify(
         line = stack.enter_context(ProgressLine())
         captures, reading = stack.enter_context(scratch_index(collection_dir, paths, line.stage("Reading")))
         repacker = Repacker(captures, file, output.name) if file and output else None
-        verifier = Verifier(captures, index_around(collection_dir, paths), repacker)
+        if around := index_around(collection_dir, paths):
+            stack.callback(around.close)
+        verifier = Verifier(captures, around, repacker)
         verdicts = verifier.verify(reading, line.stage("Checking"))
     faults = sum(verdict.fault_count for verdict in verdicts) + len(reading.warnings)
     if as_json:

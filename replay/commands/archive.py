@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.crawl_options import crawl_options
-from heritrix_py.commands.crawl_running import run_crawl
+from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
+from heritrix_py.commands.crawl_plan import plan_crawl, rehearse
+from heritrix_py.commands.crawl_running import run_crawl, suggest_more
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, say
 from indexer.commands.index import run_index
@@ -20,15 +21,17 @@ no_serve_option = click.option("--no-serve", is_flag=True, help="Stop after inde
 
 
 @click.command()
-@click.argument("urls", nargs=-1, metavar="URL...")
+@click.argument("urls", nargs=-1, metavar="[URL]...")
 @collection_option
 @crawl_options
+@dry_run_option
 @no_serve_option
 @serve_options
 @json_option
 def archive(
     collection_dir: Path,
     urls: tuple[str, ...],
+    dry_run: bool,
     no_serve: bool,
     host: str,
     port: int,
@@ -43,11 +46,16 @@ def archive(
     Example:
       heritrix-py archive https://example.org/docs/ --max-pages 100
     """
+    plan = plan_crawl(collection_dir, urls, **options)
+    if dry_run:
+        rehearse(plan, as_json)
+        return
     with nullcontext() if no_serve else reserve_port(host, port), prose_aside(as_json):
-        summary = run_crawl(collection_dir, urls, **options)
+        summary = run_crawl(plan)
         report = run_index(collection_dir)
     if as_json:
         print_json({"crawl": dataclasses.asdict(summary), "index": report.as_json()})
+    suggest_more(plan, summary)
     if no_serve:
         say(f"To browse it: {command_line('serve', collection_dir)}")
     else:

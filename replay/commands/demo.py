@@ -8,6 +8,7 @@ import click
 from click.core import ParameterSource
 
 from heritrix_py.command_lines import command_line
+from heritrix_py.commands.crawl_plan import plan_crawl
 from heritrix_py.commands.crawl_running import run_crawl
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, printable, say
@@ -73,7 +74,7 @@ def _choose_folder(folder: Path, is_named: bool) -> Path:
 
 def _crawl_edition(folder: Path, url: str, edition: str) -> None:
     say(f"\nCrawling the {edition} edition of the Tarnsey Observatory's site, at {url}")
-    run_crawl(folder, [url], job="demo", new=True, delay=0, no_offsite=True)
+    run_crawl(plan_crawl(folder, [url], job="demo", new=True, delay=0, no_offsite=True))
 
 
 def _suggest_queries(folder: Path, as_commands: bool) -> None:

@@ -10,7 +10,7 @@ import xlwt
 from click.testing import CliRunner
 
 from heritrix_py.commands.seed_options import seed_options
-from heritrix_py.crawl.seeds import Selection, load_seed_rows, load_seeds
+from heritrix_py.crawl.seeds import Selection, load_seed_rows
 from heritrix_py.errors import BadInput
 
 A, B, C = URLS = ["https://a.test/1", "https://b.test/2", "https://c.test/3"]
@@ -47,13 +47,12 @@ def test_titles_and_footnotes_are_told_from_the_table(read, encoding, separator,
     assert ["row 2 is above" in found.notes[0], "footnotes" in found.notes[1]] == [True, True]
 
 
-def test_repeated_bad_and_empty_rows_are_all_accounted_for(read, tmp_path):
+def test_repeated_bad_and_empty_rows_are_all_accounted_for(read):
     found = read(f"{TABLE}Again,x,{A}\nBad,x,n/a\nLogin,x,https://me:secret@a.test/\nNone,x,\n")
     assert [row.url for row in found.rows] == [A, B, C, A, None, None, None]
     assert len(found.warnings()) == 3
     assert "secret" not in repr(found)
-    with pytest.raises(BadInput, match="row 6"):
-        load_seeds(files=[tmp_path / "seeds"])
+    assert "row 6" in found.warnings()[0]
 
 
 @pytest.mark.parametrize("column", ["old", "b", "2"])
@@ -77,7 +76,7 @@ def test_the_options_filter_rows(tmp_path):
     @click.command()
     @seed_options
     def show(selection):
-        click.echo(" ".join(load_seeds(files=[tmp_path / "s"], selection=selection)))
+        click.echo(" ".join(load_seed_rows(files=[tmp_path / "s"], selection=selection).urls))
 
     (tmp_path / "s").write_text(TABLE, encoding="utf-8")
     arguments = ["--where", "kind=X", "--where", "Name=Two", "--where", "Name=Three"]

@@ -1,6 +1,6 @@
 import pytest
 
-from heritrix_py.crawl.seeds import load_seeds
+from heritrix_py.crawl.seeds import load_seed_rows
 from heritrix_py.errors import BadInput
 
 LINES = [
@@ -18,7 +18,7 @@ SEEDS = ["https://example.org/a", "https://xn--bcher-kva.test/", "http://localho
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "seeds.txt").write_bytes(text.encode(encoding))
-        return load_seeds(files=[tmp_path / "seeds.txt"])
+        return load_seed_rows(files=[tmp_path / "seeds.txt"]).urls
 
     return read
 
@@ -62,14 +62,14 @@ def test_a_bad_line_is_named(read, line):
 @pytest.mark.parametrize("url", ["https://me:secret@a.test/", "me:secret@a.test", "ftp://me:secret@a.test"])
 def test_a_password_in_a_seed_is_refused_without_being_shown(url):
     with pytest.raises(BadInput, match=r"fetch\.password") as caught:
-        load_seeds([url])
+        load_seed_rows([url])
     assert "secret" not in str(caught.value)
 
 
 def test_having_no_seeds_is_refused(read, tmp_path):
     with pytest.raises(BadInput, match="nothing to crawl"):
-        load_seeds()
+        load_seed_rows()
     with pytest.raises(BadInput, match="has no URLs"):
         read("# soon\n")
     with pytest.raises(BadInput, match="Cannot read the seed file"):
-        load_seeds(files=[tmp_path / "absent.txt"])
+        load_seed_rows(files=[tmp_path / "absent.txt"])

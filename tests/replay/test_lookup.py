@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import load_content
-from heritrix_py.crawl.seeds import load_seeds
+from heritrix_py.crawl.seeds import load_seed_rows
 from replay.lookup.gaps import MOST_URLS, Gaps
 from replay.resolution import resolve_capture
 from tests.replay.serving import Server
@@ -139,7 +139,10 @@ def test_what_was_missing_is_a_seed_file_without_blocked_urls(tmp_path):
         (tmp_path / "missing.txt").write_bytes(server.get("/missing.txt").body)
         assert json.loads(server.get("/health").body) == {"status": "ok", "captures": 2, "searchable": False}
     assert "secret" not in (tmp_path / "missing.txt").read_text()
-    assert load_seeds(files=[tmp_path / "missing.txt"]) == ["http://a.test/a,b", "http://a.test/gone.png"]
+    assert load_seed_rows(files=[tmp_path / "missing.txt"]).urls == [
+        "http://a.test/a,b",
+        "http://a.test/gone.png",
+    ]
 
 
 def test_the_record_of_missing_urls_is_bounded(collection):

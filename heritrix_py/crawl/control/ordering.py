@@ -27,7 +27,7 @@ class Receipt:
 
 
 def give_order(run: Run, action: Action, arguments: Sequence[str] = ()) -> Receipt:
-    """Raises `HeritrixError` if the order can never be carried out. Seeds must come from `load_seeds`."""
+    """Raises `HeritrixError` if the order can never be carried out. Seeds must be normalised URLs."""
     if action is Action.EXCLUDE:
         for pattern in arguments:
             _check_pattern(pattern)

@@ -1,4 +1,4 @@
-"""Checks on a crawl before it starts: its collection, the operator's contact, and unsaved secrets."""
+"""Checks before a crawl: its collection, its topic, the operator's contact, and unsaved secrets."""
 
 from collections.abc import Iterable
 from ipaddress import ip_address
@@ -7,6 +7,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.fetch.addresses import fixed_addresses
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.profile.settings import TopicSettings
 from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import host_of
 
@@ -29,6 +30,16 @@ def demo_warning(collection: Collection, job: str) -> str | None:
     return (
         f"{collection.root} holds the demo's invented site, and this crawl will be searched and exported "
         "with it. To keep them apart, press Ctrl-C and name a new folder with -c."
+    )
+
+
+def topic_warning(profile: Profile) -> str | None:
+    """A warning if the settings tune a topic, as the `topic` profile does, but give none."""
+    if profile.topic.is_given or profile.topic == TopicSettings():
+        return None
+    return (
+        "These settings are for a topic, but none is given, so links are followed as they come. "
+        "Add --example URL or --set topic.keywords=WORD."
     )
 
 

@@ -128,7 +128,8 @@ class Steering:
             self._admission.offer(candidate)
             if not (decision := self._scope.decide(candidate)).accepted:
                 refusals.append(f" {candidate.url} will not be fetched ({decision.rule}).")
-        return f"Seeds added: {len(new):,} of {len(seeds):,} were new.{''.join(refusals[:10])}"
+        repeats = f" Seeds that it had already: {len(seeds) - len(new):,}." if len(new) < len(seeds) else ""
+        return f"Seeds added: {len(new):,}.{repeats}{''.join(refusals[:10])}"
 
     def _close_if_excluded(self, candidate: Candidate) -> bool:
         if rule := self._scope.excluding_rule(candidate):

@@ -113,4 +113,4 @@ def _find(name: str, folder: Path, where: str) -> Path:
     advice = (
         f'Did you mean "{close[0]}"?' if close else f"Give a TOML file, or {', '.join(shipped_profiles())}."
     )
-    raise BadInput(f'{where}there is no profile or file "{name}". {advice}')
+    raise BadInput(f'{where}{"there" if where else "There"} is no profile or file "{name}". {advice}')

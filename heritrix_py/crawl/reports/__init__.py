@@ -4,9 +4,11 @@ from pathlib import Path
 
 from heritrix_py.crawl.jobs import Run
 
+REPORT_FILE = "report.html"
+
 
 def report_path(run: Run) -> Path:
-    return run.folder / "report.html"
+    return run.folder / REPORT_FILE
 
 
 def write_report(run: Run) -> Path:

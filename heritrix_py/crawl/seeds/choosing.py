@@ -1,6 +1,8 @@
 """Choosing the sheet, the URL column and the rows, and saying what was left out."""
 
 import re
+import unicodedata
+from collections import Counter
 
 from heritrix_py.crawl.seeds.lines import seed_from_entry
 from heritrix_py.crawl.seeds.rows import SeedList, SeedRow, Selection
@@ -19,7 +21,7 @@ def choose_rows(sheets: list[Sheet], file: str, selection: Selection) -> SeedLis
     notes: list[str] = []
     for table in _choose_tables(sheets, file, selection, notes):
         column = table.column(selection.column) if selection.column else _url_column(table, notes)
-        numbers = _filter(table, selection.where)
+        numbers = _filter(table, selection.where, notes)
         rows += [_seed_row(table, file, number, column) for number in numbers]
         notes += _remarks(table, column, numbers)
     return SeedList(tuple(rows), tuple(notes))
@@ -30,7 +32,7 @@ def _choose_tables(sheets: list[Sheet], file: str, selection: Selection, notes: 
         return [Table(_named_sheet(sheets, file, selection.sheet or ""), file)]
     tables = [table for table in (Table(sheet, file) for sheet in sheets) if table.url_counts]
     if not tables:
-        raise BadInput(f"{file}: this seed file has no URLs. One looks like https://example.org/page.")
+        raise BadInput(f"{file}: this seed file has no URLs. A URL looks like https://example.org/page.")
     if selection.sheet:
         return tables
     rivals = [table for table in tables if not table.sheet.hidden] or tables
@@ -96,7 +98,7 @@ def _repeats(table: Table, column: int, other: int) -> bool:
     return all(cell.target == beside.target for cell, beside in cells if cell.is_url)
 
 
-def _filter(table: Table, conditions: tuple[str, ...]) -> list[int]:
+def _filter(table: Table, conditions: tuple[str, ...], notes: list[str]) -> list[int]:
     """The rows that have, in each column named, one of the values given for it."""
     wanted: dict[int, set[str]] = {}
     for condition in conditions:
@@ -116,7 +118,25 @@ def _filter(table: Table, conditions: tuple[str, ...]) -> list[int]:
     ]
     if wanted and not numbers:
         raise BadInput(f"{table.place}: no row meets every --where. Leave one out.")
+    for column, accepted in wanted.items():
+        notes += _near_misses(table, column, accepted)
     return numbers
+
+
+def _near_misses(table: Table, column: int, wanted: set[str]) -> list[str]:
+    """Values that differ from a wanted one only in accents or punctuation are likely slips."""
+    bare = set(map(_bare, wanted)) - {""}
+    counts = Counter(table.sheet.cell(number, column).text for number in table.body)
+    return [
+        f'{table.place}: "{text[:60]}" in column "{table.headings[column]}" is not quite what --where asks '
+        f"for. Rows left out: {count:,}."
+        for text, count in counts.items()
+        if folded(text) not in wanted and _bare(text) in bare
+    ][:10]
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 def _seed_row(table: Table, file: str, number: int, column: int) -> SeedRow:

@@ -1,5 +1,7 @@
 """Gathering the seeds of the command line and of every seed file."""
 
+import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -7,6 +9,8 @@ from heritrix_py.crawl.seeds.formats import read_seed_file
 from heritrix_py.crawl.seeds.lines import seed_from_text
 from heritrix_py.crawl.seeds.rows import SeedList, SeedRow, Selection
 from heritrix_py.errors import BadInput
+
+_SEED_FILE = re.compile(r"(?:[\w -]+|\.{0,2}[/\\].*)\.(?:txt|csv|tsv|xlsx?|ods)", re.IGNORECASE)
 
 
 def load_seed_rows(
@@ -20,7 +24,7 @@ def load_seed_rows(
     selection, paths = selection or Selection(), [Path(file) for file in files]
     if not paths and selection != Selection():
         raise BadInput("--column, --sheet and --where choose from a seed file. Name one with --seeds.")
-    rows = [SeedRow(seed_from_text(url), row=number, text=url) for number, url in enumerate(urls, 1)]
+    rows = [SeedRow(_typed_seed(url), row=number, text=url) for number, url in enumerate(urls, 1)]
     notes: list[str] = []
     for path in paths:
         found = read_seed_file(path, selection)
@@ -34,12 +38,14 @@ def load_seed_rows(
     return SeedList(tuple(rows), tuple(notes))
 
 
-def load_seeds(
-    urls: Iterable[str] = (), files: Iterable[str | Path] = (), selection: Selection | None = None
-) -> list[str]:
-    """The seeds in the order given, each once. Raises BadInput for a bad one, or if there are none."""
-    found = load_seed_rows(urls, files, selection)
-    for row in found.rows:
-        if row.problem and row.text:
-            raise BadInput(f"{row.place}: {row.problem}")
-    return found.urls
+def _typed_seed(text: str) -> str:
+    """Since a seed needs no scheme, `seeds.txt` would pass for a host."""
+    is_file = "://" not in text and os.path.isfile(text)  # noqa: PTH113 (`Path.is_file` fails on a long name)
+    if is_file or _SEED_FILE.fullmatch(text):
+        site = (
+            f" If you mean a site, write https://{text}" if is_file and not _SEED_FILE.fullmatch(text) else ""
+        )
+        raise BadInput(
+            f'"{text}" is a file, not a web address. To read seeds from it, put --seeds before it.{site}'
+        )
+    return seed_from_text(text)

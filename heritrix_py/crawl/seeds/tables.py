@@ -1,6 +1,7 @@
 """Finding the table in a sheet: its headings, its rows, and the titles and footnotes around it."""
 
 import re
+import unicodedata
 from collections import Counter
 from difflib import get_close_matches
 from statistics import median_low
@@ -13,8 +14,8 @@ _FOOTNOTE = re.compile(r"[*†‡©¹²³]|\(\d\)|\[\d\]|(?:notes?|sources?|tota
 
 
 def folded(text: str) -> str:
-    """Text as it is compared with what the user typed: case and spacing don't count."""
-    return " ".join(text.casefold().split())
+    """Text as it is compared with what the user typed: case, width and spacing don't count."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def listing(names: list[str], wanted: str = "") -> str:
