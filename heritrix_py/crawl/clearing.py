@@ -7,6 +7,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec import structs
+
 from heritrix_py.crawl.admission import Admission
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.dispatch import Dispatcher, Obstacle
@@ -177,7 +179,7 @@ class Clearing:
         # The usual pause lies between pages, but a longer one is the server's own wish.
         if not is_stored and origin.host.due > time.monotonic() + origin.host.delay + 0.5:
             raise _NotYet
-        return Clearance(task._replace(ignores_robots=not ruling.allowed), governing.pointer)
+        return Clearance(structs.replace(task, ignores_robots=not ruling.allowed), governing.pointer)
 
     def _refuse(self, candidate: Candidate, obstacle: Obstacle, is_queued: bool) -> Clearance | None:
         if is_queued:

@@ -3,6 +3,8 @@
 import time
 from typing import NamedTuple
 
+from msgspec import structs
+
 from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.frontier.schema import State
@@ -176,7 +178,7 @@ class Dispatcher:
                     self._short_of_pages.add(queue.host)
                     break
                 room -= 1
-            tasks.append(task if ruling.allowed else task._replace(ignores_robots=True))
+            tasks.append(task if ruling.allowed else structs.replace(task, ignores_robots=True))
         ledger.urls.lease([task.candidate.url for task in tasks])
         return tasks
 

@@ -1,8 +1,10 @@
-"""What passes between the engine and its workers. Every value here is plain and can be pickled."""
+"""What passes between the engine and its workers. Every value here is plain and can be pickled.
 
-from dataclasses import dataclass
+They are `Struct`s, which are made and pickled several times as fast as dataclasses or named tuples.
+"""
+
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -32,8 +34,7 @@ class Revisit(StrEnum):
     NOT_MODIFIED = "server-not-modified"
 
 
-@dataclass(frozen=True, slots=True)
-class RobotsPointer:
+class RobotsPointer(Struct, frozen=True):
     """Which robots.txt governed a request. `record_id` is empty when there is no record to cite."""
 
     outcome: str
@@ -44,7 +45,7 @@ class RobotsPointer:
     date: str = ""
 
 
-class Task(NamedTuple):
+class Task(Struct, frozen=True):
     """One request to make."""
 
     candidate: Candidate
@@ -57,8 +58,7 @@ class Task(NamedTuple):
     """The method of a page's request that has no place in the frontier, such as a POST."""
 
 
-@dataclass(frozen=True, slots=True)
-class Lease:
+class Lease(Struct, frozen=True):
     """The next few requests to one origin."""
 
     id: int
@@ -78,7 +78,7 @@ Outlink = tuple[str, str, str]
 """A URL found in a response, its hop letter, and the place where it was found."""
 
 
-class Stored(NamedTuple):
+class Stored(Struct, frozen=True):
     """Where the records of one exchange lie."""
 
     filename: str
@@ -91,7 +91,7 @@ class Stored(NamedTuple):
 
 
 class Outcome(Struct, frozen=True):
-    """What came of one task. A `Struct`, because a dataclass this wide is slow to make and to pickle."""
+    """What came of one task."""
 
     task: Task
     status: int
@@ -138,8 +138,7 @@ class Outcome(Struct, frozen=True):
         return self.status in (429, 503) or (self.stored is None and self.retryable)
 
 
-@dataclass(frozen=True, slots=True)
-class LeaseResult:
+class LeaseResult(Struct, frozen=True):
     """The outcomes of a lease's first tasks, in order. The tasks after them were not started."""
 
     lease_id: int

@@ -1,15 +1,15 @@
 """How long to leave a host alone: after a request, after a failure, and when it names a time itself."""
 
-from dataclasses import dataclass, replace
 from typing import Self
+
+from msgspec import Struct, structs
 
 from heritrix_py.crawl.profile.settings import PolitenessSettings
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.timestamps import now, parse_http_date
 
 
-@dataclass(frozen=True, slots=True)
-class Pace:
+class Pace(Struct, frozen=True):
     """The pause between requests to a host, in seconds, and how many requests may be open at once."""
 
     floor: float
@@ -23,7 +23,7 @@ class Pace:
 
     def with_crawl_delay(self, seconds: float) -> Self:
         """The pace for a site that asks for a Crawl-delay. That means one request at a time."""
-        return replace(self, floor=max(self.floor, seconds), connections=1) if seconds > 0 else self
+        return structs.replace(self, floor=max(self.floor, seconds), connections=1) if seconds > 0 else self
 
     def delay_after(self, duration: float) -> float:
         """The pause after a request that took this long: a server that is slow gets more rest."""

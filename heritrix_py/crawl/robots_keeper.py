@@ -3,6 +3,8 @@
 import time
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.frontier.origins import StoredRobots
 from heritrix_py.crawl.frontier.schema import State
@@ -63,7 +65,7 @@ class RobotsKeeper:
             self._ledger.hosts.add_errand(task)
         elif outcome.redirect and self._redirects(task) < MAX_REDIRECTS:
             following = task.candidate.child(outcome.redirect, Hop.REDIRECT)
-            self._ledger.hosts.add_errand(task._replace(candidate=following))
+            self._ledger.hosts.add_errand(structs.replace(task, candidate=following))
         elif 200 <= outcome.status < 300 and is_whole:
             self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.PARSED))
             self._note_sitemaps(queue, task.candidate)
@@ -87,14 +89,18 @@ class RobotsKeeper:
         profile = self._ledger.profile.for_host(queue.host.name)
         if earlier := self._origins.robots(queue.id):
             is_ignored = profile.robots.policy == "ignore"
-            pointer = earlier.pointer if is_ignored else replace(earlier.pointer, outcome=RobotsOutcome.STALE)
+            pointer = (
+                earlier.pointer
+                if is_ignored
+                else structs.replace(earlier.pointer, outcome=RobotsOutcome.STALE)
+            )
             checked_at = time.time() - max(0.0, profile.robots.refresh - _STALE_RETRY)
             self._adopt(queue, StoredRobots(pointer, earlier.body, checked_at))
         elif profile.robots.policy == "ignore" and not is_unreachable(outcome.status):
             self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.IGNORED))
         elif self._may_retry(queue, outcome):
             queue.host.hold(time.monotonic() + back_off(profile.politeness, outcome.task.attempt))
-            again = self._first_tasks[queue.origin]._replace(attempt=outcome.task.attempt + 1)
+            again = structs.replace(self._first_tasks[queue.origin], attempt=outcome.task.attempt + 1)
             self._ledger.hosts.add_errand(again)
         else:
             until = time.monotonic() + max(profile.politeness.max_wait, 60)
@@ -144,7 +150,7 @@ class RobotsKeeper:
         # A run may be resumed under another policy, and the pointer must say which one applies.
         is_ignored = self._ledger.profile.for_host(queue.host.name).robots.policy == "ignore"
         if is_ignored:
-            robots = robots._replace(pointer=replace(robots.pointer, outcome=RobotsOutcome.IGNORED))
+            robots = robots._replace(pointer=structs.replace(robots.pointer, outcome=RobotsOutcome.IGNORED))
         elif robots.pointer.outcome == RobotsOutcome.IGNORED:
             self._origins.forget_robots(queue.id)
             return None

@@ -1,9 +1,10 @@
 """The `origins` table: each queue's name, its robots.txt, and the pause that its server asked for."""
 
-import dataclasses
 import json
 import sqlite3
 from typing import NamedTuple
+
+from msgspec import structs
 
 from heritrix_py.crawl.leases import RobotsPointer
 
@@ -56,5 +57,5 @@ class Origins:
     def store_robots(self, origin: int, robots: StoredRobots) -> None:
         self._execute(
             "UPDATE origins SET robots = ?, robots_body = ?, robots_checked_at = ? WHERE id = ?",
-            (json.dumps(dataclasses.asdict(robots.pointer)), robots.body, robots.checked_at, origin),
+            (json.dumps(structs.asdict(robots.pointer)), robots.body, robots.checked_at, origin),
         )

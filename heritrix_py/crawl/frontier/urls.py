@@ -166,6 +166,8 @@ class Urls:
 
     def record(self, outcome: Outcome, state: State, not_before: float | None = None) -> None:
         """Store the result of an attempt."""
+        stored = outcome.stored
+        place = (stored.filename, stored.offset, stored.metadata_offset) if stored else (None, None, None)
         self._execute(
             "UPDATE urls SET state = ?, not_before = ?, attempts = ?, status = ?, problem = ?,"
             " media_type = ?, size = ?, digest = ?, fetched_at = ?, redirect = ?, sets_cookie = ?,"
@@ -183,7 +185,7 @@ class Urls:
                 outcome.redirect,
                 outcome.sets_cookie,
                 outcome.revisit or None,
-                *(outcome.stored[:3] if outcome.stored else (None, None, None)),
+                *place,
                 outcome.task.candidate.url,
             ),
         )

@@ -1,12 +1,9 @@
 """What the coordinator and a worker's station send each other. All of it can be pickled."""
 
-import copyreg
-from dataclasses import dataclass, field, fields
-from operator import attrgetter
+from dataclasses import dataclass, field
 
 from heritrix_py.crawl.fetch.values import SavedCookie
-from heritrix_py.crawl.leases import Lease, LeaseResult, RobotsPointer, Stored
-from heritrix_py.crawl.politeness import Pace
+from heritrix_py.crawl.leases import Lease, LeaseResult, Stored
 
 
 @dataclass(slots=True)
@@ -49,13 +46,3 @@ class Report:
 
 class StationGone(Exception):
     """A station's time has run out, or the process that was asked never had it."""
-
-
-def _pickle_as_arguments(kind: type) -> None:
-    """By default a frozen dataclass looks up its fields for every value, which is slow."""
-    values_of = attrgetter(*(each.name for each in fields(kind)))
-    copyreg.pickle(kind, lambda value: (kind, values_of(value)))
-
-
-for _kind in (Lease, LeaseResult, Pace, RobotsPointer):
-    _pickle_as_arguments(_kind)

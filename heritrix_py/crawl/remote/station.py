@@ -8,6 +8,8 @@ import threading
 import time
 from dataclasses import replace
 
+from msgspec import structs
+
 from heritrix_py.crawl.fetch.values import SavedCookie
 from heritrix_py.crawl.leases import LeaseResult
 from heritrix_py.crawl.pool import ThreadPool
@@ -70,7 +72,7 @@ class _Station:
         if batch.must_cancel:
             self._worker.fetcher.close()
         for lease in batch.leases:
-            self._pool.submit(replace(lease, deadline=batch.until))
+            self._pool.submit(structs.replace(lease, deadline=batch.until))
         results = self._gather()
         if results:
             # The coordinator commits whatever it is told, and lets other workers cite it.

@@ -196,7 +196,7 @@ class _Supply:
         seconds = max(self._ends - time.monotonic(), _LEAST_SECONDS)
         resource = Resource(wish.request, _STREAM_SECONDS if wish.kind == "eventsource" else seconds)
         origin = split(wish.request.url).origin
-        lease = replace(self._lease, origin=origin, robots=clearance.robots, reviewer=None)
+        lease = structs.replace(self._lease, origin=origin, robots=clearance.robots, reviewer=None)
         outcome = self._fetch(clearance.task, lease, resource)
         if outcome is None:
             return None

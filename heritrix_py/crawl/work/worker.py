@@ -8,6 +8,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from heritrix_py.crawl.baton import baton
 from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.fetch.fetcher import Fetcher
@@ -269,7 +271,11 @@ class Worker:
             original = self.originals.holding(exchange, profile.recrawl)
         revisit = revisit_kind(exchange).value if original else ""
         metadata = write_metadata(task, exchange, content, profile.robots, delay, revisit)
-        robots = replace(lease.robots, outcome=RobotsOutcome.IGNORED) if task.ignores_robots else lease.robots
+        robots = (
+            structs.replace(lease.robots, outcome=RobotsOutcome.IGNORED)
+            if task.ignores_robots
+            else lease.robots
+        )
         if task.robots_for:
             robots = RobotsPointer(RobotsOutcome.EXEMPT)
         stored = self._recorder.record(exchange, robots, metadata, original, conversions)

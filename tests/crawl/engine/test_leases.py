@@ -4,7 +4,8 @@ import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.leases import Lease, RobotsPointer, Stored, Task
