@@ -15,8 +15,14 @@ from indexer.exporting.formats import FORMATS
 _OPENSEARCH = "opensearch"
 
 
+class _FormatChoice(click.Choice[str]):
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        """On one line, as other errors are."""
+        return f"Choose from {', '.join(self.choices)}."
+
+
 @click.command(short_help="Write captures or their text in a format for other tools.")
-@click.argument("name", metavar="FORMAT", type=click.Choice([*FORMATS, _OPENSEARCH], case_sensitive=False))
+@click.argument("name", metavar="FORMAT", type=_FormatChoice([*FORMATS, _OPENSEARCH], case_sensitive=False))
 @click.option(
     "-o",
     "--output",

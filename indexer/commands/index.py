@@ -1,5 +1,6 @@
 """The `index` command."""
 
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -9,6 +10,7 @@ import click
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import counted, print_json, say, warn
+from heritrix_py.errors import BadInput, HeritrixError
 from indexer.building.report import IndexReport, WithoutText
 from indexer.commands.omissions import line_of, summed_up
 
@@ -69,8 +71,14 @@ def index(
     from heritrix_py.archive.collection import Collection
     from heritrix_py.archive.sources import checked_place, forget_archives, remember_archives
 
+    if url := next((path for path in paths if path.startswith(("http://", "https://"))), None):
+        archive = command_line("archive", collection_dir, url)
+        raise BadInput(f"index reads files on this machine. To capture and index a site, run `{archive}`.")
     places = [checked_place(path) for path in paths]
     collection = Collection.create(collection_dir) if places else Collection.open(collection_dir)
+    if collection.index_dir.is_dir() and not index_dir and not os.access(collection.index_dir, os.W_OK):
+        own = command_line("index", Path("NEW-FOLDER"), str(collection.warcs_dir))
+        raise HeritrixError(f"You cannot write in {collection.index_dir}. For an index of your own: `{own}`.")
     if forget:
         collection = forget_archives(collection, forget)
         say(f"The collection no longer reads from {_named(forget)}.")

@@ -46,6 +46,8 @@ def stats(collection_dir: Path, as_json: bool) -> None:
 
 
 def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:
+    from heritrix_py.crawl.reports.units import size_text
+
     yield "Captures", [f"{found.captures:,} in {counted(found.files - found.unread_files, 'file')}"]
     if found.first and found.last:
         yield "Time span", [" to ".join(dict.fromkeys(map(_day, (found.first, found.last))))]
@@ -64,7 +66,7 @@ def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:
         yield "Without text", _ranked(text.without_text, "capture") or ["none"]
     else:
         yield "Searchable", ["nothing: there is no text index"]
-    size = {name: _in_units(count) for name, count in found.sizes.items()}
+    size = {name: size_text(count) for name, count in found.sizes.items()}
     yield (
         "On disk",
         [
@@ -84,10 +86,3 @@ def _ranked(counts: Mapping[str, int], noun: str) -> list[str]:
 
 def _day(timestamp: str) -> str:
     return f"{timestamp[:4]}-{timestamp[4:6]}-{timestamp[6:8]}"
-
-
-def _in_units(size: int) -> str:
-    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if size >= scale:
-            return f"{size / scale:,.1f} {unit}"
-    return counted(size, "byte")

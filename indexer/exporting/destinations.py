@@ -30,6 +30,9 @@ def check_destination(collection: Collection, form: Format, path: Path, replace:
         raise BadInput(f"{path} is among the collection's own files. Choose a place outside them.")
     if blocking := next((parent for parent in real.parents if parent.is_file()), None):
         raise BadInput(f"{blocking} is a file, so nothing can be written inside it. Choose another place.")
+    nearest = next((parent for parent in real.parents if parent.exists()), real.parent)
+    if not os.access(nearest, os.W_OK) and (path.is_file() or not path.exists()):
+        raise BadInput(f"You cannot write in {nearest}. Choose another place.")
     if not path.exists():
         return
     if form.shape == "folder":

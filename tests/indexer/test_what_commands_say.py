@@ -1,6 +1,11 @@
 """The reading commands tell of what would otherwise go unnoticed, and briefly."""
 
 import json
+import os
+import subprocess
+import sys
+
+import pytest
 
 from indexer import build_index
 from tests.replay.serving import Server
@@ -68,3 +73,32 @@ def test_a_hit_without_a_title_goes_by_its_name_and_a_trend_without_hits_says_so
     build_index(tmp_path)
     assert cli("search", "water", "-c", tmp_path).stdout.startswith("1. tide table.txt\n")
     assert "No pages match." in cli("trend", "fire", "-c", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [(["export"], "Choose from warc, wacz"), (["index", f"{SITE}/"], f"heritrix-py archive {SITE}/")],
+)
+def test_a_newcomer_s_slip_gets_one_line_of_advice(cli, arguments, advice):
+    done = cli(*arguments)
+    assert (done.returncode, done.stderr.count("\n"), advice in done.stderr) == (2, 1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="takes away root's right to write anywhere with setpriv")
+def test_a_read_only_collection_is_read_and_a_refusal_names_the_folder(tmp_path):
+    root = build_collection(tmp_path / "kept", [FERRY]).root
+    build_index(root)
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+    def run(*arguments):
+        command = [*as_a_user, sys.executable, "-m", "heritrix_py", *arguments, "-c", root]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=240)
+
+    subprocess.run(["chmod", "-R", "a-w", root], check=True)
+    try:
+        assert "1 page matches" in run("search", "ferry").stdout
+        assert run("export", "csv", "-o", tmp_path / "out.csv").returncode == 0
+        assert f"cannot write in {root}." in run("export", "csv", "-o", root / "out.csv").stderr
+        assert f"heritrix-py index {root / 'warcs'} -c NEW-FOLDER" in run("index").stderr
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", root], check=True)
