@@ -1,5 +1,7 @@
 """Carrying a harvest out, with its progress on stderr."""
 
+import shutil
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -77,7 +79,12 @@ def _early_saver(plan: Harvest) -> Callable[[Progress], None]:
         nonlocal told
         if (count := plan.deliver_early(lambda label, unit: progress)) > told:
             told = count
-            say(_so_far(plan, count))
+            # In a terminal this is written over the crawl's progress line, and must cover it.
+            say(
+                _so_far(plan, count).ljust(
+                    shutil.get_terminal_size().columns - 1 if sys.stderr.isatty() else 0
+                )
+            )
 
     return look
 

@@ -64,13 +64,6 @@ class Comparison:
     def removed(self) -> int:
         return sum(piece.words for piece in self.pieces if piece.kind == "removed")
 
-    @property
-    def share(self) -> float:
-        """How much of the two texts is not in the other, from 0 to 1."""
-        differing = self.added + self.removed
-        same = sum(piece.words for piece in self.pieces if piece.kind == "same")
-        return differing / (differing + 2 * same) if differing else 0.0
-
     def folded(self, context: int = 20) -> list[Piece]:
         """The pieces, with unchanged text more than `context` words from a change as `folded` pieces."""
         pieces = []

@@ -26,6 +26,12 @@ _KEYS = ("name", "notify", "sites", "keywords", "topic", "kinds", "quiet_hours",
 _TOPIC_KEYS = ("examples", "keywords", "thesaurus", "threshold")
 _CLOCK = re.compile(r"\s*([01]?\d|2[0-4]):([0-5]\d)(?::00)?\s*")
 _NAMED_PERIODS = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
+_ADVICE = {
+    "[“”‘’]": 'Use straight quotes (").',
+    "\u00a0": "Replace its no-break spaces with plain ones.",
+    "```": "Remove the lines that begin with ```.",
+    "": "Put each value in quotes.",
+}
 
 
 def load_subscriptions(path: Path) -> list[Subscription]:
@@ -46,7 +52,7 @@ def _tables(path: Path) -> list[dict[str, Any]]:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        advice = 'Use straight quotes (").' if re.search("[“”‘’]", text) else "Put each value in quotes."
+        advice = next(advice for pattern, advice in _ADVICE.items() if re.search(pattern, text))
         raise BadInput(f"{path} is not valid TOML: {error}. {advice}") from None
     version = document.get("format", FORMAT_VERSION)
     if version != FORMAT_VERSION:

@@ -140,6 +140,14 @@ def test_a_comparison_leaves_a_long_job_s_old_runs_unread(site, folder, crawl, c
     assert kinds(changes("--job", "news")) == {"": "changed"}
 
 
+def test_dates_with_a_job_cover_only_what_that_job_captured(site, folder, crawl, changes):
+    build_collection(folder, [Page(site.url(), "Older", "2024"), Page(site.url("/other"), "Text", "2025")])
+    site.add("/", "Text")
+    crawl("--job", "news")
+    assert kinds(changes("--from", "2024")) == {"": "changed", "other": "new"}
+    assert kinds(changes("--from", "2024", "--job", "news")) == {"": "new"}
+
+
 def test_the_later_runs_rules_apply_to_both_and_options_replace_them(site, crawl, changes):
     site.add("/", "<p>Visitors: 1<p>Dose")
     crawl()
