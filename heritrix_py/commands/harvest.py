@@ -6,18 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from heritrix_py.commands.crawl_options import crawl_options, dry_run_option, overrides_for
+from heritrix_py.commands.crawl_help import with_own_profile
+from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
+from heritrix_py.commands.crawl_plan import Plan, plan_crawl, rehearse
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import counted, print_json
-from heritrix_py.commands.seed_options import print_seeds, read_seeds
 from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
     from heritrix_py.harvest.job import Harvest
 
-_SHORTCUTS = ("delay", "connections", "max_pages", "max_hops", "no_offsite", "browser")
+_CRITERIA = ("keep", "keep_text", "keep_type", "follow", "within", "links_only", "check_all_links")
+_CRAWL_OPTIONS = (
+    *("seed_files", "selection", "overrides"),
+    *("delay", "connections", "max_pages", "max_hops", "no_offsite", "browser"),
+)
 
 
+@with_own_profile("harvest", refused="--example")
 @click.command()
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @click.option(
@@ -59,7 +65,6 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
 
     Every seed gets an outcome, and all that is fetched goes into the collection. The same command resumes
     a harvest that was stopped, and later reports new, changed and vanished documents.
-    The profile is "harvest" unless you name another.
 
     \b
     Example:
@@ -71,7 +76,7 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
             'For a topic, use "heritrix-py crawl --example".'
         )
     if dry_run:
-        print_seeds(read_seeds(urls, options["seed_files"], options["selection"]), as_json)
+        _rehearse(urls, options, as_json)
         return
     from heritrix_py.commands.harvest_display import print_result, result_as_json, say_what_next
     from heritrix_py.commands.harvest_running import run_harvest
@@ -97,25 +102,34 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
 def _plan(urls: Sequence[str], options: dict[str, Any]) -> "Harvest":
     """Check all the input, and only then make the collection and the folder."""
     from heritrix_py.archive.collection import Collection
-    from heritrix_py.crawl.jobs import check_job_name, job_name_for
-    from heritrix_py.crawl.profile import load_profile
+    from heritrix_py.crawl.jobs import check_job_name
     from heritrix_py.harvest.criteria import Criteria, read_fields
     from heritrix_py.harvest.job import Harvest
     from heritrix_py.harvest.manifest import check_folder
 
-    names = ("keep", "keep_text", "keep_type", "follow", "within", "links_only", "check_all_links")
-    criteria = Criteria(*(options[name] for name in names))
+    criteria = Criteria(*(options[name] for name in _CRITERIA))
     fields = read_fields(options["field"], options["link_field"])
     if (folder := options["output"]) is None:
         raise BadInput("Name the folder for the documents with -o, as in -o reports/.")
-    seeds = read_seeds(urls, options["seed_files"], options["selection"])
-    job = (
-        f"{job_name_for(seeds.urls)[-52:].lstrip('.-')}-harvest" if options["job"] is None else options["job"]
-    )
-    check_job_name(job)
-    shortcuts = overrides_for(**{name: options[name] for name in _SHORTCUTS})
-    profile = load_profile(options["profile"] or "harvest", [*options["overrides"], *shortcuts])
+    crawl, job = _crawl_plan(urls, options), options["job"]
+    job = check_job_name(f"{crawl.job[-52:].lstrip('.-')}-harvest" if job is None else job)
     check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    collection = Collection.create(options["collection_dir"])
-    return Harvest(collection, job, seeds, profile, criteria, fields, folder, not options["no_requisites"])
+    collection, with_requisites = Collection.create(crawl.collection_dir), not options["no_requisites"]
+    return Harvest(collection, job, crawl.seeds, crawl.settings, criteria, fields, folder, with_requisites)
+
+
+def _crawl_plan(urls: Sequence[str], options: dict[str, Any]) -> Plan:
+    """A run does not keep its seeds' rows, so `--job` cannot stand in for them."""
+    given = {name: options[name] for name in _CRAWL_OPTIONS}
+    return plan_crawl(options["collection_dir"], urls, profile=options["profile"] or "harvest", **given)
+
+
+def _rehearse(urls: Sequence[str], options: dict[str, Any], as_json: bool) -> None:
+    """The seeds can be looked at before the documents have been chosen."""
+    from heritrix_py.harvest.criteria import Criteria, read_fields
+
+    if any(options[name] for name in _CRITERIA):
+        Criteria(*(options[name] for name in _CRITERIA))
+    read_fields(options["field"], options["link_field"])
+    rehearse(_crawl_plan(urls, options), as_json)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.output import counted, printable, say
+from heritrix_py.commands.output import counted, printable, say, short_path
 from heritrix_py.harvest.delivery import Change
 from heritrix_py.harvest.findings import Outcome
 from heritrix_py.harvest.job import Result
@@ -40,7 +40,7 @@ def print_result(result: Result, folder: Path) -> None:
         )
     if delivery.absent:
         rows.append(("Absent", str(folder / ABSENT)))
-    rows += [("Manifest", str(folder / CSV)), ("Log", str(result.run.log_path))]
+    rows += [("Manifest", str(folder / CSV)), ("Log", short_path(result.run.log_path))]
     headline = (
         f"Harvested {counted(len(delivery.saved), 'document')} from {counted(len(result.rows), 'seed')}"
     )

@@ -1,25 +1,24 @@
 """`heritrix-py watch`: recrawl a job, and tell people what changed."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from heritrix_py.commands.crawl_options import crawl_options, overrides_for
+from heritrix_py.commands.crawl_help import with_own_profile
+from heritrix_py.commands.crawl_options import crawl_options
+from heritrix_py.commands.crawl_plan import Plan, plan_crawl
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.seed_options import read_seeds
 from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
-    from heritrix_py.crawl.profile import Profile
-    from heritrix_py.crawl.seeds import Selection
     from heritrix_py.watch.delivering import Courier
     from heritrix_py.watch.watcher import Schedule
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
+@with_own_profile("watch", refused="--patch")
 @click.command(short_help="Recrawl on a schedule, and send notices of what changed.")
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @click.option("--every", metavar="DURATION", help="The time between visits, as 15m or 1d.  [default: 1h]")
@@ -67,7 +66,6 @@ def watch(
     """Crawl again and again, and send a notice for each page that is new, changed or gone.
 
     The first run is a quiet baseline. Notices wait in an outbox until their receivers take them.
-    The profile is "watch" unless you name another.
 
     \b
     Examples:
@@ -81,11 +79,11 @@ def watch(
 
     schedule, base_url = _schedule(every, once, max_rest), _checked_base_url(base_url)
     courier = _courier(notify, subscriptions, base_url)
-    job, seeds, settings = _job(collection_dir, **options)
+    plan = _plan(collection_dir, **options)
     _check_feed_file(feed)
     collection = Collection.create(collection_dir)
-    with watching(collection, job, Rules.of_profile(settings), courier, schedule) as watcher:
-        session = Session(watcher, seeds, settings, base_url, feed, new, as_json)
+    with watching(collection, plan.job, Rules.of_profile(plan.settings), courier, schedule) as watcher:
+        session = Session(watcher, plan.seeds.urls, plan.settings, base_url, feed, new, as_json)
         if schedule.every is not None:
             session.repeat(schedule.every, has_receivers=bool(notify or subscriptions))
         elif not session.visit():
@@ -133,32 +131,10 @@ def _courier(notify: tuple[str, ...], path: Path | None, base_url: str) -> "Cour
     return Courier([*everything, *(load_subscriptions(path) if path else [])], base_url)
 
 
-def _job(
-    collection_dir: Path,
-    urls: Sequence[str],
-    seed_files: Sequence[str],
-    selection: "Selection | None",
-    profile: str | None,
-    overrides: Sequence[str],
-    job: str | None,
-    patch: bool,
-    **shortcuts: Any,
-) -> tuple[str, list[str], "Profile"]:
-    """The job's name, seeds and settings. With only `--job`, they are those of its last full run."""
-    from heritrix_py.archive.collection import Collection
-    from heritrix_py.crawl.control.precautions import require_secrets
-    from heritrix_py.crawl.jobs import check_job_name, job_name_for, known_runs
-    from heritrix_py.crawl.profile import load_profile
-
+def _plan(collection_dir: Path, profile: str | None, patch: bool, **options: Any) -> Plan:
+    """With only `--job`, the seeds and settings are those of its last full run."""
     if patch:
         raise BadInput('A watch makes whole runs. To mend one, use "heritrix-py crawl --patch".')
-    model = None
-    if job is not None and not urls and not seed_files:
-        runs = known_runs(Collection.open(collection_dir), job)
-        model = next((run for run in reversed(runs) if not run.patch_of), runs[-1])
-        urls, profile = model.seeds(), profile or str(model.profile_path)
-    seeds = read_seeds(urls, seed_files, selection).urls
-    settings = load_profile(profile or "watch", [*overrides, *overrides_for(**shortcuts)])
-    if model:
-        require_secrets(model, settings)
-    return job_name_for(seeds) if job is None else check_job_name(job), seeds, settings
+    if options["urls"] or options["seed_files"]:
+        profile = profile or "watch"
+    return plan_crawl(collection_dir, profile=profile, new=True, **options)

@@ -363,6 +363,16 @@ def test_bad_input_is_refused_before_anything_is_made(harvest, site, tmp_path, a
     assert not list(tmp_path.iterdir()) and not site.log
 
 
+def test_a_dry_run_finds_a_bad_pattern(site, tmp_path):
+    done = run_program("harvest", site.url(), "--keep", "*.pdf", "--dry-run", cwd=tmp_path)
+    assert (done.returncode, "not a regular expression" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["harvest", "watch"])
+def test_the_help_names_the_command_s_own_profile(command):
+    assert f"[default: {command}]" in " ".join(run_program(command, "--help").stdout.split())
+
+
 @pytest.mark.parametrize("command", ["crawl", "harvest"])
 def test_a_dry_run_only_prints_the_seeds(cli, site, tmp_path, command):
     assert cli(command, site.url(), "--dry-run", cwd=tmp_path).stdout == site.url() + "\n"

@@ -54,6 +54,7 @@ def test_any_editor_gives_the_same_subscription(load, encoding):
         ("sites = 3", "must be text"),
         ('keywords = "?"', "never match"),
         ("keywords = “a”", "straight quotes"),
+        ("keywords\u00a0= 1", "no-break spaces"),
     ],
 )
 def test_mistakes_are_named(load, lines, says):
