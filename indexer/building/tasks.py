@@ -13,6 +13,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import Content, UnreadableCapture, load_content
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
+from heritrix_py.extract.documents.spans import outside
 from heritrix_py.text.languages import Clues, language_clues
 from heritrix_py.web.media import is_html
 from heritrix_py.workers import OUT_OF_MEMORY, BeginStep
@@ -191,8 +192,7 @@ def _main_part(page: Document, body: bytes, charset: str | None, url: str) -> Do
 
 def _clues_in(document: Document) -> Clues:
     """Menus are often in the site's language and not the page's, so they count only if there is no more."""
-    edges = [0, *(edge for span in document.peripheral for edge in span), len(document.text)]
-    main = "\n".join(document.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    main = outside(document.text, document.peripheral)
     return language_clues(main.strip() or document.text or document.title, document.language)
 
 

@@ -11,6 +11,7 @@ from heritrix_py.extract.documents import extract_document, has_text
 from heritrix_py.extract.documents.elements import MAX_DEPTH
 from heritrix_py.extract.documents.flow import tidy
 from heritrix_py.extract.documents.markup import read_flow
+from heritrix_py.web.urls import resolve
 
 URL = "http://site.test/a/page.html"
 UNSEEN = {"script", "style", "template", "title", "iframe", "noframes", "noembed", "-comment"}
@@ -204,6 +205,25 @@ def test_title_language_and_links():
     )
     assert extract("<meta http-equiv=Content-Language content='de, en'>x").language == "de"
     assert extract("<html lang='{{ lang }}'>x").language is None
+
+
+@pytest.mark.parametrize(
+    "base", [URL, "http://site.test/?a=/b", "http://other.test/x/y/", "http://Site.test"]
+)
+def test_links_lead_where_the_url_standard_says(base):
+    pieces = ["a", "B-1_", ".", "..", "/", "/", "#", "?", ":", " ", "%2e", "\\", "é", "http://h.test"]
+    for seed in range(300):
+        chance = random.Random(seed)
+        hrefs = ["".join(chance.choices(pieces, k=chance.randrange(6))) for _ in range(20)]
+        links = "".join(f"<a href='{href}'>{number}</a>" for number, href in enumerate(hrefs))
+        expected = [Anchor(resolve(href, base), str(number)) for number, href in enumerate(hrefs)]
+        anchors = extract(f"<base href='{base}'>{links}").anchors
+        assert list(anchors) == [anchor for anchor in expected if anchor.url not in (None, URL)], hrefs
+
+
+def test_bytes_that_are_not_utf8_are_replaced():
+    page = extract_document(b"\xef\xbb\xbfa\xc3<b>\xa9</b>\xf4\x90z", "text/html", "utf-8", URL)
+    assert page.text == "a\ufffd\ufffd\ufffd\ufffdz"
 
 
 def test_xhtml_may_close_a_script_in_its_start_tag():

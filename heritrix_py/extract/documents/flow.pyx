@@ -116,15 +116,6 @@ cdef class Flow:
             self.characters, self.capacity = <Py_UCS4*>grown, 2 * needed
         return 0
 
-    def anchors(self, list targets not None, str own_url, Py_ssize_t longest, anchor_type):
-        cdef dict found = {}
-        cdef Py_ssize_t start, end
-        for (_, start, end), target in zip(self.links, targets, strict=True):
-            if target is not None and target != own_url:
-                found[target, self.text[start : min(end, start + longest)].replace("\n", " ")] = None
-        new = tuple.__new__
-        return tuple([new(anchor_type, pair) for pair in found])
-
 
 cdef inline int lift(Flow flow, const Pen* pen) noexcept:
     """Keep what a pen wrote. A loop is quicker on a local copy of the state."""

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from heritrix_py.extract.document import Anchor, Document
+from heritrix_py.extract.documents.anchors import anchors_of
 from heritrix_py.extract.documents.flow import Flow
 from heritrix_py.extract.documents.markup import read_flow
 from heritrix_py.extract.documents.periphery import find_peripheral, role_of
@@ -28,29 +29,37 @@ _LANGUAGE = re.compile(r"\s*([a-z]{2,3}(?:-[a-z0-9]{1,8}){0,4})\s*(?:,|$)")
 def extract_html(body: bytes, charset_label: str | None, url: str, xhtml: bool = False) -> Document:
     """The title, text, structure and links of a page."""
     charset = sniff_charset(body, charset_label, "application/xhtml+xml" if xhtml else "text/html")
-    flow = read_flow(decode_text(body, charset).encode("utf-8", "replace"), role_of, xhtml)
+    flow = read_flow(_in_utf8(body, charset), role_of, xhtml)
     title, text = flow.title or "", flow.text
     if len(title) > MAX_TITLE:  # Its end tag is missing, and it has swallowed the page.
         title, text = title[:MAX_TITLE].rstrip(), f"{text}\n{title}".lstrip()
+    headings = merge_spans(flow.headings)
     return Document(
         title=title,
         text=text,
-        headings=merge_spans(flow.headings),
-        peripheral=find_peripheral(flow),
+        headings=headings,
+        peripheral=find_peripheral(flow, headings),
         anchors=_anchors(flow, url, charset),
         language=_language(flow),
     )
 
 
+def _in_utf8(body: bytes, charset: str) -> bytes:
+    page = decode_text(body, charset)
+    return body if charset == "utf-8" and "\ufffd" not in page else page.encode("utf-8", "replace")
+
+
 def _anchors(flow: Flow, url: str, charset: str) -> tuple[Anchor, ...]:
     base = _base(flow, url, charset)
-    if base == url == resolve(url):
-        targets = resolve_all([(0, 0, href, _LINK) for href, _, _ in flow.links], base, charset)
-    else:
-        # `resolve_all` needs a base in normal form, and passes over "#top", which here leads elsewhere.
-        known = {href: resolve(href, base, charset) for href in {href for href, _, _ in flow.links}}
-        targets = [known[href] for href, _, _ in flow.links]
-    return flow.anchors(targets, url, MAX_ANCHOR_TEXT, Anchor)
+    # `resolve_all` remembers its answers. It needs a base in normal form, and passes over "#top".
+    is_usual = base == url == resolve(url)
+
+    def target_of(href: str) -> str | None:
+        if is_usual:
+            return resolve_all([(0, 0, href, _LINK)], base, charset)[0]
+        return resolve(href, base, charset)
+
+    return anchors_of(flow, target_of, url, MAX_ANCHOR_TEXT)
 
 
 def _base(flow: Flow, url: str, charset: str) -> str:

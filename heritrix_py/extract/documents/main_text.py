@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from heritrix_py.extract.documents.elements import MAX_DEPTH
 from heritrix_py.extract.documents.flow import tidy
 from heritrix_py.extract.documents.html import MAX_TITLE, extract_html
+from heritrix_py.extract.documents.spans import outside
 from heritrix_py.web.charsets import decode_text, sniff_charset
 
 # Trafilatura's time grows faster than the page does, so pages past these sizes are not given to it.
@@ -72,7 +73,5 @@ def _unwrap_lines(tree: Any) -> None:
 
 def _outside_periphery(body: bytes, charset_label: str | None, url: str) -> MainText | None:
     document = extract_html(body, charset_label, url)
-    edges = [0, *(edge for span in document.peripheral for edge in span), len(document.text)]
-    parts = (document.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    text = tidy("\n".join(parts), keep_lines=True)
+    text = tidy(outside(document.text, document.peripheral), keep_lines=True)
     return MainText(text, document.title, None, None) if text else None

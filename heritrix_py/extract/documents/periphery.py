@@ -63,6 +63,7 @@ _NAME = re.compile(
     rf"{_PLACE}?(?:{'|'.join(f'(?P<{role.name}>{names})' for role, names in _NAMES.items())}){_BOX}{{0,2}}"
 )
 _NAMED_BY_ID = {"div", "ul", "p", "table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
+_MAY_BE_PERIPHERAL = Role.NAVIGATION, Role.MARGIN, Role.HEADER
 _LONGEST_NAMES = 300
 _BULK = 0.6
 """A region with more than this share of the text outside links is the page's content."""
@@ -98,14 +99,13 @@ def _role_by_name(names: str) -> Role:
     return Role.NONE
 
 
-def find_peripheral(flow: Flow) -> tuple[Span, ...]:
-    """The spans of the regions whose claim to be peripheral holds up."""
+def find_peripheral(flow: Flow, headings: tuple[Span, ...]) -> tuple[Span, ...]:
+    """The spans of the regions whose claim to be peripheral holds up. `headings` are merged."""
     main = _spans_of(flow, Role.MAIN)
     content = merge_spans(main + _spans_of(flow, Role.ARTICLE))
-    headings = merge_spans(flow.headings)
     spans = []
     for role, start, end, unlinked in flow.regions:
-        if role not in (Role.NAVIGATION, Role.MARGIN, Role.HEADER) or holds_any(start, end, main):
+        if role not in _MAY_BE_PERIPHERAL or holds_any(start, end, main):
             continue
         inside = covers(content, start, end)
         if role == Role.MARGIN and inside and unlinked > (end - start) / 2:

@@ -17,6 +17,12 @@ def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(merged)
 
 
+def outside(text: str, merged: tuple[Span, ...]) -> str:
+    """The parts of a text that are in none of the spans, with a line break for each span."""
+    edges = [0, *(edge for span in merged for edge in span), len(text)]
+    return "\n".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
 def covers(merged: tuple[Span, ...], start: int, end: int) -> bool:
     """Whether one of the spans holds all of this one."""
     index = bisect_right(merged, start, key=lambda span: span[0])

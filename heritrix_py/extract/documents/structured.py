@@ -35,7 +35,8 @@ _decode_json = json.JSONDecoder(strict=False).decode
 
 def is_sitemap(body: bytes) -> bool:
     start = body[:_ROOT_WINDOW]
-    if not any(root.encode() in start.replace(b"\0", b"") for root in _SITEMAP_ROOTS):
+    narrow = start.replace(b"\0", b"")
+    if b"urlset" not in narrow and b"sitemapindex" not in narrow:
         return False
     return _root(decode_text(start, sniff_charset(start, None, "application/xml"))) in _SITEMAP_ROOTS
 
