@@ -22,8 +22,8 @@ from heritrix_py.workers import Workers
 from indexer.building.report import IndexReport, Progress
 from indexer.building.reporter import Reporter
 from indexer.building.rounds import Round
+from indexer.building.segmenting import Merge
 from indexer.building.selection import Sighting, completed_by, may_be_document
-from indexer.building.tasks import Merge
 from indexer.building.tiers import due_merges
 from indexer.links.gathering import run_here
 from indexer.links.inverting import invert_links

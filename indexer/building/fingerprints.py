@@ -3,7 +3,7 @@
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import UnreadableCapture, load_content
-from indexer.building.tasks import body_of, fingerprint_of
+from indexer.building.extracting import body_of, fingerprint_of
 
 
 class Fingerprints:

@@ -11,24 +11,17 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
 from heritrix_py.text.languages import Clues
 from heritrix_py.workers import Workers
 from indexer.building.batches import Lost, in_batches, in_shrinking_batches, run_batch
+from indexer.building.extracting import Extract, Extracted, Extraction, Payload, Textless, Unreadable
 from indexer.building.fingerprints import Fingerprints
 from indexer.building.reporter import Reporter
+from indexer.building.segmenting import Invert, NewVersion
 from indexer.building.selection import Sighting
-from indexer.building.tasks import (
-    Extract,
-    Extracted,
-    Extraction,
-    Invert,
-    NewVersion,
-    Payload,
-    Textless,
-    Unreadable,
-)
 from indexer.store.catalog_writer import CatalogWriter, KnownText
 
 _MOST_CAPTURES = 50_000
@@ -60,17 +53,17 @@ class Round:
         self._seconds = seconds
         self._main_only = main_only
         self._fingerprints = Fingerprints(captures)
-        self._sightings: list[Sighting] = []
+        self._sightings: list[tuple[PayloadKey, Sighting]] = []
         self._unread: dict[PayloadKey, Payload] = {}
         self._texts: dict[str, dict[bytes, KnownText]] = {}
         self.size = 0
         """The cost of the payloads to read, in stored bytes."""
 
     def add(self, sighting: Sighting) -> None:
-        if self._has_wrong_digest(sighting):
-            sighting = sighting._replace(digest_is_wrong=True)
-        self._sightings.append(sighting)
         url, digest = key = sighting.payload_key
+        if self._has_wrong_digest(key, sighting.holder):
+            url, digest = key = url, sighting.own_name
+        self._sightings.append((key, sighting))
         if key in self._unread:
             holders = self._unread[key].holders
             if holders[-1].id != sighting.holder.id:
@@ -96,10 +89,8 @@ class Round:
         for payload, extraction in self._extract(workers):
             if isinstance(extraction, Extracted) and extraction.location:
                 # Settled here, while the workers go on with the next batches.
-                settled = Clues(extraction.clues.language())
-                extractions[payload.url, payload.digest] = extraction._replace(clues=settled)
-            else:
-                extractions[payload.url, payload.digest] = extraction
+                extraction = extraction._replace(clues=Clues(extraction.clues.language()))
+            extractions[payload.url, payload.digest] = extraction
             done += _cost(payload)
             advance(0.8 * done / self.size)
         self._report.extracted += len(extractions)
@@ -108,15 +99,14 @@ class Round:
         self._record_captures(extractions)
         advance(1.0)
 
-    def _has_wrong_digest(self, sighting: Sighting) -> bool:
+    def _has_wrong_digest(self, key: PayloadKey, holder: Capture) -> bool:
         """Whether an earlier capture of the URL declared the same digest for other bytes."""
-        holder = sighting.holder
-        if pending := self._unread.get(sighting.payload_key):
+        if pending := self._unread.get(key):
             if holder.id == pending.holders[0].id:
                 return False
             first = next(filter(None, map(self._fingerprints.of, pending.holders)), None)
             return self._fingerprints.differs(holder, first)
-        known = self._catalog.payload(*sighting.payload_key)
+        known = self._catalog.payload(*key)
         if known is None or known.holder == holder.id:
             return False
         return self._fingerprints.differs(holder, known.fingerprint)
@@ -206,15 +196,14 @@ class Round:
                     self._reporter.partly_read(url, self._unread[url, digest].holders[0], found.problem)
 
     def _record_captures(self, extractions: dict[PayloadKey, Extraction]) -> None:
-        for sighting in self._sightings:
-            capture, holder = sighting.capture, sighting.holder
-            payload = self._catalog.payload(*sighting.payload_key)
+        for key, (capture, holder) in self._sightings:
+            payload = self._catalog.payload(*key)
             if payload:
                 original = holder.id if holder.id != capture.id else None
                 self._catalog.add_capture(capture.id, original, payload, capture.timestamp)
                 reason = payload.reason
             else:
-                found = extractions[sighting.payload_key]
+                found = extractions[key]
                 assert isinstance(found, Unreadable), "every other outcome is recorded as a payload"
                 reason = found.reason
                 self._catalog.wait(capture.id, capture.url, capture.timestamp, reason)

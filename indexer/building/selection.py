@@ -29,16 +29,20 @@ class Sighting(NamedTuple):
 
     capture: Capture
     holder: Capture
-    digest_is_wrong: bool = False
 
     @property
     def payload_key(self) -> tuple[str, str]:
         """The URL and what identifies the payload. A cut payload may carry the digest of the whole."""
         holder = self.holder
-        is_known = holder.digest and not holder.truncated and not self.digest_is_wrong
+        is_known = holder.digest and not holder.truncated
         # Other crawlers record a URL as it was typed: `http://Example.org:80` is `http://example.org/`.
         url = resolve(self.capture.url) or self.capture.url
-        return url, holder.digest if is_known else f"capture:{holder.id}"
+        return url, holder.digest if is_known else self.own_name
+
+    @property
+    def own_name(self) -> str:
+        """What identifies the payload when its digest can't be trusted."""
+        return f"capture:{self.holder.id}"
 
 
 def may_be_document(capture: Capture) -> bool:

@@ -15,7 +15,8 @@ class Warm:
     """Load the tasks' code."""
 
     def run(self, begin_step: BeginStep) -> None:
-        import_module("indexer.building.tasks")
+        import_module("indexer.building.extracting")
+        import_module("indexer.building.segmenting")
 
 
 def warm_for(workers: Workers, archive_bytes: int) -> None:

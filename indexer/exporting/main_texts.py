@@ -12,7 +12,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import UnreadableCapture, load_content
 from heritrix_py.extract.documents.main_text import MainText, extract_main
 from heritrix_py.workers import BeginStep, WorkerLost, Workers, core_count
-from indexer.building.tasks import MAX_PAYLOAD
+from indexer.building.extracting import MAX_PAYLOAD
 from indexer.exporting.requisites import PAGE_TYPES
 from indexer.exporting.selection import SelectedText, Selection
 

@@ -1,8 +1,7 @@
 """The terms of several segments, as one dictionary."""
 
-import heapq
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import islice
 from operator import itemgetter
 from typing import Protocol
 
@@ -15,13 +14,6 @@ class Dictionary(Hashable, Protocol):
 
     def terms(self, prefix: str = "") -> Iterator[tuple[str, int]]:
         """The terms that start with `prefix`, sorted, each with its document frequency."""
-
-
-def terms_with_prefix(segments: Sequence[Dictionary], prefix: str = "") -> Iterator[tuple[str, int]]:
-    """The terms that start with `prefix`, sorted, each with the number of versions that hold it."""
-    merged = heapq.merge(*(segment.terms(prefix) for segment in segments))
-    for term, entries in groupby(merged, key=itemgetter(0)):
-        yield term, sum(frequency for _, frequency in entries)
 
 
 def distinct_terms(segments: Sequence[Dictionary], prefix: str, limit: int | None = None) -> set[str]:

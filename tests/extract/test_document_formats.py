@@ -172,7 +172,7 @@ def test_endless_nesting_and_unclosed_markup_are_survived(piece, served_as):
 
 def test_large_libraries_wait_until_they_are_needed():
     code = (
-        "import sys, indexer.building.tasks, heritrix_py.extract.documents.main_text;"
+        "import sys, indexer.building.segmenting, heritrix_py.extract.documents.main_text;"
         "sys.exit(bool({'pypdfium2', 'anydoc', 'trafilatura', 'lxml'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

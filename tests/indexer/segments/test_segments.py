@@ -7,7 +7,7 @@ from heritrix_py.text.tokens import terms_of
 from indexer.segments.builder import SegmentBuilder
 from indexer.segments.merging import merge_segments
 from indexer.segments.reader import Segment
-from indexer.segments.vocabulary import terms_with_prefix
+from indexer.segments.vocabulary import distinct_terms, versions_with
 from tests.indexer.matching.naive import random_versions, write_segment, write_split
 
 
@@ -25,7 +25,9 @@ def test_the_dictionary_agrees_with_a_counter(tmp_path):
         segments.append(Segment(tmp_path / str(part)))
     for prefix in ("", "a", "aaaaaaab", "я𐐨", "0", "c", "\U0010ffff", "\ud800", "a" * 500):
         expected = sorted(item for item in holders.items() if item[0].startswith(prefix))
-        assert list(terms_with_prefix(segments, prefix)) == expected
+        terms = sorted(distinct_terms(segments, prefix))
+        assert [(term, versions_with(segments, term)) for term in terms] == expected
+        assert all(list(segment.terms(prefix)) == sorted(segment.terms(prefix)) for segment in segments)
     for term in [*holders, "", "absent"]:
         assert sum(segment.document_frequency(term) for segment in segments) == holders[term]
 

@@ -1,4 +1,4 @@
-"""The work that workers do. Each task reads shared files, writes one new file, and returns plain values."""
+"""The task that reads payloads, stores their text in one new pack, and returns plain values about it."""
 
 import hashlib
 from collections.abc import Iterator
@@ -17,18 +17,10 @@ from heritrix_py.extract.documents.spans import outside
 from heritrix_py.text.languages import Clues, language_clues
 from heritrix_py.web.media import is_html
 from heritrix_py.workers import OUT_OF_MEMORY, BeginStep
-from indexer.query.addresses import url_words
-from indexer.segments.builder import SegmentBuilder
-from indexer.segments.merging import merge_segments
-from indexer.segments.reader import Segment
-from indexer.store.files import new_file_name
-from indexer.store.manifest import SegmentEntry
 from indexer.store.packs import PackReader, PackWriter, TextLocation
 
-SEGMENT_SUFFIX = ".segment"
 MAX_PAYLOAD = 128 << 20
-
-_SECONDS_TO_WRITE = 3600.0
+SECONDS_TO_WRITE = 3600.0
 
 
 class Payload(NamedTuple):
@@ -117,7 +109,7 @@ class Extract:
             closing(PackReader(self.folder)) as earlier,
         ):
             extractions = list(self._extractions(captures, _Shelf(pack, earlier), begin_step))
-            begin_step(len(self.payloads), _SECONDS_TO_WRITE)
+            begin_step(len(self.payloads), SECONDS_TO_WRITE)
         return extractions
 
     def _extractions(
@@ -198,53 +190,3 @@ def _clues_in(document: Document) -> Clues:
 
 def _text_digest(document: Document) -> bytes:
     return hashlib.sha256(f"{document.title}\n{document.text}".encode(errors="replace")).digest()[:16]
-
-
-class NewVersion(NamedTuple):
-    id: int
-    url: str
-    text_digest: bytes
-    location: TextLocation
-    characters: int
-    media_type: str
-    language: str
-
-
-@dataclass(frozen=True, slots=True)
-class Invert:
-    """Turn stored text into one segment. Each version is a step, and their IDs ascend."""
-
-    folder: Path
-    seconds: float
-    versions: list[NewVersion]
-
-    def run(self, begin_step: BeginStep) -> SegmentEntry:
-        builder = SegmentBuilder()
-        with closing(PackReader(self.folder)) as packs:
-            for step, version in enumerate(self.versions):
-                begin_step(step, self.seconds)
-                page = packs.open(version.location).document(with_anchors=False)
-                builder.add(
-                    version.id, page.text, page.title, url_words(version.url), page.headings, page.peripheral
-                )
-        begin_step(len(self.versions), _SECONDS_TO_WRITE)
-        path = self.folder / new_file_name(SEGMENT_SUFFIX)
-        builder.write(path)
-        return SegmentEntry(path.name, self.versions[0].id, self.versions[-1].id, path.stat().st_size)
-
-
-@dataclass(frozen=True, slots=True)
-class Merge:
-    """Make one segment of neighbours, without the versions in `drop`. Gives None if none is left."""
-
-    folder: Path
-    segments: tuple[SegmentEntry, ...]
-    drop: frozenset[int] = frozenset()
-
-    def run(self, begin_step: BeginStep) -> SegmentEntry | None:
-        path = self.folder / new_file_name(SEGMENT_SUFFIX)
-        if not merge_segments(
-            [Segment(self.folder / entry.name) for entry in self.segments], path, self.drop
-        ):
-            return None
-        return SegmentEntry(path.name, self.segments[0].first, self.segments[-1].last, path.stat().st_size)
