@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.options import collection_option, json_option, whole_number
 from heritrix_py.commands.output import counted, print_json, printable, say, warn
 from heritrix_py.errors import BadInput
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--from", "first", metavar="TIMESTAMP", help="Only captures from this time on.")
 @click.option("--to", "last", metavar="TIMESTAMP", help="Only captures up to this time, itself included.")
 @click.option("--reason", default="", metavar="TEXT", help="Why. It is recorded, and never shown to readers.")
-@click.option("--undo", type=int, metavar="NUMBER", help="Lift the block with this number.")
+@click.option("--undo", type=whole_number(1), metavar="NUMBER", help="Lift the block with this number.")
 @collection_option
 @json_option
 def block(

@@ -15,9 +15,9 @@ from heritrix_py.commands.output import say
 
 @click.command()
 @click.argument("urls", nargs=-1, metavar="[URL]...")
-@collection_option
 @crawl_options
 @dry_run_option
+@collection_option
 @json_option
 def crawl(collection_dir: Path, urls: tuple[str, ...], dry_run: bool, as_json: bool, **options: Any) -> None:
     """Capture sites into WARC files.

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import click
 
+from heritrix_py.commands.options import whole_number
 from heritrix_py.commands.seed_options import seed_options
 from heritrix_py.errors import BadInput
 
@@ -35,7 +36,7 @@ _OPTIONS = [
         metavar="FILE",
         help="A list of URLs, a spreadsheet or bookmarks.",
     ),
-    click.option("--profile", metavar="NAME|FILE", help="The settings to crawl with.  [default: default]"),
+    click.option("--profile", metavar="NAME|FILE", help="The settings to crawl with. `profiles` lists some."),
     click.option(
         "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one of the settings."
     ),
@@ -48,21 +49,19 @@ _OPTIONS = [
         "--delay",
         callback=_seconds,
         metavar="SECONDS",
-        help="A fixed pause between requests to a host.  [default: 1 to 30]",
+        help="A fixed pause between requests to a host.  [default: 1 or more]",
     ),
-    click.option("--connections", type=click.IntRange(1, 64), metavar="N", help="Connections to each host."),
+    click.option("--connections", type=whole_number(1, 64), metavar="N", help="Connections to each host."),
+    click.option("--max-pages", type=whole_number(1), metavar="N", help="Stop after this many HTML pages."),
     click.option(
-        "--max-pages", type=click.IntRange(min=1), metavar="N", help="Stop after this many HTML pages."
-    ),
-    click.option(
-        "--max-hops", type=click.IntRange(min=0), metavar="N", help="The most links from a seed to a page."
+        "--max-hops", type=whole_number(0), metavar="N", help="The most links from a seed to a page."
     ),
     click.option("--no-offsite", is_flag=True, help="Never contact a host that no seed names."),
     click.option("--browser", is_flag=True, help="Show each page in a browser, so that its scripts run."),
     click.option(
         "--example", "examples", multiple=True, metavar="URL|FILE", help="A page on the topic to crawl for."
     ),
-    click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Fetch in this many processes."),
+    click.option("--workers", type=whole_number(1, 256), metavar="N", help="Fetch in this many processes."),
     click.option("--cluster", metavar="ADDRESS", help="Fetch on the workers of this Dask scheduler."),
 ]
 

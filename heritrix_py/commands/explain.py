@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("url")
-@collection_option
 @click.option("--job", metavar="NAME", help="Look only at this job's runs.")
 @click.option("--profile", metavar="NAME|FILE", help="Say what these settings would do.")
 @click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Say what this change would do.")
+@collection_option
 @json_option
 def explain(
     url: str,

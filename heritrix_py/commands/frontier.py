@@ -23,7 +23,7 @@ from heritrix_py.errors import BadInput
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     default="-",
-    help='Where to write.  [default: "-", for standard output]',
+    help='Where to write.  [default: "-", for stdout]',
 )
 @collection_option
 @json_option

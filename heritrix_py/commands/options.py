@@ -1,8 +1,24 @@
 """The options that every command shares."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import click
+
+
+def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
+    """As `click.IntRange`, but it speaks of its bounds in words, and only when they are broken."""
+
+    def convert(text: str) -> int:
+        with suppress(ValueError):
+            if least <= (number := int(text)) and (most is None or number <= most):
+                return number
+        upper = "up" if most is None else f"to {most:,}"
+        raise click.BadParameter(f'"{text}" is not a whole number from {least:,} {upper}.')
+
+    return convert
+
 
 collection_option = click.option(
     "-c",

@@ -28,7 +28,9 @@ _MOST_SHOWN = 20
 def verify(
     paths: tuple[str, ...], repair: bool, output: Path | None, collection_dir: Path, as_json: bool
 ) -> None:
-    """Check framing, required fields, digests, revisit targets and robots pointers. Exit 1 on a fault.
+    """Check that archive files are whole and sound. Exit 1 on a fault.
+
+    This covers framing, required fields, digests, what revisits refer to, and the robots.txt that is cited.
 
     PATH is any WARC, ARC, WET or WACZ file, a folder or a pattern. Without one, the whole collection is
     checked. The files themselves are never changed.

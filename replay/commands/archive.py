@@ -22,11 +22,11 @@ no_serve_option = click.option("--no-serve", is_flag=True, help="Stop after inde
 
 @click.command()
 @click.argument("urls", nargs=-1, metavar="[URL]...")
-@collection_option
 @crawl_options
 @dry_run_option
 @no_serve_option
 @serve_options
+@collection_option
 @json_option
 def archive(
     collection_dir: Path,

@@ -21,9 +21,9 @@ _SPARE_FOLDER = Path("demo-collection")
 
 
 @click.command()
-@collection_option
 @no_serve_option
 @serve_options
+@collection_option
 @json_option
 @click.pass_context
 def demo(

@@ -172,3 +172,14 @@ def test_the_manual_lists_every_setting_and_profile():
     manual = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text(encoding="utf-8")
     assert settings_reference(load_profile()) in manual
     assert all(f"| `{name}` |" in manual for name in shipped_profiles())
+
+
+def test_overrides_of_one_list_add_up_for_each_host():
+    clicks = [
+        "hosts.a.test.browser.click=.x",
+        "hosts.b.test.browser.click=.y",
+        "hosts.a.test.browser.click=.z",
+    ]
+    profile = load_profile(None, clicks)
+    assert profile.for_host("a.test").browser.click == (".x", ".z")
+    assert profile.for_host("b.test").browser.click == (".y",)

@@ -78,6 +78,5 @@ def disallowed(rule: str, is_requisite: bool) -> Finding:
 
 def over_budget(setting: str) -> Finding:
     """The finding for a URL that a limit cut off."""
-    return Finding(
-        Fate.OVER_BUDGET, setting, "A limit was reached before its turn.", f"Raise {setting} and crawl again."
-    )
+    advice = f"Raise {setting} and crawl again. With --patch, only what is lacking is fetched."
+    return Finding(Fate.OVER_BUDGET, setting, "A limit was reached before its turn.", advice)

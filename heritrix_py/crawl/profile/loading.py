@@ -72,12 +72,11 @@ def _assemble(values: dict[str, Any], description: str) -> Profile:
 def _override_layers(overrides: Iterable[str]) -> list[Layer]:
     """A layer for each override. Those that name the same list add up, so that none is dropped."""
     layers = [layer_from_override(assignment) for assignment in overrides]
-    lists: dict[str, tuple[object, ...]] = {}
-    for layer in layers:
-        values = layer.values.get(ALL_HOSTS, {})
+    lists: dict[tuple[str, str], tuple[object, ...]] = {}
+    for host, values in (section for layer in layers for section in layer.values.items()):
         for key, value in values.items():
             if isinstance(SETTINGS[key], ListOf) and isinstance(value, tuple):
-                values[key] = lists[key] = lists.get(key, ()) + value
+                values[key] = lists[host, key] = lists.get((host, key), ()) + value
     return layers
 
 

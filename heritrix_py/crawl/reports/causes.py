@@ -6,7 +6,8 @@ from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.statuses import is_server_trouble
 
 _PATCH = "{patch}"
-_THEN_PATCH = f", then patch: {_PATCH}"
+# A patch starts from the run's saved settings, so an edit of the user's own profile alone would do nothing.
+_IN_A_PATCH = f", by adding --set or --profile to: {_PATCH}"
 
 _CAUSES = {
     "robots": (
@@ -14,18 +15,18 @@ _CAUSES = {
         f"If you may, run {_PATCH} --set robots.ignore_for_requisites=true",
     ),
     "offsite": ("on another host, under --no-offsite", f"Run {_PATCH} --set scope.offsite=true"),
-    "scope": ("out of scope", f"Set scope.offsite_requisites=true or add to scope.include{_THEN_PATCH}"),
-    "excluded": ("excluded by a pattern or rule", f"Narrow scope.exclude or scope.rules{_THEN_PATCH}"),
+    "scope": ("out of scope", f"Set scope.offsite_requisites=true or add to scope.include{_IN_A_PATCH}"),
+    "excluded": ("excluded by a pattern or rule", f"Narrow scope.exclude or scope.rules{_IN_A_PATCH}"),
     "blocked": (
         "blocked in this collection",
-        f"If you may, lift it with heritrix-py block --undo{_THEN_PATCH}",
+        f"If you may, lift it with heritrix-py block --undo, then run {_PATCH}",
     ),
     "media_type": (
         "of a media type that is filtered out",
-        f"Change scope.media_types or scope.exclude_media_types{_THEN_PATCH}",
+        f"Change scope.media_types or scope.exclude_media_types{_IN_A_PATCH}",
     ),
     "trap": ("taken for a crawler trap", f"Run {_PATCH} --set scope.cut_traps=false"),
-    "hops": ("too many hops or redirects away", f"Raise scope.max_hops or scope.max_redirects{_THEN_PATCH}"),
+    "hops": ("too many hops or redirects away", f"Raise scope.max_hops or scope.max_redirects{_IN_A_PATCH}"),
     "resting": ("left to rest by the watch", "A later run fetches it; with --max-rest 0, every run does"),
     "private": (
         "at a private address",
@@ -36,10 +37,10 @@ _CAUSES = {
         f"If you trust it, run {_PATCH} --set fetch.verify_certificates=false",
     ),
     "old_tls": ("on a host with outdated encryption", f"Run {_PATCH} --set fetch.allow_old_tls=true"),
-    "size_limit": ("cut short by the size limit", f"Raise fetch.max_size{_THEN_PATCH}"),
-    "time_limit": ("cut short by the deadline", f"Raise fetch.deadline{_THEN_PATCH}"),
+    "size_limit": ("cut short by the size limit", f"Raise fetch.max_size{_IN_A_PATCH}"),
+    "time_limit": ("cut short by the deadline", f"Raise fetch.deadline{_IN_A_PATCH}"),
     "not_found": ("not on the site (404 or 410)", "No setting mends this: only the site's owner can"),
-    "refused": ("refused by the server (4xx)", f"If you have a login, set fetch.cookies_file{_THEN_PATCH}"),
+    "refused": ("refused by the server (4xx)", f"If you have a login, set fetch.cookies_file{_IN_A_PATCH}"),
     "failed": ("the request failed", f"Try again with {_PATCH}"),
     "stream": ("streamed, or inside an embedded player", "No setting mends this: save it with a video tool"),
 }
@@ -91,5 +92,5 @@ def cause_of_truncation(note: str) -> str:
 
 def explain(cause: str, run: Run) -> tuple[str, str]:
     """A cause in words, and its remedy."""
-    reason, remedy = _CAUSES.get(cause) or (f"over a budget ({cause})", f"Raise {cause}{_THEN_PATCH}")
+    reason, remedy = _CAUSES.get(cause) or (f"over a budget ({cause})", f"Raise {cause}{_IN_A_PATCH}")
     return reason, remedy.replace(_PATCH, run.command("crawl", "--patch"))

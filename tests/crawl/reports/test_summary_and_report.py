@@ -123,6 +123,7 @@ def test_a_broken_link_lists_its_referrers(crawler, site):
     report = Path(crawler.run(site.url())["report"]).read_text("utf-8")
     broken = report.partition('id="broken-links"')[2]
     assert all(site.url(path) in broken for path in ("/gone", "/one", "/two", "/three"))
+    assert "a guess from a script: 1." in report  # The site has no robots.txt.
 
 
 def test_progress_is_redrawn_on_a_terminal(monkeypatch, capsys):

@@ -55,7 +55,7 @@ def stories(site, name):
 
 
 def test_the_budget_goes_to_the_topic_and_the_report_shows_it(crawler, paper, example):
-    crawler.run(paper.url(), "--example", example, "--max-pages", "14")
+    assert crawler.run(paper.url(), "--example", example, "--max-pages", "14")["on_topic"] == 11
     assert len(stories(paper, "c")) == 10
     logged = relevances(crawler)
     assert logged[paper.url("/c3")] > 0.7

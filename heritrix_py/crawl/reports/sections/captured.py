@@ -40,8 +40,8 @@ def statuses(evidence: Evidence) -> Section | None:
         return None
     body = [bars(rows)]
     if own := evidence.tally.wrong_guesses:
-        tried = "the crawler tried of its own accord, such as robots.txt or a guess from a script"
-        body.append(note(f"No page links to {own:,} of the errors. They answer what {tried}."))
+        own_requests = "the crawler's own requests, such as for robots.txt or a guess from a script"
+        body.append(note(f"Errors in answer to {own_requests}: {own:,}."))
     return Section("Statuses", joined(body), is_narrow=True)
 
 
