@@ -69,7 +69,7 @@ def sample_words(path: Path, count: int, length: int) -> list[list[str]]:
     return rng.sample(runs, min(count, len(runs)))
 
 
-def html_record(url: str, body: bytes) -> PackedRecord:
+def html_record(url: str, body: bytes, moment: datetime = datetime(2026, 1, 1, tzinfo=UTC)) -> PackedRecord:
     """A capture of a page."""
     head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n" % len(body)
     fields = [
@@ -77,7 +77,7 @@ def html_record(url: str, body: bytes) -> PackedRecord:
         ("WARC-Payload-Digest", digest_of(body)),
         ("Content-Type", "application/http; msgtype=response"),
     ]
-    return pack_record("response", new_record_id(), datetime(2026, 1, 1, tzinfo=UTC), fields, head + body)
+    return pack_record("response", new_record_id(), moment, fields, head + body)
 
 
 def _cached(name: str, write: Callable[[Path], None]) -> Path:

@@ -10,11 +10,11 @@ from benchmarks.harness.trial import require
 
 @contextmanager
 def sampled_memory() -> Iterator[list[float]]:
-    """Twenty times a second, add to the list the MB of the largest process that this one has started."""
+    """Five times a second, add to the list the MB of the largest process that this one has started."""
     done, samples = threading.Event(), [0.0]
 
     def watch() -> None:
-        while not done.wait(0.05):
+        while not done.wait(0.2):
             samples.append(max(_memory_of_descendants("self"), default=0))
 
     watcher = threading.Thread(target=watch)

@@ -14,13 +14,11 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.drafts import new_file
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.warc.digests import normalise_digest
-from heritrix_py.web.surt import surt_host, surt_key, surt_prefix
+from heritrix_py.web.surt import LAST_CHARACTER, surt_host, surt_key, surt_prefix
 from heritrix_py.web.timestamps import now, pad_timestamp, to_timestamp
 from heritrix_py.web.urls import from_user, host_of
 
 FORMAT_VERSION = 1
-
-_LAST_CHARACTER = "\U0010ffff"
 
 
 class BlockKind(StrEnum):
@@ -55,10 +53,16 @@ class Block:
             starts = [surt_prefix(self.value)] if self.kind is BlockKind.PREFIX else []
         if self.kind in (BlockKind.URL, BlockKind.PREFIX):
             yield surt_key(self.value), surt_key(self.value)
-        yield from ((start, start + _LAST_CHARACTER) for start in starts)
+        yield from ((start, start + LAST_CHARACTER) for start in starts)
+
+    @property
+    def period(self) -> tuple[str, str]:
+        """What the timestamps that it covers sort between."""
+        return self.first or "", self.last or LAST_CHARACTER
 
     def applies_at(self, timestamp: str) -> bool:
-        return (self.first or "") <= timestamp <= (self.last or _LAST_CHARACTER)
+        first, last = self.period
+        return first <= timestamp <= last
 
 
 class BlockList:

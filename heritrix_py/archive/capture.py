@@ -1,6 +1,8 @@
 """A capture: what the capture index knows about one record."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 
@@ -39,15 +41,29 @@ class Capture:
     source: Path
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Timeline:
-    """The captures of a page around one of them. `count` is the number of different seconds that have one."""
+    """The captures of a page around one of them."""
 
     first: Capture
     previous: Capture | None
     next: Capture | None
     last: Capture
-    count: int
+    counter: Callable[[], int] = field(compare=False, repr=False)
+
+    @cached_property
+    def count(self) -> int:
+        """The number of different seconds that have a capture. Only this reads the whole history."""
+        return self.counter()
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """How many sites there are, and the times of the first capture and the last."""
+
+    sites: int
+    first: str | None
+    last: str | None
 
 
 @dataclass(frozen=True, slots=True)

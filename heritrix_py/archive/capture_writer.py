@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
 
-from heritrix_py.archive.database import IS_PAGE, SIDE_TABLES
+from heritrix_py.archive.database import SIDE_TABLES
 from heritrix_py.archive.entries import Entry, Haul
 from heritrix_py.archive.revisits import resolve_revisits
+from heritrix_py.archive.totals import count_added, count_as_page, delete_counted
 
 _COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method", "has_login")]
 _VALUES_OF = attrgetter(*_COLUMNS)
@@ -16,6 +17,9 @@ _INSERT = f"INSERT INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUE
 _ROW = f"(?, ?, ?{', ?' * len(_COLUMNS)})"
 # A statement opens every index and updates the sequence of IDs, which costs as much as a row.
 _ROWS_A_STATEMENT = 40
+_CHANGES = "(SELECT ifnull(sum(seq), 0) FROM sqlite_sequence WHERE name IN ('captures', 'removed'))"
+_WAITING = """(SELECT count(*) FROM captures INDEXED BY waiting_revisits
+    WHERE kind = 'revisit' AND original_id IS NULL)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +100,7 @@ class CaptureWriter:
             )
             self._add_side_rows(file, haul)
             resolve_revisits(connection, last, guess=False)
-            self._tally(last)
+            count_added(connection, last)
 
     def remove_files(self, files: Sequence[KnownFile]) -> int:
         """Forget files, and return how many captures went with them."""
@@ -111,20 +115,24 @@ class CaptureWriter:
                 connection.execute(f"DELETE FROM {table} WHERE file IN {chosen}")
             if not count:
                 return 0
-            connection.execute(f"UPDATE captures SET original_id = NULL WHERE original_id IN {theirs}")
+            # A revisit has its original's digest, by which it can be found.
+            connection.execute(
+                "UPDATE captures INDEXED BY revisits_by_digest SET original_id = NULL"
+                f" WHERE kind = 'revisit' AND digest IN (SELECT digest FROM captures WHERE file IN {chosen})"
+                f" AND original_id IN {theirs}"
+            )
             connection.execute(f"DELETE FROM referrals WHERE capture IN {theirs}")
-            connection.execute(f"DELETE FROM captures WHERE file IN {chosen}")
-            connection.execute("DELETE FROM sites")
-            connection.execute("DELETE FROM months")
-            self._tally(0)
+            delete_counted(connection, f"file IN {chosen}")
         return count
 
     def resolve_waiting(self) -> int:
         """Try again for every revisit without an original, and return how many still have none."""
         with self._connection as connection:
-            resolve_revisits(connection)
-            waiting = "SELECT count(*) FROM captures WHERE kind = 'revisit' AND original_id IS NULL"
-            return int(connection.execute(waiting).fetchone()[0])
+            if connection.execute(f"SELECT 1 FROM overall WHERE resolved_at IS NOT {_CHANGES}").fetchone():
+                for revisit, is_page in resolve_revisits(connection):
+                    count_as_page(connection, revisit, is_page)
+                connection.execute(f"UPDATE overall SET waiting = {_WAITING}, resolved_at = {_CHANGES}")
+            return int(connection.execute("SELECT waiting FROM overall").fetchone()[0])
 
     def forget_unread_damage(self, file: KnownFile) -> None:
         """A file that was cut short may have been completed since."""
@@ -157,26 +165,6 @@ class CaptureWriter:
             "INSERT INTO attendants VALUES (?, ?)"
             " ON CONFLICT DO UPDATE SET records = records + excluded.records",
             (file.id, haul.attendants),
-        )
-
-    def _tally(self, after: int) -> None:
-        self._connection.execute(
-            f"""INSERT INTO sites
-                SELECT site, count(*), sum({IS_PAGE}), min(timestamp), max(timestamp),
-                    min(iif({IS_PAGE}, id, NULL))
-                FROM captures WHERE id > ? AND site != '' GROUP BY site
-                ON CONFLICT DO UPDATE SET
-                    captures = captures + excluded.captures, pages = pages + excluded.pages,
-                    first = min(first, excluded.first), last = max(last, excluded.last),
-                    entry = coalesce(entry, excluded.entry)""",
-            (after,),
-        )
-        self._connection.execute(
-            f"""INSERT INTO months SELECT substr(timestamp, 1, 6), count(*), sum({IS_PAGE})
-                FROM captures WHERE id > ? AND site != '' GROUP BY 1
-                ON CONFLICT DO UPDATE SET
-                    captures = captures + excluded.captures, pages = pages + excluded.pages""",
-            (after,),
         )
 
 

@@ -2,18 +2,18 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from heritrix_py.archive.blocks import BlockList
-from heritrix_py.archive.capture import Capture, MonthSummary, SiteSummary, Timeline
+from heritrix_py.archive.capture import Capture, MonthSummary, Overview, SiteSummary, Timeline
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.connections import Connection
 from heritrix_py.archive.database import SOURCE_OF_CONVERSION, variant_of
-from heritrix_py.web.surt import surt_key, surt_prefix
+from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
 
 _SELECT = """SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
@@ -25,7 +25,7 @@ _PAGE = 2000
 _FIRST_PAGE = 32
 _NEIGHBOURS = 6
 _END_OF_TIME = "99991231235959"
-_LAST_CHARACTER = "\U0010ffff"
+_FIRST_CHARACTER = "\x01"
 _LAST_ID = 2**63 - 1
 _MOST_QUERIES_SEEN = 20_000
 _MOST_QUERIES_GIVEN = 200
@@ -194,7 +194,7 @@ class CaptureIndex:
         fitting = f"SELECT id FROM ({keys}) WHERE 1{' AND instr(key, ?)' * len(parts)}"
         return self._rows(
             f"SELECT url, timestamp FROM captures WHERE id IN ({fitting}) AND method = ? LIMIT ?",
-            [start, start + _LAST_CHARACTER, _MOST_QUERIES_SEEN, *parts, method, _MOST_QUERIES_GIVEN],
+            [start, start + LAST_CHARACTER, _MOST_QUERIES_SEEN, *parts, method, _MOST_QUERIES_GIVEN],
         )
 
     def withholds(self, url: str) -> bool:
@@ -218,7 +218,7 @@ class CaptureIndex:
 
     def count_in(self, keys: KeyRange, most: int) -> int:
         """Counting stops at `most`."""
-        rows = "SELECT 1 FROM captures WHERE key BETWEEN ? AND ? AND timestamp BETWEEN ? AND ? LIMIT ?"
+        rows = "SELECT 1 FROM captures WHERE key BETWEEN ? AND ? AND +timestamp BETWEEN ? AND ? LIMIT ?"
         values = [keys.first, keys.last, keys.earliest, keys.latest, most]
         return int(self._rows(f"SELECT count(*) FROM ({rows})", values)[0][0])
 
@@ -229,27 +229,51 @@ class CaptureIndex:
         page += " AND (redirect IS NULL OR variant != variant_of(redirect))"
         earlier, later = f"{page} AND timestamp < ?", f"{page} AND timestamp > ?"
         around = [*values, capture.timestamp]
-        others = self._rows(
-            f"SELECT count(DISTINCT timestamp) FROM captures WHERE {page} AND timestamp != ?", around
-        )
+        others = f"SELECT count(DISTINCT timestamp) FROM captures WHERE {page} AND timestamp != ?"
         return Timeline(
             first=self._one(f"{earlier} ORDER BY timestamp", around) or capture,
             previous=self._one(f"{earlier} ORDER BY timestamp DESC", around),
             next=self._one(f"{later} ORDER BY timestamp", around),
             last=self._one(f"{later} ORDER BY timestamp DESC", around) or capture,
-            count=others[0][0] + 1,
+            counter=lambda: self._rows(others, around)[0][0] + 1,
         )
 
     def with_prefix(self, url_prefix: str, limit: int, after_key: str = "") -> list[Capture]:
         """Captures of URLs that start with a prefix, by key and time. `after_key` continues a listing."""
-        prefix = surt_prefix(url_prefix)
-        found = []
-        # A folder's own key has no trailing slash.
-        if (folder := surt_key(url_prefix)) != prefix and folder > after_key:
-            found = self._select("key = ? ORDER BY timestamp LIMIT ?", [folder, limit])
-        start = max(prefix, after_key + "\x01" if after_key else "")
-        values = [start, prefix + _LAST_CHARACTER, limit - len(found)]
-        return found + self._select("key >= ? AND key < ? ORDER BY key, timestamp LIMIT ?", values)
+        found: list[Capture] = []
+        for keys in _ranges_under(url_prefix, after_key):
+            values = [keys.first, keys.last, limit - len(found)]
+            found += self._select("key BETWEEN ? AND ? ORDER BY key, timestamp LIMIT ?", values)
+        return found
+
+    def keys_with_prefix(self, url_prefix: str, after_key: str = "") -> Iterator[str]:
+        """The keys of those captures. Each costs one look-up, however long its history."""
+        for first, last, *_ in _ranges_under(url_prefix, after_key):
+            query = "SELECT key FROM captures WHERE key BETWEEN ? AND ? ORDER BY key LIMIT 1"
+            while rows := self._rows(query, [first, last]):
+                yield rows[0][0]
+                first = rows[0][0] + _FIRST_CHARACTER
+
+    def spellings_of(self, key: str) -> list[tuple[Capture, int]]:
+        """For each URL that has a key: its latest capture, and how many it has."""
+        query = "SELECT id, count(*), max(timestamp) FROM captures WHERE key = ? GROUP BY url"
+        return [(found, count) for id, count, _ in self._rows(query, [key]) if (found := self.get(id))]
+
+    def keys_during(self, earliest: str, latest: str, most: int | None = None) -> list[str] | None:
+        """The keys that have a capture in a period, in order. None if it has over `most` captures."""
+        period = "FROM captures WHERE timestamp BETWEEN ? AND ?"
+        counted = f"SELECT count(*) FROM (SELECT 1 {period} LIMIT ?)"
+        if most is not None and self._rows(counted, [earliest, latest, most + 1])[0][0] > most:
+            return None
+        return sorted(key for (key,) in self._rows(f"SELECT DISTINCT +key {period}", [earliest, latest]))
+
+    def keys_in(self, filenames: Container[str]) -> list[str]:
+        """The keys that have a capture in the files of these names, in order."""
+        files = self._rows("SELECT id, source FROM files")
+        ids = ", ".join(str(id) for id, source in files if self._locate(source).name in filenames)
+        return sorted(
+            key for (key,) in self._rows(f"SELECT DISTINCT +key FROM captures WHERE file IN ({ids})")
+        )
 
     def after(self, capture_id: int) -> Iterator[Capture]:
         """The captures that were indexed after one, in that order. 0 gives all."""
@@ -258,7 +282,14 @@ class CaptureIndex:
             capture_id = page[-1].id
 
     def count_after(self, capture_id: int) -> int:
-        return int(self._rows("SELECT count(*) FROM captures WHERE id > ?", [capture_id])[0][0])
+        """How many captures `after` gives. IDs are given out without gaps, so none has to be read."""
+        query = (
+            "SELECT max(0, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'captures'), 0) - ?1)"
+            " - (SELECT count(*) FROM removed WHERE capture > ?1)"
+        )
+        if self.blocks.blocks:
+            query += " - (SELECT count(*) FROM hidden WHERE id > ?1)"
+        return int(self._totals(query, [capture_id])[0][0])
 
     def removed_after(self, serial: int) -> list[tuple[int, int]]:
         """The serial numbers and IDs of captures whose files went away or changed. 0 gives all."""
@@ -268,14 +299,32 @@ class CaptureIndex:
         """The number of captures of web URLs."""
         return int(self._totals("SELECT total(captures) FROM months")[0][0])
 
-    def sites(self, limit: int = -1) -> list[SiteSummary]:
+    def overview(self) -> Overview:
+        """All the sites together."""
+        count = "(SELECT sites FROM overall)"
+        if self.blocks.blocks:
+            count += " - (SELECT count(*) FROM hidden_sites) + (SELECT count(*) FROM reduced_sites)"
+        first, last = "first FROM sites ORDER BY 1", "last FROM sites ORDER BY 1 DESC"
+        return Overview(
+            *self._totals(f"SELECT {count}, (SELECT {first} LIMIT 1), (SELECT {last} LIMIT 1)")[0]
+        )
+
+    def sites(self, limit: int = -1, skip: int = 0) -> list[SiteSummary]:
         """The sites, those with the most pages first."""
+        order = "ORDER BY pages DESC, captures DESC, site"
         rows = self._totals(
-            "SELECT sites.site, sites.captures, pages, first, last, url FROM sites"
-            " LEFT JOIN captures ON id = entry ORDER BY pages DESC, sites.captures DESC LIMIT ?",
-            [limit],
+            "SELECT site, captures, pages, first, last, (SELECT url FROM captures WHERE id = entry)"
+            f" FROM (SELECT * FROM sites {order} LIMIT ? OFFSET ?) {order}",
+            [limit, skip],
         )
         return [SiteSummary(*row) for row in rows]
+
+    def origin_with(self, digest: str) -> str | None:
+        """The origin of one of the sites, by its `origin_digest`."""
+        for scheme, site in self._rows("SELECT scheme, site FROM origins WHERE digest = ?", [digest]):
+            if self._totals("SELECT 1 FROM sites WHERE site = ?", [site]):
+                return f"{scheme}://{site}"
+        return None
 
     def months(self) -> list[MonthSummary]:
         return [
@@ -293,7 +342,7 @@ class CaptureIndex:
         beyond, before, direction = ("<", ">", "DESC") if reverse else (">", "<", "ASC")
         query = (
             f"(key, timestamp) {beyond}= (?, ?) AND (key, timestamp, captures.id) {beyond} (?, ?, ?)"
-            f" AND key {before}= ? AND timestamp BETWEEN ? AND ? AND {condition}"
+            f" AND key {before}= ? AND +timestamp BETWEEN ? AND ? AND {condition}"
             f" ORDER BY key {direction}, timestamp {direction}, captures.id {direction} LIMIT ? OFFSET ?"
         )
         place = (keys.last, keys.latest, _LAST_ID) if reverse else (keys.first, keys.earliest, 0)
@@ -343,6 +392,14 @@ class CaptureIndex:
         if connection is None or not connection.is_current():
             connection = self._local.connection = Connection(self._collection, self._enforces_blocks)
         return connection
+
+
+def _ranges_under(url_prefix: str, after_key: str) -> Iterator[KeyRange]:
+    prefix = surt_prefix(url_prefix)
+    # A folder's own key has no trailing slash.
+    if (folder := surt_key(url_prefix)) != prefix and folder > after_key:
+        yield KeyRange(folder, folder)
+    yield KeyRange(max(prefix, after_key and after_key + _FIRST_CHARACTER), prefix + LAST_CHARACTER)
 
 
 def _rank(capture: Capture, url: str, moment: datetime) -> tuple[bool, float, bool, bool, int]:

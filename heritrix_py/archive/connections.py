@@ -10,23 +10,35 @@ from pathlib import Path
 from heritrix_py.archive.blocks import BlockKind, BlockList, blocks_path, read_blocks
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import (
-    IS_PAGE,
     SOURCE_OF_CONVERSION,
     database_path,
     open_empty,
     open_for_reading,
     variant_of,
 )
+from heritrix_py.archive.totals import IS_PAGE
 from heritrix_py.web.surt import surt_host
 from heritrix_py.web.urls import host_of
 
 Stamp = tuple[int, int] | None
 
-_HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE is_blocked(key, timestamp, digest)"
+_HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE +timestamp BETWEEN ? AND ?"
+_HIDE_CONVERSIONS = """INSERT OR IGNORE INTO hidden SELECT made.id
+    FROM main.captures AS source CROSS JOIN main.captures AS made USING (key, timestamp, date, file)
+    WHERE source.id IN hidden AND source.kind IN ('response', 'revisit') AND made.kind = 'conversion'"""
+_COUNT_SITES = """INSERT INTO hidden_sites
+    SELECT site, count(*), sum(is_page), min(timestamp), max(timestamp) FROM hidden_captures GROUP BY 1"""
+_COUNT_MONTHS = """INSERT INTO hidden_months
+    SELECT substr(timestamp, 1, 6), count(*), sum(is_page) FROM hidden_captures GROUP BY 1"""
+_REDUCE_SITES = """INSERT INTO reduced_sites
+    SELECT site, s.captures - h.captures, s.pages - h.pages,
+        iif(h.first > s.first, s.first, NULL), iif(h.last < s.last, s.last, NULL), entry
+    FROM hidden_sites h CROSS JOIN main.sites s USING (site) WHERE s.captures > h.captures"""
 # A site's keys go on from its host with ")" or ":".
-_NARROW_DATES = """UPDATE hidden_sites SET (first, last) = (
-    SELECT min(timestamp), max(timestamp) FROM captures
-    WHERE site = ?1 AND key BETWEEN ?2 || ')' AND ?2 || ';'
+_FIND_DATES = """UPDATE reduced_sites SET (first, last) = (
+    SELECT min(timestamp), max(timestamp) FROM main.captures
+    WHERE site = ?1 AND id NOT IN hidden AND (key >= ?2 || ')' AND key < ?2 || '*'
+        OR key >= ?2 || ':' AND key < ?2 || ';')
 ) WHERE site = ?1"""
 _VIEWS = f"""
 PRAGMA query_only = OFF;
@@ -35,14 +47,17 @@ CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(ke
         OR NOT EXISTS ({SOURCE_OF_CONVERSION} AND is_blocked(source.key, source.timestamp, source.digest)));
 CREATE TEMP TABLE hidden (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW hidden_captures AS
-    SELECT site, substr(timestamp, 1, 6) AS month, {IS_PAGE} AS is_page
+    SELECT site, timestamp, {IS_PAGE} AS is_page
     FROM hidden CROSS JOIN main.captures USING (id) WHERE site != '';
 CREATE TEMP TABLE hidden_sites (site TEXT PRIMARY KEY, captures, pages, first, last);
 CREATE TEMP TABLE hidden_months (month TEXT PRIMARY KEY, captures, pages);
-CREATE TEMP VIEW sites AS
-    SELECT site, s.captures - ifnull(h.captures, 0) AS captures, s.pages - ifnull(h.pages, 0) AS pages,
-        ifnull(h.first, s.first) AS first, ifnull(h.last, s.last) AS last, entry
-    FROM main.sites s LEFT JOIN hidden_sites h USING (site) WHERE s.captures > ifnull(h.captures, 0);
+-- What is left of the sites that blocks hide only in part.
+CREATE TEMP TABLE reduced_sites (
+    site TEXT PRIMARY KEY, captures INTEGER, pages INTEGER, first TEXT, last TEXT, entry INTEGER
+);
+-- As a union, so that a query can still read the other sites in the order of an index.
+CREATE TEMP VIEW sites AS SELECT * FROM main.sites WHERE site NOT IN (SELECT site FROM hidden_sites)
+    UNION ALL SELECT * FROM reduced_sites;
 CREATE TEMP VIEW months AS
     SELECT month, m.captures - ifnull(h.captures, 0) AS captures, m.pages - ifnull(h.pages, 0) AS pages
     FROM main.months m LEFT JOIN hidden_months h USING (month) WHERE m.captures > ifnull(h.captures, 0);
@@ -77,19 +92,23 @@ class Connection:
         if version == self._counted_at:
             return
         with self.sql as sql:
-            sql.execute("DELETE FROM hidden")
+            for table in ("hidden", "hidden_sites", "hidden_months", "reduced_sites"):
+                sql.execute(f"DELETE FROM {table}")
             for block in self.blocks.blocks:
-                sql.executemany(f"{_HIDE} AND key BETWEEN ? AND ?", block.key_ranges())
+                for keys in block.key_ranges():
+                    sql.execute(f"{_HIDE} AND key BETWEEN ? AND ?", [*block.period, *keys])
                 if block.kind is BlockKind.DIGEST:
                     # Originals and revisits each have an index of their own.
                     for kind in ("kind != 'revisit'", "kind = 'revisit'"):
-                        sql.execute(f"{_HIDE} AND digest = ? AND {kind}", [block.value])
-            for column in ("site", "month"):
-                sql.execute(f"DELETE FROM hidden_{column}s")
-                totals = f"SELECT {column}, count(*), sum(is_page) FROM hidden_captures GROUP BY 1"
-                sql.execute(f"INSERT INTO hidden_{column}s ({column}, captures, pages) {totals}")
-            for (site,) in sql.execute("SELECT site FROM hidden_sites").fetchall():
-                sql.execute(_NARROW_DATES, [site, surt_host(host_of(f"http://{site}/"))])
+                        sql.execute(f"{_HIDE} AND digest = ? AND {kind}", [*block.period, block.value])
+            # A conversion has its source's key and time, so only a block by digest can miss it.
+            if any(block.kind is BlockKind.DIGEST for block in self.blocks.blocks):
+                sql.execute(_HIDE_CONVERSIONS)
+            for statement in (_COUNT_SITES, _COUNT_MONTHS, _REDUCE_SITES):
+                sql.execute(statement)
+            undated = sql.execute("SELECT site FROM reduced_sites WHERE first IS NULL OR last IS NULL")
+            for (site,) in undated.fetchall():
+                sql.execute(_FIND_DATES, [site, surt_host(host_of(f"http://{site}/"))])
         self._counted_at = version
 
     def _current_stamps(self) -> tuple[int | None, Stamp]:

@@ -6,17 +6,17 @@ from pathlib import Path
 from zlib import crc32
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.totals import SCHEMES, count_afresh, origin_digest
 from heritrix_py.errors import HeritrixError
 from heritrix_py.web.urls import resolve, without_www
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATABASE_NAME = "captures.sqlite"
 
 SOURCE_OF_CONVERSION = """SELECT 1 FROM main.captures AS source
     WHERE source.key = captures.key AND source.timestamp = captures.timestamp AND source.date = captures.date
     AND source.file = captures.file AND source.kind IN ('response', 'revisit')"""
 """A subquery for the response from which a row of `captures` was converted, as by a browser."""
-IS_PAGE = "(status = 200 AND kind != 'conversion' AND media_type IN ('text/html', 'application/xhtml+xml'))"
 
 _SCHEMA = """
 CREATE TABLE identity (value TEXT NOT NULL);
@@ -50,7 +50,7 @@ CREATE TABLE referrals (
 );
 CREATE TABLE removed (serial INTEGER PRIMARY KEY AUTOINCREMENT, capture INTEGER NOT NULL);
 
--- Running totals, so that no view has to count the captures.
+-- See totals.py.
 CREATE TABLE sites (
     site TEXT PRIMARY KEY, captures INTEGER, pages INTEGER, first TEXT, last TEXT, entry INTEGER
 ) WITHOUT ROWID;
@@ -75,6 +75,26 @@ CREATE TABLE IF NOT EXISTS attendants (file INTEGER PRIMARY KEY, records INTEGER
 -- The captures whose requests carried credentials.
 CREATE TABLE IF NOT EXISTS logins (capture INTEGER PRIMARY KEY, file INTEGER);
 """
+
+_ADDED_IN_FORMAT_2 = """
+CREATE INDEX captures_by_time ON captures (timestamp);
+CREATE INDEX removed_by_capture ON removed (capture);
+CREATE INDEX sites_by_first ON sites (first);
+CREATE INDEX sites_by_last ON sites (last);
+CREATE TABLE origins (digest TEXT PRIMARY KEY, scheme TEXT NOT NULL, site TEXT NOT NULL) WITHOUT ROWID;
+-- One row. The last search for originals left `waiting` revisits, and saw the changes up to `resolved_at`.
+CREATE TABLE overall (sites INTEGER NOT NULL, waiting INTEGER NOT NULL, resolved_at INTEGER);
+INSERT INTO overall SELECT count(*), 0, NULL FROM sites;
+CREATE TRIGGER site_added AFTER INSERT ON sites BEGIN UPDATE overall SET sites = sites + 1; END;
+CREATE TRIGGER site_removed AFTER DELETE ON sites BEGIN UPDATE overall SET sites = sites - 1; END;
+"""
+# A reader may not be able to write, so until the next update it gets the same answers the slow way.
+_VIEWS_OF_FORMAT_1 = f"""
+CREATE TEMP VIEW origins AS
+    SELECT origin_digest(scheme || '://' || site) AS digest, scheme, site FROM main.sites, {SCHEMES};
+CREATE TEMP VIEW overall AS SELECT count(*) AS sites FROM main.sites;
+"""
+_WHOLE_SCHEMA = _SCHEMA + _SIDE_SCHEMA + _ADDED_IN_FORMAT_2
 
 
 def database_path(collection: Collection) -> Path:
@@ -104,14 +124,18 @@ def count_logins(connection: sqlite3.Connection) -> dict[str, int]:
 
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
-    """The caller holds the collection's "captures" lock."""
+    """The caller holds the collection's "captures" lock. An index of format 1 is brought up to date."""
     if not path.exists():
         _create(path)
     connection = sqlite3.connect(path, timeout=60)
-    _check_version(connection, path)
+    version = _checked_version(connection, path)
+    connection.create_function("origin_digest", 1, origin_digest, deterministic=True)
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA cache_size = -32000")
-    connection.executescript(_SIDE_SCHEMA)
+    if version == 1:
+        with connection:
+            connection.executescript(f"BEGIN; {_SIDE_SCHEMA} {_ADDED_IN_FORMAT_2} PRAGMA user_version = 2;")
+            count_afresh(connection)
     return connection
 
 
@@ -120,7 +144,9 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
     frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     address = f"{path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
     connection = sqlite3.connect(address, uri=True, timeout=60, check_same_thread=False)
-    _check_version(connection, path)
+    if _checked_version(connection, path) == 1:
+        connection.create_function("origin_digest", 1, origin_digest, deterministic=True)
+        connection.executescript(_VIEWS_OF_FORMAT_1)
     connection.execute("PRAGMA query_only = ON")
     return connection
 
@@ -128,7 +154,7 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
 def open_empty() -> sqlite3.Connection:
     """Stands in for the database of a collection that has none yet."""
     connection = sqlite3.connect(":memory:", check_same_thread=False)
-    connection.executescript(_SCHEMA + _SIDE_SCHEMA + "UPDATE identity SET value = '';")
+    connection.executescript(_WHOLE_SCHEMA + "UPDATE identity SET value = '';")
     return connection
 
 
@@ -143,22 +169,21 @@ def _create(path: Path) -> None:
         stale.unlink(missing_ok=True)
     connection = sqlite3.connect(draft)
     connection.executescript(
-        f"BEGIN; {_SCHEMA} {_SIDE_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-        " PRAGMA journal_mode = WAL;"
+        f"BEGIN; {_WHOLE_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
     )
     connection.close()
     draft.replace(path)
 
 
-def _check_version(connection: sqlite3.Connection, path: Path) -> None:
+def _checked_version(connection: sqlite3.Connection, path: Path) -> int:
     try:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
             raise
         version = 0
-    if version == FORMAT_VERSION:
-        return
+    if 1 <= version <= FORMAT_VERSION:
+        return int(version)
     connection.close()
     if version > FORMAT_VERSION:
         raise HeritrixError(

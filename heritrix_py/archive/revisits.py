@@ -4,6 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heritrix_py.archive.totals import IS_PAGE
+
 _BATCH = 5000
 _ORIGINAL = "SELECT coalesce(original_id, id) FROM captures WHERE "
 _HAS_PAYLOAD = "(kind != 'revisit' OR original_id IS NOT NULL) AND status != 304"
@@ -22,25 +24,33 @@ class _Revisit(NamedTuple):
     record_id: str | None
     original_key: str
     original_timestamp: str | None
+    is_page: bool
 
 
-def resolve_revisits(connection: sqlite3.Connection, after: int = 0, guess: bool = True) -> None:
+def resolve_revisits(
+    connection: sqlite3.Connection, after: int = 0, guess: bool = True
+) -> list[tuple[int, bool]]:
     """Join the waiting revisits with IDs above `after` to their originals, where those are indexed.
 
     A `304` that names no original is given the latest earlier capture of its URL. That is a `guess`,
     to be made only when no file is left to read, since a later one may hold a better answer.
+    Returns the revisits that turn out to be pages, or not to be, each with which of the two.
     """
+    turned = []
     while waiting := _waiting(connection, after):
         for revisit in waiting:
             if original := _find_original(connection, revisit, guess):
-                _join(connection, revisit.id, original)
+                is_page = _join(connection, revisit.id, original)
+                if is_page != revisit.is_page:
+                    turned.append((revisit.id, is_page))
         after = waiting[-1].id
+    return turned
 
 
 def _waiting(connection: sqlite3.Connection, after: int) -> list[_Revisit]:
     rows = connection.execute(
-        """SELECT id, c.key, variant, c.timestamp, digest, etag,
-               not_modified, r.record_id, coalesce(r.key, c.key), r.timestamp
+        f"""SELECT id, c.key, variant, c.timestamp, digest, etag,
+               not_modified, r.record_id, coalesce(r.key, c.key), r.timestamp, {IS_PAGE}
            FROM captures c INDEXED BY waiting_revisits JOIN referrals r ON capture = id
            WHERE kind = 'revisit' AND original_id IS NULL AND id > ? ORDER BY id LIMIT ?""",
         (after, _BATCH),
@@ -77,8 +87,8 @@ def _conditions(revisit: _Revisit, guess: bool) -> Iterator[str]:
         yield f"{_EARLIER} AND variant = :variant AND {same_entity} ORDER BY timestamp DESC"
 
 
-def _join(connection: sqlite3.Connection, revisit: int, original: int) -> None:
-    """A revisit without headers of its own has status 0, and takes the original's."""
+def _join(connection: sqlite3.Connection, revisit: int, original: int) -> bool:
+    """Whether it is a page now. One without headers of its own has status 0, and takes the original's."""
     connection.execute(
         """UPDATE captures AS r SET original_id = o.id, digest = o.digest,
                media_type = iif(r.status = 0 OR o.key = r.key OR r.media_type = '',
@@ -91,3 +101,4 @@ def _join(connection: sqlite3.Connection, revisit: int, original: int) -> None:
            FROM captures AS o WHERE o.id = ? AND r.id = ?""",
         (original, revisit),
     )
+    return bool(connection.execute(f"SELECT {IS_PAGE} FROM captures WHERE id = ?", [revisit]).fetchone()[0])

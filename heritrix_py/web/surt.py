@@ -19,6 +19,9 @@ _QUERY_SESSION_ID = re.compile(
     r"(?:&|$)"
 )
 
+LAST_CHARACTER = "\U0010ffff"
+"""After a prefix, it sorts past every key that has the prefix."""
+
 
 def surt_key(url: str) -> str:
     """The key of a URL. What is not a web URL, such as `dns:example.org`, is its own key."""

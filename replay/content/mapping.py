@@ -13,13 +13,14 @@ from urllib.parse import urlsplit
 
 from markupsafe import Markup
 
+from heritrix_py.archive.totals import origin_digest
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import resolve, split
 from replay.addresses import Links, Mode, as_requested
 from replay.content.injected import script_element
 from replay.rewriting import OriginMapping, PathMapping, UrlMapping
 from replay.server import policy
-from replay.server.origins import Isolation, KnownOrigins, hash_of
+from replay.server.origins import Isolation, KnownOrigins
 
 TOKEN_FOLDER = "/t/"
 GATEWAY = "/_archive_"
@@ -100,7 +101,7 @@ class Origins:
         except ValueError:
             return False
         requested = resolve(url)
-        return bool(label and requested and label[1] == hash_of(split(requested).origin))
+        return bool(label and requested and label[1] == origin_digest(split(requested).origin))
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import KeyRange, Place
 from heritrix_py.errors import BadInput
-from heritrix_py.web.surt import surt_key, surt_prefix
+from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import from_user
 from replay.protocols.cdx_fields import Filter, field_named
@@ -20,7 +20,6 @@ MOST_PAGED = 1_000_000
 _EARLIEST, _LATEST = pad_timestamp("0001"), pad_timestamp("9999", end=True)
 _MOST_FILTERS = 8
 _DEFAULT_PAGE_SIZE = 10_000
-_LAST_CHARACTER = "\U0010ffff"
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +111,7 @@ def _keys(given: dict[str, str]) -> KeyRange:
         start = key + "?" if written.endswith("?") and "?" not in key else surt_prefix(url)
     else:
         start = f"{host})"
-    return KeyRange(start, (f"{host}," if match_type == "domain" else start) + _LAST_CHARACTER)
+    return KeyRange(start, (f"{host}," if match_type == "domain" else start) + LAST_CHARACTER)
 
 
 def _collapse(written: str) -> tuple[str, int | None]:

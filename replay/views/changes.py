@@ -17,6 +17,8 @@ from replay.views.context import Context
 from replay.views.jobs import visible_jobs
 
 CHANGES_PER_PAGE = 25
+MOST_CAPTURES = 50_000
+"""Between two dates. Anyone may ask for this page, so it can't be made to read a whole large collection."""
 _MOST_PIECES = 80
 _MOST_FINDINGS = 50
 _SECONDS_KEPT = 60
@@ -70,4 +72,11 @@ def _report(library: Library, job: str, start: str, end: str) -> ChangeReport:
 
 @lru_cache(maxsize=8)
 def _compared(library: Library, job: str, start: str, end: str, state: object) -> ChangeReport:
-    return find_changes(library.collection, texts_of(library), job or None, start or None, end or None)
+    return find_changes(
+        library.collection,
+        texts_of(library),
+        job or None,
+        start or None,
+        end or None,
+        most_captures=MOST_CAPTURES,
+    )

@@ -4,30 +4,25 @@ from starlette.responses import Response
 
 from heritrix_py.errors import HeritrixError
 from indexer import NotIndexed
-from replay.finding import periods
 from replay.finding.histograms import captures_over_time
 from replay.lookup.entrances import entrances
 from replay.views.context import Context
 
 SITES_PER_PAGE = 12
-MOST_SITES = 600
-"""Only the largest are listed, so the page costs the same however many sites there are."""
 
 
 def home(context: Context) -> Response:
     """The search box, a card for each site, and the captures over time."""
     captures = context.library.captures
-    sites, months = captures.sites(MOST_SITES + 1), captures.months()
-    has_more, sites = len(sites) > MOST_SITES, sites[:MOST_SITES]
-    pages = max(1, -(-len(sites) // SITES_PER_PAGE))
+    overview, months = captures.overview(), captures.months()
+    pages = max(1, -(-overview.sites // SITES_PER_PAGE))
     page = context.number("page", 1, 1, pages)
-    shown = sites[(page - 1) * SITES_PER_PAGE :][:SITES_PER_PAGE]
+    shown = captures.sites(SITES_PER_PAGE, (page - 1) * SITES_PER_PAGE)
     return context.html(
         "home.html",
-        sites=sites,
-        has_more=has_more,
+        overview=overview,
         captures=sum(month.captures for month in months),
-        months=[periods.name_of(month.month) for month in months[:1] + months[1:][-1:]],
+        months=len(months),
         histogram=captures_over_time(months),
         cards=[(site, entrances(captures, site)) for site in shown],
         searchable=_is_indexed(context),

@@ -1,21 +1,19 @@
 """Lists of captures: the versions of one URL, and the URLs under a prefix."""
 
-from collections import Counter
-from itertools import accumulate, groupby
+from itertools import accumulate, islice
 
 from starlette.responses import Response
 
-from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.web.surt import LAST_CHARACTER
 from heritrix_py.web.urls import split
 from replay.addresses import as_requested, read_listed
 from replay.views.calendar import calendar
 from replay.views.context import Context
 
 URLS_PER_PAGE = 200
-_CAPTURES_READ = 5000
-_MOST_FOLDER_LOOKUPS = 60
-_PAST_EVERY_KEY = "\U0010ffff"
+_MOST_FOLDER_LOOKUPS = 300
+_CAPTURES_A_LOOKUP = 20
 
 
 def further_page(context: Context) -> Response:
@@ -33,14 +31,8 @@ def listing(context: Context, url: str) -> Response:
 def _under_prefix(context: Context, prefix: str) -> Response:
     index = context.library.captures
     after = context.parameters.get("after", "") if _has_own_query(context) else ""
-    captures = index.with_prefix(prefix, _CAPTURES_READ, after)
-    by_key = [list(some) for _, some in groupby(captures, lambda capture: capture.key)]
-    cut_short = len(captures) == _CAPTURES_READ
-    if cut_short:
-        # The limit fell among the last key's captures, so that key is left to the next page or read in full.
-        by_key = by_key[:-1] or [index.of_url(captures[0].url)]
-    shown = by_key[:URLS_PER_PAGE]
-    more = cut_short or len(by_key) > len(shown)
+    keys = list(islice(index.keys_with_prefix(prefix, after), URLS_PER_PAGE + 1))
+    shown, more = keys[:URLS_PER_PAGE], len(keys) > URLS_PER_PAGE
     folders, has_more_folders = ([], False) if after else _folders(index, prefix)
     return context.html(
         "prefix.html",
@@ -48,9 +40,9 @@ def _under_prefix(context: Context, prefix: str) -> Response:
         crumbs=_crumbs(prefix),
         folders=folders,
         has_more_folders=has_more_folders,
-        rows=[row for some in shown for row in _by_url(some)],
+        rows=[row for key in shown for row in index.spellings_of(key)],
         continued=bool(after),
-        onward=context.links.page("captures", url=f"{prefix}*", after=shown[-1][0].key) if more else None,
+        onward=context.links.page("captures", url=f"{prefix}*", after=shown[-1]) if more else None,
     )
 
 
@@ -72,25 +64,18 @@ def _folders(index: CaptureIndex, prefix: str) -> tuple[list[tuple[str, str]], b
     folders: dict[str, str] = {}
     after = ""
     for _ in range(_MOST_FOLDER_LOOKUPS):
-        captures = index.with_prefix(prefix, URLS_PER_PAGE, after)
+        captures = index.with_prefix(prefix, _CAPTURES_A_LOOKUP, after)
         for url in dict.fromkeys(capture.url for capture in captures):
             parts = split(as_requested(url))
             segments = parts.path.split("/")
             if len(segments) > depth + 1:
                 folders.setdefault(f"{segments[depth]}/", f"{parts.origin}{'/'.join(segments[: depth + 1])}/")
-        if len(captures) < URLS_PER_PAGE:
+        if len(captures) < _CAPTURES_A_LOOKUP:
             return list(folders.items()), False
         after = captures[-1].key
         if len(segments := after.partition("?")[0].split("/")) > depth + 1:
-            after = f"{'/'.join(segments[: depth + 1])}/{_PAST_EVERY_KEY}"
+            after = f"{'/'.join(segments[: depth + 1])}/{LAST_CHARACTER}"
     return list(folders.items()), True
-
-
-def _by_url(captures: list[Capture]) -> list[tuple[Capture, int]]:
-    """The latest capture of each spelling of a key, and how many it has."""
-    latest = {capture.url: capture for capture in captures}
-    counts = Counter(capture.url for capture in captures)
-    return [(capture, counts[url]) for url, capture in latest.items()]
 
 
 def _has_own_query(context: Context) -> bool:

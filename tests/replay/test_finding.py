@@ -111,11 +111,12 @@ def test_the_home_page_s_histogram_opens_a_period(server):
     assert titles(read(server, shown["2020: 3 captures"])) == ["Town", "Old", "Older"]
 
 
-def test_home_lists_only_the_largest_of_very_many_sites(tmp_path):
+def test_home_reaches_every_one_of_very_many_sites_the_largest_first(tmp_path):
     pages = [Page(f"http://site{n}.test/") for n in range(700)] + [Page("http://site650.test/more")]
     with Server(build_collection(tmp_path, pages)) as server:
-        page = read(server, "/")
-    assert "701 captures from more than 600 sites" in page.text()
+        page, last = read(server, "/"), read(server, "/?page=59")
+    assert "701 captures from 700 sites" in page.text()
+    assert [title.text() for title in last.css(".card h3")] == [f"site{n}.test" for n in range(96, 100)]
     assert len(page.css(".card")) == 12 and page.css_first(".card h3").text() == "site650.test"
 
 

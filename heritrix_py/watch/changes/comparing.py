@@ -36,6 +36,7 @@ def find_changes(
     adjust: Callable[[Rules], Rules] = lambda rules: rules,
     rules: Rules | None = None,
     progress: Progress = _unheard,
+    most_captures: int | None = None,
 ) -> ChangeReport:
     """What changed from `start` to `end`, each a run's name or a date. By default, in a job's last two runs.
 
@@ -55,7 +56,7 @@ def find_changes(
     if not start:
         raise BadInput(f'"{end}" names no run. To compare two dates, give --from as well.')
     rules = adjust(rules or (Rules.of_run(rounds[-1].runs[-1]) if rounds else Rules()))
-    return compare_dates(texts, start, end, rules, rounds, progress)
+    return compare_dates(texts, start, end, rules, rounds, progress, most_captures)
 
 
 def compare_runs(
@@ -89,13 +90,22 @@ def compare_dates(
     rules: Rules,
     rounds: list[Round] | None = None,
     progress: Progress = _unheard,
+    most_captures: int | None = None,
 ) -> ChangeReport:
-    """The captures as they stood at the end of two periods. With `rounds`, only the captures of those."""
+    """The captures as they stood at the end of two periods. With `rounds`, only the captures of those.
+
+    Without, it raises BadInput if over `most_captures` lie in between.
+    """
     first, last = pad_timestamp(start, end=True), pad_timestamp(end, end=True) if end else to_timestamp(now())
     if first >= last:
         raise BadInput(
             f'Nothing lies between the end of "{start}" and {f"that of {end}" if end else "now"}.'
             " Give an earlier --from."
+        )
+    if not rounds and most_captures and texts.captures.count_since(first, last, most_captures + 1) > most_captures:
+        raise BadInput(
+            f"Over {most_captures:,} captures lie between those dates."
+            ' Choose a job or a shorter period, or run "heritrix-py changes".'
         )
     standing: dict[str, str | None] = {}
 

@@ -17,12 +17,11 @@ Sides = tuple[list[Capture], list[Capture]]
 """One page's earlier and later captures, each oldest first."""
 
 Progress = Callable[[int, int], None]
-"""Told how many addresses have been compared, and how many there are. A total of 0 is not known."""
+"""Told how many addresses have been compared, and how many there are."""
 
 _Placed = tuple[int, Capture]
 """A capture, after the place of its round."""
 
-_EVERY_KEY = KeyRange("", "\U0010ffff")
 
 
 class _Places:
@@ -99,11 +98,10 @@ def _far_enough(
 def across_dates(
     captures: CaptureIndex, first: str, last: str, rounds: list[Round], progress: Progress
 ) -> Iterator[Sides]:
-    """The pages as they stood at two timestamps: those that some rounds captured or, without any, all."""
+    """The pages as they stood at two timestamps: those that some rounds captured, or else any crawl between."""
     files = {name for each in rounds for name in each.files()}
-    keys = sorted({surt_key(url) for each in rounds for url in each.urls()})
-    stretches = [KeyRange(key, key) for key in keys] if rounds else [_EVERY_KEY]
-    found = (capture for each in stretches for capture in captures.within(each.during("", last)))
+    keys = {surt_key(url) for each in rounds for url in each.urls()} if rounds else captures.keys_since(first, last)
+    found = (capture for key in sorted(keys) for capture in captures.within(KeyRange(key, key, "", last)))
     own = (capture for capture in found if not rounds or capture.source.name in files)
     for done, (_, sharing) in enumerate(groupby(own, lambda capture: capture.key)):
         progress(done, len(keys))
