@@ -36,9 +36,9 @@ PACKAGES = (
 QUICK_STRIDE = 20
 
 
-def warcs(stride: int, copy: int = 0) -> Path:
-    """A folder of WARC files with every `stride`th page. Each copy has its own hosts and payloads."""
-    return _cached(f"warcs-{stride}-{copy}", partial(_write_warcs, stride, copy))
+def warcs(stride: int) -> Path:
+    """A folder of WARC files with every `stride`th page."""
+    return _cached(f"warcs-{stride}-0", partial(_write_warcs, stride))
 
 
 def texts(stride: int) -> Path:
@@ -91,19 +91,19 @@ def _cached(name: str, write: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _pages(stride: int, copy: int = 0) -> Iterator[tuple[str, bytes]]:
+def _pages(stride: int) -> Iterator[tuple[str, bytes]]:
     for package in PACKAGES:
         root = site(package, "").parents[1]
         paths = sorted(path for path in root.rglob("*.html") if path.is_file() and not path.is_symlink())
         for path in paths[::stride]:
             address = quote(path.relative_to(root).as_posix())
-            yield f"http://{package}.copy{copy}.test/{address}", path.read_bytes()
+            yield f"http://{package}.copy0.test/{address}", path.read_bytes()
 
 
-def _write_warcs(stride: int, copy: int, folder: Path) -> None:
-    with WarcWriter(folder, f"copy{copy}", [("software", "heritrix-py benchmarks")]) as writer:
-        for url, body in _pages(stride, copy):
-            writer.append([html_record(url, body + b"<p>copy%d" % copy if copy else body)])
+def _write_warcs(stride: int, folder: Path) -> None:
+    with WarcWriter(folder, "copy0", [("software", "heritrix-py benchmarks")]) as writer:
+        for url, body in _pages(stride):
+            writer.append([html_record(url, body)])
 
 
 def _write_texts(stride: int, folder: Path) -> None:

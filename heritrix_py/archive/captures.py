@@ -269,11 +269,13 @@ class CaptureIndex:
 
     def keys_in(self, filenames: Container[str]) -> list[str]:
         """The keys that have a capture in the files of these names, in order."""
-        files = self._rows("SELECT id, source FROM files")
-        ids = ", ".join(str(id) for id, source in files if self._locate(source).name in filenames)
-        return sorted(
-            key for (key,) in self._rows(f"SELECT DISTINCT +key FROM captures WHERE file IN ({ids})")
-        )
+        ids = [
+            id
+            for id, source in self._rows("SELECT id, source FROM files")
+            if self._locate(source).name in filenames
+        ]
+        query = "SELECT key FROM captures WHERE file = ?"
+        return sorted({key for id in ids for (key,) in self._rows(query, [id])})
 
     def after(self, capture_id: int) -> Iterator[Capture]:
         """The captures that were indexed after one, in that order. 0 gives all."""

@@ -24,8 +24,9 @@ Stamp = tuple[int, int] | None
 
 _HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE +timestamp BETWEEN ? AND ?"
 _HIDE_CONVERSIONS = """INSERT OR IGNORE INTO hidden SELECT made.id
-    FROM main.captures AS source CROSS JOIN main.captures AS made USING (key, timestamp, date, file)
-    WHERE source.id IN hidden AND source.kind IN ('response', 'revisit') AND made.kind = 'conversion'"""
+    FROM main.captures AS source CROSS JOIN main.captures AS made USING (key, timestamp, date)
+    WHERE source.id IN hidden AND +made.file = +source.file
+    AND source.kind IN ('response', 'revisit') AND made.kind = 'conversion'"""
 _COUNT_SITES = """INSERT INTO hidden_sites
     SELECT site, count(*), sum(is_page), min(timestamp), max(timestamp) FROM hidden_captures GROUP BY 1"""
 _COUNT_MONTHS = """INSERT INTO hidden_months

@@ -15,8 +15,11 @@ DATABASE_NAME = "captures.sqlite"
 
 SOURCE_OF_CONVERSION = """SELECT 1 FROM main.captures AS source
     WHERE source.key = captures.key AND source.timestamp = captures.timestamp AND source.date = captures.date
-    AND source.file = captures.file AND source.kind IN ('response', 'revisit')"""
-"""A subquery for the response from which a row of `captures` was converted, as by a browser."""
+    AND +source.file = captures.file AND source.kind IN ('response', 'revisit')"""
+"""A subquery for the response from which a row of `captures` was converted, as by a browser.
+
+The "+" keeps SQLite from going through the whole file's captures for it.
+"""
 
 _SCHEMA = """
 CREATE TABLE identity (value TEXT NOT NULL);

@@ -26,6 +26,7 @@ class Attributes:
         self.log = capture_log.CaptureLog(columns.starts, columns.log)
         self.captured: bytes = self.log.captured()
         """The mask of all versions."""
+        self._urls_captured: dict[int, list[tuple[int, int]]] = {}
 
     def __len__(self) -> int:
         return len(self.captured)
@@ -37,8 +38,9 @@ class Attributes:
 
     def site_mask(self, site: str) -> bytes:
         """The versions of a host and its subdomains, on any port unless one is given. `www.` is ignored."""
-        wanted = site_name(site)
-        chosen = bytes(wanted in site_filters(name) for name in self.columns.site_names)
+        chosen = bytearray(len(self.columns.site_names))
+        for number in self._sites_found_by.get(site_name(site), ()):
+            chosen[number] = 1
         return masks.mask_of(self.columns.sites, chosen, self.captured)
 
     def type_mask(self, *media_types: str) -> bytes:
@@ -122,14 +124,29 @@ class Attributes:
     ) -> list[TrendPoint]:
         """The matching share of the URLs captured in each period that has any, within the mask `among`."""
         span = MONTH if by == "month" else YEAR
-        everything = self.versions_in(self.captured if among is None else among)
-        if among is not None:
+        if among is None and window == ALWAYS:
+            if span not in self._urls_captured:
+                self._urls_captured[span] = self._urls_by_period(
+                    self.versions_in(self.captured), span, window
+                )
+            totals = self._urls_captured[span]
+        else:
+            among = self.captured if among is None else among
+            totals = self._urls_by_period(self.versions_in(among), span, window)
             versions = self.versions_in(masks.mask_from(as_array(versions), among))
         matching = dict(self._urls_by_period(as_array(versions), span, window))
         return [
             TrendPoint(period_name(period, span), matching.get(period, 0), captured)
-            for period, captured in self._urls_by_period(everything, span, window)
+            for period, captured in totals
         ]
+
+    @cached_property
+    def _sites_found_by(self) -> dict[str, list[int]]:
+        numbers: dict[str, list[int]] = {}
+        for number, site in enumerate(self.columns.site_names):
+            for name in site_filters(site):
+                numbers.setdefault(name, []).append(number)
+        return numbers
 
     def _urls_by_period(self, versions: "array[int]", span: int, window: Window) -> list[tuple[int, int]]:
         return counting.Tally(self.columns, self.log, versions, *window.moments(), False).by_period(span)

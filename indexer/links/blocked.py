@@ -25,7 +25,7 @@ class VisibleLinks(Links):
 
     def hides(self, node: int) -> bool:
         if self.stored.kinds[node] == Kind.PAGE:
-            return not self._shown_pages[node]
+            return not self.shown_pages[node]
         return self._blocks.covering_url(self.stored.url(node)) is not None
 
     def incoming(self) -> "array[int]":
@@ -61,7 +61,7 @@ class VisibleLinks(Links):
         return nodes
 
     @cached_property
-    def _shown_pages(self) -> bytearray:
+    def shown_pages(self) -> bytearray:
         shown = bytearray(len(self.stored.kinds))
         for node in compress(self.stored.version_nodes, self._captured):
             if node != NO_NODE:

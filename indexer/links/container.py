@@ -20,7 +20,7 @@ import zstandard
 from heritrix_py.errors import HeritrixError
 from indexer.errors import IndexDamaged
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".links"
 
 _MAGIC = b"HPYLINKS"
@@ -37,6 +37,9 @@ def frame_of(value: object) -> bytes:
 class _Frames:
     path: Path
     _places: dict[str, tuple[int, int]]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
 
     def numbers(self, name: str, kind: str) -> "array[Any]":
         return array(kind, self._unpacked(*self._places[name]))

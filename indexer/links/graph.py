@@ -4,7 +4,7 @@ import heapq
 from array import array
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, compress, count, groupby
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -83,16 +83,24 @@ class Graph:
 
     def top_pages(self, by: Measure, limit: int) -> list[Page]:
         """The best of the indexed pages."""
-        return heapq.nlargest(limit, (page for page in self.pages() if page.indexed), key=attrgetter(by))
+        ranks = self._ranks[by == "trust"]
+        best = heapq.nlargest(limit, compress(count(), self._links.shown_pages), key=ranks.__getitem__)
+        return [self._page(node, self._links.stored.url(node)) for node in best]
 
     def top_hosts(self, by: Measure, limit: int) -> list[Host]:
         """The best of the hosts that have indexed pages."""
         hosts: dict[str, Host] = {}
-        for page in self.pages():
-            if page.indexed:
-                name = _site_of(page.url)
-                _, pages, pagerank, trust = hosts.get(name) or Host(name, 0, 0, 0)
-                hosts[name] = Host(name, pages + 1, pagerank + page.pagerank, trust + page.trust)
+        rows = compress(
+            zip(chain.from_iterable(self._links.stored.url_blocks()), *self._ranks, strict=True),
+            self._links.shown_pages,
+        )
+        # Nodes are in SURT order, so a host's name is worked out once for many pages.
+        for start, neighbours in groupby(rows, lambda row: row[0].split("/", 3)[:3]):
+            name = _site_of("/".join(start))
+            _, pages, pagerank, trust = hosts.get(name) or Host(name, 0, 0, 0)
+            for _, own_rank, own_trust in neighbours:
+                pages, pagerank, trust = pages + 1, pagerank + own_rank, trust + own_trust
+            hosts[name] = Host(name, pages, pagerank, trust)
         return heapq.nlargest(limit, hosts.values(), key=attrgetter(by))
 
     def _node_of(self, url: str) -> int | None:

@@ -13,6 +13,7 @@ from indexer.links.anchors import anchor_texts, write_anchors
 from indexer.links.container import FORMAT, SUFFIX, Sections, SectionWriter
 from indexer.links.edges import Outlinks, count_edges, looked_up, ranks
 from indexer.links.gathering import Gatherer, RunTasks, run_here
+from indexer.links.mentions import write_mentions
 from indexer.links.nodes import Nodes
 from indexer.links.numbering import Numbering
 from indexer.links.scratch import BUDGET, Scratch, Strings, mapped
@@ -43,7 +44,7 @@ def invert_links(
     """Write the link files for the versions that have a capture. Their IDs ascend, below `version_count`.
 
     `previous` spares reading what it has read, and is returned if it is still right. If it is damaged or of
-    an older format, the files are made anew from the packs. `side_by_side` allows the use of a second core.
+    format 1, the files are made anew from the packs. `side_by_side` allows the use of a second core.
     """
     old = _intact(folder, previous) if previous else None
     with Scratch(folder, budget) as scratch:
@@ -51,7 +52,7 @@ def invert_links(
         survey, seeds = Survey(collection, old, scratch), seeds_of(collection)
         inputs = version_count, [group.digest for group in gatherer.groups], survey.digest(), seeds
         fingerprint = sha256(ascii(inputs).encode()).hexdigest()
-        if previous and old and old.value("fingerprint") == fingerprint:
+        if previous and old and old.format == FORMAT and old.value("fingerprint") == fingerprint:
             return previous
 
         name = new_file_name(SUFFIX)
@@ -62,6 +63,8 @@ def invert_links(
         with Scratch(folder, budget) as for_nodes:
             nodes = Nodes(file, sheets, survey, seeds, for_nodes)
         file.add({"fingerprint": fingerprint, "kinds": nodes.kinds, "destinations": nodes.destinations})
+        with Scratch(folder, budget) as for_mentions:
+            write_mentions(file, sheets, nodes.destinations, for_mentions)
         anchors = _Inversion(folder, file, sheets, nodes, version_count, scratch).run(side_by_side)
         file.finish()
     return LinkFiles(name, anchors)
@@ -75,7 +78,7 @@ def _intact(folder: Path, files: LinkFiles) -> Sections | None:
             Segment(folder / files.anchors).verify()
     except (IndexDamaged, DamagedSegment):
         return None
-    return sections if sections.format == FORMAT else None
+    return sections if sections.format > 1 else None
 
 
 class _Inversion:

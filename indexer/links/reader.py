@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -12,7 +13,7 @@ from indexer.links.container import Sections
 from indexer.links.edges import looked_up
 from indexer.links.keys import host_key, page_key
 from indexer.links.stored import StoredGraph
-from indexer.links.values import NO_TEXT, LinkFiles
+from indexer.links.values import NO_TEXT, Kind, LinkFiles
 from indexer.segments.reader import Segment
 
 _BARE_HOST = re.compile(r"[^/?#]+")
@@ -51,7 +52,7 @@ class Links:
         elif (node := self.node_of(url)) is not None:
             wanted[node] = 1
         found = bytearray(max(len(self.version_nodes), version_count))
-        for sheet in stored.sheets if 1 in wanted else ():
+        for sheet in stored.sheets_for(wanted) if 1 in wanted else ():
             versions = stored.versions(sheet)
             for row in stored.outlinks(sheet, self.version_nodes).rows_linking(wanted):
                 found[versions[row]] = 1
@@ -64,7 +65,7 @@ class Links:
         stored = self.stored
         with Scratch() as scratch:
             links, texts = scratch.sorter(), Strings(scratch)
-            for sheet in stored.sheets:
+            for sheet in stored.sheets_for(wanted):
                 outlinks = stored.outlinks(sheet, self.version_nodes)
                 if outlinks.rows_linking(wanted):
                     first = texts.count
@@ -84,6 +85,11 @@ class Links:
     def hides(self, node: int) -> bool:
         """Whether a node may not be shown."""
         return False
+
+    @cached_property
+    def shown_pages(self) -> bytearray:
+        """For each node, whether the index has its text, and it may be shown."""
+        return bytearray(self.stored.kinds).translate(bytes(kind == Kind.PAGE for kind in range(256)))
 
     def incoming(self) -> "array[int]":
         """For each node, how many pages link to it."""

@@ -2,13 +2,14 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
 from indexer.errors import IndexDamaged
 from indexer.links.container import Sections
 from indexer.links.edges import Outlinks, looked_up
+from indexer.links.mentions import sheets_mentioning
 from indexer.links.values import NODES_IN_A_BLOCK
 
 _FORMAT_1_NAMES = {"link_names": "link_spellings", "name_nodes": "spelling_nodes"}
@@ -38,6 +39,10 @@ class StoredGraph:
     @cached_property
     def sheets(self) -> range:
         return range(1 if self._is_whole else self._sections.value("sheets"))
+
+    def sheets_for(self, wanted: bytes | bytearray) -> Sequence[int]:
+        """The sheets that may link to a node whose byte is set. Before format 3, any may."""
+        return sheets_mentioning(self._sections, wanted) if self._sections.format > 2 else self.sheets
 
     def first_node_from(self, key: str) -> int:
         """The first node whose key is not below `key`, or else the number of nodes."""

@@ -11,6 +11,8 @@ NO_TEXT = 0xFFFFFFFF
 """The text of a link that has no words."""
 NODES_IN_A_BLOCK = 1024
 """The nodes' keys and URLs are stored in blocks."""
+NODES_IN_A_RUN = 16
+"""For each run of neighbouring nodes, the file says which sheets name any of them."""
 
 
 class Kind(IntEnum):

@@ -132,8 +132,22 @@ def test_an_index_of_format_1_is_searched_as_it_is_and_converted_by_the_next_bui
     assert all(hits)
     add_pages(collection, [moved("http://else.example/a", "http://else.example/b")])
     converted = links_of(collection)
-    assert converted.sections.format == 2
+    assert converted.sections.format == 3
     assert answers(converted) == expected
+
+
+def test_a_page_s_inlinks_are_looked_for_only_in_the_sheets_that_name_it(tmp_path):
+    urls = [f"http://h.example/{number:04}" for number in range(1_500)]
+    pages = [(url, [(urls[number - 1], "before")]) for number, url in enumerate(urls)]
+    files = invert_links(
+        build_collection(tmp_path / "c"), tmp_path, stored(tmp_path, pages), 1_500, budget=800
+    )
+    links = open_links(tmp_path, files)
+    assert len(links.stored.sheets) > 25
+    for number in (0, 15, 16, 1_023, 1_024, 1_499):
+        wanted = bytes(node == number for node in range(1_500))
+        assert len(links.stored.sheets_for(wanted)) <= 3
+        assert links.linking_to(urls[number], 0).index(1) == (number + 1) % 1_500
 
 
 def test_only_groups_whose_versions_changed_are_read_again(tmp_path):
