@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -259,23 +259,15 @@ class CaptureIndex:
         query = "SELECT id, count(*), max(timestamp) FROM captures WHERE key = ? GROUP BY url"
         return [(found, count) for id, count, _ in self._rows(query, [key]) if (found := self.get(id))]
 
-    def keys_during(self, earliest: str, latest: str, most: int | None = None) -> list[str] | None:
-        """The keys that have a capture in a period, in order. None if it has over `most` captures."""
-        period = "FROM captures WHERE timestamp BETWEEN ? AND ?"
-        counted = f"SELECT count(*) FROM (SELECT 1 {period} LIMIT ?)"
-        if most is not None and self._rows(counted, [earliest, latest, most + 1])[0][0] > most:
-            return None
-        return sorted(key for (key,) in self._rows(f"SELECT DISTINCT +key {period}", [earliest, latest]))
+    def count_since(self, moment: str, latest: str, most: int) -> int:
+        """How many captures were made after one timestamp, up to another. Counting stops at `most`."""
+        rows = "SELECT 1 FROM captures WHERE timestamp > ? AND timestamp <= ? LIMIT ?"
+        return int(self._rows(f"SELECT count(*) FROM ({rows})", [moment, latest, most])[0][0])
 
-    def keys_in(self, filenames: Container[str]) -> list[str]:
-        """The keys that have a capture in the files of these names, in order."""
-        ids = [
-            id
-            for id, source in self._rows("SELECT id, source FROM files")
-            if self._locate(source).name in filenames
-        ]
-        query = "SELECT key FROM captures WHERE file = ?"
-        return sorted({key for id in ids for (key,) in self._rows(query, [id])})
+    def keys_since(self, moment: str, latest: str) -> set[str]:
+        """The keys of those captures."""
+        query = "SELECT DISTINCT +key FROM captures WHERE timestamp > ? AND timestamp <= ?"
+        return {key for (key,) in self._rows(query, [moment, latest])}
 
     def after(self, capture_id: int) -> Iterator[Capture]:
         """The captures that were indexed after one, in that order. 0 gives all."""

@@ -1,6 +1,6 @@
 """Which sheets name which nodes, so that a look-up of one page's inlinks reads few of them.
 
-    mentions/N   for the nodes of block N, pairs of numbers: a run of nodes, and a sheet that names one of them
+    mentions/N   pairs of numbers: a run of the nodes of block N, and a sheet that names one of them
 
 A sheet that names a redirect also names the node where that ends.
 """

@@ -102,7 +102,11 @@ def compare_dates(
             f'Nothing lies between the end of "{start}" and {f"that of {end}" if end else "now"}.'
             " Give an earlier --from."
         )
-    if not rounds and most_captures and texts.captures.count_since(first, last, most_captures + 1) > most_captures:
+    if (
+        not rounds
+        and most_captures
+        and texts.captures.count_since(first, last, most_captures + 1) > most_captures
+    ):
         raise BadInput(
             f"Over {most_captures:,} captures lie between those dates."
             ' Choose a job or a shorter period, or run "heritrix-py changes".'

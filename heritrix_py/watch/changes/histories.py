@@ -23,7 +23,6 @@ _Placed = tuple[int, Capture]
 """A capture, after the place of its round."""
 
 
-
 class _Places:
     """Which round wrote a WARC. Two rounds may fall in one second, and other jobs may share their URLs.
 
@@ -100,7 +99,11 @@ def across_dates(
 ) -> Iterator[Sides]:
     """The pages as they stood at two timestamps: those that some rounds captured, or else any crawl between."""
     files = {name for each in rounds for name in each.files()}
-    keys = {surt_key(url) for each in rounds for url in each.urls()} if rounds else captures.keys_since(first, last)
+    keys = (
+        {surt_key(url) for each in rounds for url in each.urls()}
+        if rounds
+        else captures.keys_since(first, last)
+    )
     found = (capture for key in sorted(keys) for capture in captures.within(KeyRange(key, key, "", last)))
     own = (capture for capture in found if not rounds or capture.source.name in files)
     for done, (_, sharing) in enumerate(groupby(own, lambda capture: capture.key)):
