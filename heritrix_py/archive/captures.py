@@ -12,7 +12,8 @@ from heritrix_py.archive.blocks import BlockList
 from heritrix_py.archive.capture import Capture, MonthSummary, Overview, SiteSummary, Timeline
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.connections import Connection
-from heritrix_py.archive.database import SOURCE_OF_CONVERSION, variant_of
+from heritrix_py.archive.database import HAS_PAYLOAD, SOURCE_OF_CONVERSION, variant_of
+from heritrix_py.archive.nearness import rank
 from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
 
@@ -29,12 +30,9 @@ _FIRST_CHARACTER = "\x01"
 _LAST_ID = 2**63 - 1
 _MOST_QUERIES_SEEN = 20_000
 _MOST_QUERIES_GIVEN = 200
-_HAS_PAYLOAD = "status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
 _STANDS_ALONE = f"(kind != 'conversion' OR NOT EXISTS ({SOURCE_OF_CONVERSION}))"
 # What a reader can be shown in answer to a GET.
-_SHOWABLE = f"method = 'GET' AND {_HAS_PAYLOAD} AND {_STANDS_ALONE}"
-# A flawed capture loses to a sound one that is at most this much farther away.
-_FLAW_SECONDS = 600
+_SHOWABLE = f"method = 'GET' AND {HAS_PAYLOAD} AND {_STANDS_ALONE}"
 
 Place = tuple[str, str, int]
 """Where a capture stands in the order of the index: its key, timestamp and ID."""
@@ -176,12 +174,12 @@ class CaptureIndex:
         if len(nearby) < 2:
             return nearby[0] if nearby else None
         moment = parse_timestamp(timestamp)
-        return min(nearby, key=lambda capture: _rank(capture, url, moment))
+        return min(nearby, key=lambda capture: rank(capture, url, moment))
 
     def answers_to(self, method: str, url: str, timestamp: str | None, limit: int) -> list[Capture]:
         """The answers to requests of one method for a URL: up to `limit` on either side of a moment."""
         timestamp = pad_timestamp(timestamp) if timestamp else _END_OF_TIME
-        condition = f"key = ? AND method = ? AND {_HAS_PAYLOAD}"
+        condition = f"key = ? AND method = ? AND {HAS_PAYLOAD}"
         return self._around(condition, [surt_key(url), method], timestamp, limit)
 
     def with_other_query(self, url: str, method: str, parts: Sequence[str]) -> list[tuple[str, str]]:
@@ -394,14 +392,3 @@ def _ranges_under(url_prefix: str, after_key: str) -> Iterator[KeyRange]:
     if (folder := surt_key(url_prefix)) != prefix and folder > after_key:
         yield KeyRange(folder, folder)
     yield KeyRange(max(prefix, after_key and after_key + _FIRST_CHARACTER), prefix + LAST_CHARACTER)
-
-
-def _rank(capture: Capture, url: str, moment: datetime) -> tuple[bool, float, bool, bool, int]:
-    """Lower is better. A capture from the very second asked for is shown as it is, flawed or not."""
-    leads_back = capture.redirect is not None and variant_of(capture.redirect) == variant_of(capture.url)
-    failed = capture.status >= 500 or capture.status in (206, 401, 407, 429)
-    flawed = bool(failed or capture.truncated or capture.redirect or capture.kind == "conversion")
-    distance = abs((parse_timestamp(capture.timestamp) - moment).total_seconds())
-    if flawed and distance:
-        distance += _FLAW_SECONDS
-    return leads_back, distance, flawed, capture.url != url, -capture.id

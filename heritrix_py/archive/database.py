@@ -13,6 +13,7 @@ from heritrix_py.web.urls import resolve, without_www
 FORMAT_VERSION = 2
 DATABASE_NAME = "captures.sqlite"
 
+HAS_PAYLOAD = "status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
 SOURCE_OF_CONVERSION = """SELECT 1 FROM main.captures AS source
     WHERE source.key = captures.key AND source.timestamp = captures.timestamp AND source.date = captures.date
     AND +source.file = captures.file AND source.kind IN ('response', 'revisit')"""
@@ -126,6 +127,12 @@ def count_logins(connection: sqlite3.Connection) -> dict[str, int]:
     return dict(connection.execute(query))
 
 
+def sqlite_uri(path: Path, parameters: str) -> str:
+    """SQLite refuses a URI with a host, so a Windows share's server has to go into the path."""
+    rest = path.absolute().as_uri().removeprefix("file://")
+    return f"file://{'' if rest.startswith('/') else '//'}{rest}?{parameters}"
+
+
 def open_for_writing(path: Path) -> sqlite3.Connection:
     """The caller holds the collection's "captures" lock. An index of format 1 is brought up to date."""
     if not path.exists():
@@ -145,7 +152,7 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
 def open_for_reading(path: Path) -> sqlite3.Connection:
     # Read-only media have no room for the write-ahead log's shared memory, and no writer either.
     frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    address = f"{path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
+    address = sqlite_uri(path, "immutable=1" if frozen else "mode=rw")
     connection = sqlite3.connect(address, uri=True, timeout=60, check_same_thread=False)
     if _checked_version(connection, path) == 1:
         connection.create_function("origin_digest", 1, origin_digest, deterministic=True)

@@ -4,13 +4,13 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heritrix_py.archive.database import HAS_PAYLOAD
 from heritrix_py.archive.totals import IS_PAGE
 
 _BATCH = 5000
 _ORIGINAL = "SELECT coalesce(original_id, id) FROM captures WHERE "
-_HAS_PAYLOAD = "(kind != 'revisit' OR original_id IS NOT NULL) AND status != 304"
 _BY_DIGEST = "kind != 'revisit' AND digest = :digest AND truncated IS NULL"
-_EARLIER = f"key = :key AND timestamp <= :timestamp AND status = 200 AND method = 'GET' AND {_HAS_PAYLOAD}"
+_EARLIER = f"key = :key AND timestamp <= :timestamp AND status = 200 AND method = 'GET' AND {HAS_PAYLOAD}"
 
 
 class _Revisit(NamedTuple):
@@ -69,9 +69,9 @@ def _find_original(connection: sqlite3.Connection, revisit: _Revisit, guess: boo
 def _conditions(revisit: _Revisit, guess: bool) -> Iterator[str]:
     """The ways to find an original, the surest first."""
     if revisit.record_id:
-        yield f"record_id = :record_id AND {_HAS_PAYLOAD}"
+        yield f"record_id = :record_id AND {HAS_PAYLOAD}"
     if revisit.original_timestamp:
-        at_that_time = f"key = :original_key AND timestamp = :original_timestamp AND {_HAS_PAYLOAD}"
+        at_that_time = f"key = :original_key AND timestamp = :original_timestamp AND {HAS_PAYLOAD}"
         yield f"{at_that_time} AND digest = :digest"
         # The digests may differ in algorithm. A redirect can share the key and the second.
         yield (

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -213,7 +213,9 @@ class _Update:
         if self._copies.is_dir():
             used = {self._collection.root / file.path for file in self._writer.files().values()}
             for path in set(self._copies.iterdir()) - used:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+                # Windows keeps a file that a reader has open. A later update takes it.
+                with suppress(PermissionError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 class _Batch:

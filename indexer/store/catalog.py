@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from heritrix_py.archive.database import sqlite_uri
 from heritrix_py.errors import HeritrixError
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import from_moment
@@ -82,7 +83,7 @@ def version_checksum(version: int, url: str, text: TextLocation) -> int:
 
 def connect(folder: Path, parameters: str) -> sqlite3.Connection:
     """Open the catalog with SQLite's URI parameters. Transactions are begun explicitly."""
-    uri = f"{(folder / FILE).absolute().as_uri()}?{parameters}"
+    uri = sqlite_uri(folder / FILE, parameters)
     return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
 
 
