@@ -49,10 +49,10 @@ def compare_requests(
         yield Row("serve, memory after these", "MB", ours, sizes.against, theirs, at_most=sizes.at_most)
 
 
-def compare_command(sizes: Sizes, name: str, arguments: Callable[[Path], Sequence[str]], rounds: int) -> Row:
+def compare_command(sizes: Sizes, name: str, arguments: Callable[[Path], Sequence[str]]) -> Row:
     """The CPU time of a whole command, start-up included."""
     sides = {str(folder): partial(measure, [*OURS, *arguments(folder)], folder) for folder in sizes[:2]}
-    small, large = interleave(sides, rounds).values()
+    small, large = interleave(sides, rounds=3).values()
     return Row(name, "s CPU", large.cpu, sizes.against, small.cpu, at_most=sizes.at_most, notes=str(large))
 
 

@@ -30,6 +30,8 @@ PROBES = {
     "Prefix listing, the largest site": Probe(f"/web/*/{SITE}/*", "part9/"),
     "Changes between two dates": Probe("/changes?from=20260102&to=20260201", "history.html"),
 }
+# Its bar draws every capture of the URL, so this one costs more as that history grows.
+_WHOLE_HISTORY = {"Framed page, the longest history": Probe(f"/web/{_NOW}/{NEWS}", " captures")}
 
 
 def run(trial: Trial) -> Iterator[Row]:
@@ -41,10 +43,10 @@ def run(trial: Trial) -> Iterator[Row]:
 
 
 def compare(sizes: Sizes, site: Path) -> Iterator[Row]:
-    yield from compare_requests(sizes, lambda _: PROBES, rounds=20)
-    yield compare_command(sizes, "stats", lambda _: ["stats"], rounds=3)
+    yield from compare_requests(sizes, lambda _: PROBES | _WHOLE_HISTORY, rounds=20)
+    yield compare_command(sizes, "stats", lambda _: ["stats"])
     site.mkdir(exist_ok=True)
     (site / "index.html").write_text("<p>One page", encoding="ascii")
     with nginx(site, site / "nginx") as url:
         arguments = ["crawl", url, "--no-offsite", "--delay=0"]
-        yield compare_command(sizes, "crawl, one page", lambda _: arguments, rounds=3)
+        yield compare_command(sizes, "crawl, one page", lambda _: arguments)

@@ -39,15 +39,11 @@ def compare(sizes: Sizes) -> Iterator[Row]:
     alike = sizes._replace(at_most=3)
     yield from compare_requests(sizes, _growing, rounds=10)
     yield from compare_requests(alike, _constant, rounds=10)
-    yield compare_command(alike, "index, nothing new", lambda _: ["index"], rounds=3)
-    yield compare_command(alike, "stats", lambda _: ["stats"], rounds=3)
-    yield compare_command(
-        alike, "links URL", lambda folder: ["links", _site(folder) + _FOLDER + _PAGE], rounds=3
-    )
-    for ranked in ("pages", "hosts"):
-        yield compare_command(
-            alike, f"links --top {ranked}", lambda _, top=ranked: ["links", "--top", top], 3
-        )  # type: ignore[misc]
+    yield compare_command(alike, "index, nothing new", lambda _: ["index"])
+    yield compare_command(alike, "stats", lambda _: ["stats"])
+    yield compare_command(alike, "links URL", lambda folder: ["links", _site(folder) + _FOLDER + _PAGE])
+    yield compare_command(alike, "links --top pages", lambda _: ["links", "--top", "pages"])
+    yield compare_command(alike, "links --top hosts", lambda _: ["links", "--top", "hosts"])
 
 
 def _stage(sizes: Sizes, for_small: Sequence[str], for_large: Sequence[str]) -> Iterator[Row]:

@@ -97,7 +97,7 @@ def _far_enough(
 def across_dates(
     captures: CaptureIndex, first: str, last: str, rounds: list[Round], progress: Progress
 ) -> Iterator[Sides]:
-    """The pages as they stood at two timestamps: those that some rounds captured, or else any crawl between."""
+    """The pages as they stood at two timestamps: those of some rounds, or else all captured between."""
     files = {name for each in rounds for name in each.files()}
     keys = (
         {surt_key(url) for each in rounds for url in each.urls()}
