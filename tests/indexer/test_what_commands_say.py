@@ -11,6 +11,8 @@ from indexer import build_index
 from tests.replay.serving import Server
 from tests.support.archives import Page, add_pages, build_collection, write_warc
 
+pytestmark = pytest.mark.in_process
+
 SITE = "http://town.test"
 FERRY = Page(f"{SITE}/", "<title>Town</title><p>The ferry <a href=/quay>leaves</a>")
 
