@@ -33,7 +33,7 @@ class Collection:
         root = Path(path).absolute()
         if not (root / SETTINGS_FILE).is_file() and not (root / "warcs").is_dir():
             raise HeritrixError(
-                f"There is no collection at {path}. "
+                f"There is no collection at {root}. "
                 'Make one with "heritrix-py crawl URL", or name one with -c.'
             )
         settings = _read_settings(root / SETTINGS_FILE)

@@ -21,7 +21,12 @@ _COLOURS = {"new": "green", "added": "green", "changed": "yellow", "gone": "red"
 @click.option("--from", "start", metavar="WHEN", help="The earlier run's name, or a date.")
 @click.option("--to", "end", metavar="WHEN", help="The later run's name, or a date.  [default: the latest]")
 @click.option("--selector", metavar="CSS", help="Compare only this part of each page.")
-@click.option("--text", type=click.Choice(["whole", "main"]), help="All visible text, or the main text.")
+@click.option(
+    "--text",
+    type=click.Choice(["full", "main", "whole"]),
+    metavar="[full|main]",
+    help="All visible text, or the main text.",
+)
 @click.option("--ignore", multiple=True, metavar="REGEX", help="Text to leave out. May be repeated.")
 @click.option("--threshold", metavar="WORDS", help="The fewest words that make a change.")
 @click.option("--profile", metavar="FILE", help="Use this profile's rules, not those saved with the run.")

@@ -9,7 +9,7 @@ import click
 from heritrix_py.commands.crawl_help import with_own_profile
 from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
 from heritrix_py.commands.crawl_plan import Plan, plan_crawl, rehearse
-from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.options import collection_option, json_option, whole_number
 from heritrix_py.commands.output import counted, print_json
 from heritrix_py.errors import BadInput, HeritrixError
 
@@ -44,7 +44,7 @@ _CRAWL_OPTIONS = (
 @click.option("--link-field", multiple=True, metavar="NAME=SELECTOR", help="A column from around the link.")
 @click.option(
     "--expect",
-    type=click.IntRange(min=0),
+    type=whole_number(0),
     default=0,
     metavar="N",
     help="Exit 1 if a seed gives fewer documents.",

@@ -33,7 +33,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--subscriptions", type=_FILE, metavar="FILE", help="Who gets which notices, and when.")
 @click.option(
+    "--public-url",
     "--base-url",
+    "base_url",
     default="http://localhost:8080/",
     show_default=True,
     metavar="URL",
@@ -109,7 +111,7 @@ def _checked_base_url(text: str) -> str:
 
     if any(mark in text for mark in "?#@"):
         raise BadInput(
-            '--base-url takes an address with no "?", "#" or login, as https://example.org/archive/.'
+            '--public-url takes an address with no "?", "#" or login, as https://example.org/archive/.'
         )
     return from_user(text)
 

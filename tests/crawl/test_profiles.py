@@ -5,7 +5,6 @@ import pytest
 
 from heritrix_py.crawl.profile import load_profile, profile_to_toml, shipped_profiles
 from heritrix_py.crawl.profile.quantities import parse_duration, parse_size
-from heritrix_py.crawl.profile.writing import settings_reference
 from heritrix_py.errors import BadInput
 
 HOSTS = """
@@ -168,9 +167,8 @@ def test_unclear_quantities_are_not_guessed(text):
     assert parse_size(text) is None
 
 
-def test_the_manual_lists_every_setting_and_profile():
+def test_the_manual_lists_every_profile():
     manual = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text(encoding="utf-8")
-    assert settings_reference(load_profile()) in manual
     assert all(f"| `{name}` |" in manual for name in shipped_profiles())
 
 

@@ -1,3 +1,4 @@
+import click
 import pytest
 
 from tests.project.promises import commands
@@ -11,9 +12,16 @@ def test_a_generated_page_is_current(name):
 
 
 def test_every_commands_help_has_an_example_of_it():
-    assert [words for words, command in commands() if f"heritrix-py {' '.join(words)}" not in command.help] == []
+    assert [
+        words for words, command in commands() if f"heritrix-py {' '.join(words)}" not in command.help
+    ] == []
 
 
 def test_every_option_is_explained():
-    options = [(words, each) for words, command in commands() for each in command.params]
-    assert [(words, each.name) for words, each in options if not getattr(each, "help", "an argument")] == []
+    options = [
+        (words, each)
+        for words, command in commands()
+        for each in command.params
+        if isinstance(each, click.Option)
+    ]
+    assert [(words, each.name) for words, each in options if not each.help] == []

@@ -247,9 +247,9 @@ class ChangeSettings(Struct, frozen=True):
 
     selector: Annotated[str, Selector("A CSS selector for the part of each page that is compared.")] = ""
     text: Annotated[
-        Literal["whole", "main"],
-        Choice("Without a selector, compare all visible text or only the main text.", "whole main"),
-    ] = "whole"
+        Literal["full", "main", "whole"],
+        Choice("Without a selector, compare all visible text or only the main text.", "full main whole"),
+    ] = "full"
     ignore: Annotated[
         tuple[str, ...], ListOf("Regular expressions; text that matches is not compared.", Pattern())
     ] = ()

@@ -1,11 +1,11 @@
-"""A resolved profile as TOML, and the reference table of all settings."""
+"""A resolved profile as TOML."""
 
 from operator import attrgetter
 from typing import Any
 
 import tomli_w
 
-from heritrix_py.crawl.profile.catalogue import HOST_ONLY, PER_HOST, SETTINGS
+from heritrix_py.crawl.profile.catalogue import HOST_ONLY, SETTINGS
 from heritrix_py.crawl.profile.settings import FORMAT, Profile, host_sections
 
 
@@ -32,17 +32,3 @@ def _tables(profile: Profile, keys: list[str]) -> dict[str, dict[str, object]]:
             section, _, name = key.partition(".")
             tables.setdefault(section, {})[name] = written
     return tables
-
-
-def settings_reference(defaults: Profile) -> str:
-    """A Markdown table of every setting, with its value in `defaults`."""
-    rows = ["| Setting | Default | By host | Meaning |", "|---|---|---|---|"]
-    for key, kind in SETTINGS.items():
-        written = kind.write(attrgetter(key)(defaults))
-        values = written if isinstance(written, tuple) else () if written in (None, "") else (written,)
-        default = ", ".join(
-            f"`{str(value).lower() if isinstance(value, bool) else value}`" for value in values
-        )
-        by_host = "only" if key in HOST_ONLY else "yes" if key in PER_HOST else ""
-        rows.append(f"| `{key}` | {default} | {by_host} | {kind.description} |")
-    return "\n".join(rows) + "\n"
