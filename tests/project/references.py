@@ -27,8 +27,8 @@ standard error.
 PROFILE_SETTINGS = """\
 # Settings
 
-Every key of a [profile](profiles.md). Change one for a single crawl with `--set KEY=VALUE`. "By host" says whether
-it may stand in a `[hosts."NAME"]` section.
+Every key of a [profile](profiles.md). Change one for a single crawl with `--set KEY=VALUE`. "By host" says
+whether it may stand in a `[hosts."NAME"]` section.
 """
 
 
