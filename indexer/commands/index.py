@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.options import collection_option, json_option, whole_number
 from heritrix_py.commands.output import counted, print_json, say, warn
 from heritrix_py.errors import BadInput, HeritrixError
 from indexer.building.report import IndexReport, WithoutText
@@ -25,7 +25,7 @@ _STAGES = {
 @click.command(short_help="Make archives searchable: the collection's, or anyone's.")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
-    "--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use.  [default: one a core]"
+    "--workers", type=whole_number(1, 1024), metavar="N", help="Processes to use.  [default: one a core]"
 )
 @click.option("--cluster", metavar="ADDRESS", help="Use the workers of this Dask scheduler instead.")
 @click.option("--rebuild", is_flag=True, help="Make the text index anew from the WARCs.")

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
-from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.options import collection_option, json_option, whole_number
 from heritrix_py.commands.output import counted, print_json, printable, say
 from heritrix_py.errors import HeritrixError
 
@@ -31,7 +31,7 @@ _DEFAULT_INLINKS = 50
 )
 @click.option(
     "--limit",
-    type=click.IntRange(min=0),
+    type=whole_number(0),
     metavar="N",
     help=f"How many to list.  [default: {_DEFAULT_TOP} with --top; {_DEFAULT_INLINKS} inlinks, all as JSON]",
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.options import collection_option, json_option, whole_number
 from heritrix_py.commands.output import print_json, say
 
 if TYPE_CHECKING:
@@ -36,12 +36,12 @@ class TakesExclusions(click.Command):
 @click.option("--any", "any_word", is_flag=True, help="Rank pages that have any of the words, not only all.")
 @click.option(
     "--limit",
-    type=click.IntRange(min=0),
+    type=whole_number(0),
     default=10,
     metavar="N",
     help="How many hits to show.  [default: 10]",
 )
-@click.option("--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Skip the first N hits.")
+@click.option("--offset", type=whole_number(0), default=0, metavar="N", help="Skip the first N hits.")
 @click.option(
     "--sort",
     type=click.Choice(["relevance", "newest", "oldest"]),

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from heritrix_py.commands.options import collection_option
+from heritrix_py.commands.options import collection_option, whole_number
 from heritrix_py.commands.output import printable, say, warn
 
 DEFAULT_HOST = "127.0.0.1"
@@ -21,7 +21,7 @@ def serve_options(command: Command) -> Command:
     """Add `--host` and `--port`, for every command that ends by serving."""
     port = click.option(
         "--port",
-        type=click.IntRange(0, 65535),
+        type=whole_number(0, 65535),
         default=DEFAULT_PORT,
         show_default=True,
         metavar="PORT",
