@@ -41,7 +41,7 @@ class Attributes:
         chosen = bytearray(len(self.columns.site_names))
         for number in self._sites_found_by.get(site_name(site), ()):
             chosen[number] = 1
-        return masks.mask_of(self.columns.sites, chosen, self.captured)
+        return masks.mask_of(self.columns.sites, bytes(chosen), self.captured)
 
     def type_mask(self, *media_types: str) -> bytes:
         """The versions of any of these media types. `media_types` has those that exist."""
