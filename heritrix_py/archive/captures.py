@@ -25,6 +25,7 @@ _PATH_COLUMN = 8
 _PAGE = 2000
 _FIRST_PAGE = 32
 _NEIGHBOURS = 6
+_LONG_HISTORY = 200
 _END_OF_TIME = "99991231235959"
 _FIRST_CHARACTER = "\x01"
 _LAST_ID = 2**63 - 1
@@ -253,9 +254,19 @@ class CaptureIndex:
                 first = rows[0][0] + _FIRST_CHARACTER
 
     def spellings_of(self, key: str) -> list[tuple[Capture, int]]:
-        """For each URL that has a key: its latest capture, and how many it has."""
-        query = "SELECT id, count(*), max(timestamp) FROM captures WHERE key = ? GROUP BY url"
-        return [(found, count) for id, count, _ in self._rows(query, [key]) if (found := self.get(id))]
+        """For each URL that has a key: its latest capture, and how many it has.
+
+        A long history whose latest captures all have one URL is counted as that URL's, without being read.
+        """
+        latest = (
+            "SELECT id, url, timestamp FROM captures WHERE key = ? ORDER BY timestamp DESC, id DESC LIMIT ?"
+        )
+        query = f"SELECT id, count(*), max(timestamp) FROM ({latest}) GROUP BY url"
+        rows = self._rows(query, [key, _LONG_HISTORY])
+        if sum(count for _, count, _ in rows) == _LONG_HISTORY:
+            total = "SELECT ?, count(*), NULL FROM captures WHERE key = ?"
+            rows = self._rows(total, [rows[0][0], key]) if len(rows) == 1 else self._rows(query, [key, -1])
+        return [(found, count) for id, count, _ in rows if (found := self.get(id))]
 
     def count_since(self, moment: str, latest: str, most: int) -> int:
         """How many captures were made after one timestamp, up to another. Counting stops at `most`."""

@@ -92,3 +92,12 @@ def test_a_comparison_of_dates_can_be_held_to_a_number_of_captures(tmp_path):
         assert [change.kind for change in report.changes] == ["changed", "new"]
         with pytest.raises(BadInput, match="Over 2 captures lie between those dates"):
             find_changes(collection, Texts(captures), None, "2020", "2023", most_captures=2)
+
+
+@pytest.mark.parametrize("others", [0, 2])
+def test_a_long_history_is_counted_whole_for_a_listing(tmp_path, others):
+    pages = [Page("http://a.test/page", "same", f"{1700 + year}0101000000") for year in range(250)]
+    pages += [Page("http://a.test/PAGE", "other", f"{2000 + year}0101000000") for year in range(others)]
+    with closing(CaptureIndex(build_collection(tmp_path, pages))) as captures:
+        found = {each.timestamp[:4]: count for each, count in captures.spellings_of("test,a)/page")}
+    assert found == {"1949": 250} | ({"2001": 2} if others else {})
