@@ -85,6 +85,7 @@ def _growing(folder: Path) -> dict[str, Probe]:
         "Search, newest first": _search("file", sort="newest"),
         "Search, lang: type: after:": _search("file lang:en type:html after:2020"),
         "Results page, with its histogram": Probe("/search?q=file+system", "<mark>"),
+        "Home page, a card for each host": Probe("/", _FIRST_HOST),
         "Trend, two words": Probe("/api/trend?q=file&q=network", '"matching"'),
     }
 
@@ -98,7 +99,6 @@ def _constant(folder: Path) -> dict[str, Probe]:
         "Search, linksto: a page": _search(f"linksto:{page}"),
         "Search, a misspelling": Probe("/api/search?q=netwokr", '"network"'),
         "Trend, one host's word": Probe(f"/api/trend?q={_WORD}", '"matching"'),
-        "Home page": Probe("/", _FIRST_HOST),
         "Framed page": Probe(f"/web/2100/{page}", "The only capture"),
         "Prefix listing": Probe(f"/web/*/{site}{_FOLDER}*", _PAGE),
         "Not captured": Probe(f"/web/2100/{site}/none.html", "none.html", 404),
