@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from heritrix_py.crawl.admission import Admission
-from heritrix_py.crawl.baton import baton
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.patching import queue_what_is_lacking
 from heritrix_py.crawl.control.steering import SteeredScope, Steering
@@ -129,16 +128,13 @@ class Engine:
         while (ending := self._reason_to_stop()) is None:
             wait = _TICK
             if not self._steering.is_paused:
-                with baton():
-                    self._release_retries()
-                    self._hand_out()
+                self._release_retries()
+                self._hand_out()
                 due = self._ledger.hosts.next_due()
                 if due is None and not self._pool.busy and self._next_retry is None:
                     return self._ending_when_idle()
                 wait = self._time_to_wait(due)
-            results = self._pool.results(wait)
-            with baton():
-                self._enter(results)
+            self._enter(self._pool.results(wait))
             now = time.monotonic()
             if now >= self._next_commit:
                 self._commit()

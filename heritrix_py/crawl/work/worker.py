@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from heritrix_py.crawl.baton import baton
 from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.fetch.spacing import Turnstile
@@ -242,10 +241,7 @@ class Worker:
     ) -> Content:
         extractors = [self._extractors[reference] for reference in profile.discovery.extractors]
         try:
-            with baton():
-                return read_content(
-                    task, head, payload, profile, extractors, self._choose_links, lease.reviewer
-                )
+            return read_content(task, head, payload, profile, extractors, self._choose_links, lease.reviewer)
         except Exception as error:
             # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
             return Content("", problem=f"its links could not be read ({type(error).__name__})")
