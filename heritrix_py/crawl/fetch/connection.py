@@ -2,6 +2,7 @@
 
 import select
 import socket
+import sys
 import threading
 import time
 from collections.abc import Hashable
@@ -42,7 +43,7 @@ class Connection:
         if pending and pending():
             return False
         # Windows has only select, which elsewhere fails on descriptors above 1,023.
-        if not hasattr(select, "poll"):
+        if sys.platform == "win32":
             return not select.select([self.socket], [], [], 0)[0]
         poller = select.poll()
         poller.register(self.socket, select.POLLIN)

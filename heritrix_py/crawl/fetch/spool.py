@@ -1,7 +1,7 @@
 """Holds a response as it arrives: in memory while it is small, then in a temporary file."""
 
 import contextlib
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
 
@@ -42,7 +42,7 @@ class Spool:
 
         try:
             if self._file is None:
-                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                self._file = cast(BinaryIO, tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
             self._file.writelines(self._pieces)
             self._file.flush()
         except OSError as error:

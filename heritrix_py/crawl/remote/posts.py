@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import ProcessPoolExecutor
@@ -40,7 +41,7 @@ class LocalPosts:
     def call(self, name: str, seconds: float, function: Callable[..., Answer], *arguments: Any) -> Answer:
         if name not in self._children:
             executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _bind_to_parent)
-            if os.name == "posix":
+            if sys.platform != "win32":
                 # The child inherits this from our thread, and so is spared a Ctrl-C while Python starts.
                 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             self._children[name] = executor, executor.submit(os.getpid).result(seconds)
