@@ -34,7 +34,7 @@ class Collection:
         if not (root / SETTINGS_FILE).is_file() and not (root / "warcs").is_dir():
             raise HeritrixError(
                 f"There is no collection at {root}. "
-                'Make one with "heritrix-py crawl URL", or name one with -c.'
+                'Make one with "heritrix-py crawl URL" or "heritrix-py index ARCHIVES", or name one with -c.'
             )
         settings = _read_settings(root / SETTINGS_FILE)
         index_dir = root / Path(settings.get("index", "index")).expanduser()

@@ -108,6 +108,7 @@ class _Update:
         ]
         absent = [
             f"{place} is missing or empty, perhaps unmounted, so its captures stay in the index."
+            " If it was moved, index its new place."
             ' If it is gone for good, give it to "heritrix-py index --forget".'
             for place in sorted(plan.absent_places)
         ]

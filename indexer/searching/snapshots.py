@@ -162,7 +162,7 @@ class Snapshots:
 
     def _not_indexed(self, has_run: bool) -> NotIndexed:
         root, warcs = self._name, self._collection.warcs_dir
-        if not (warcs.is_dir() and any(warcs.iterdir())):
+        if not (self._collection.archives or (warcs.is_dir() and any(warcs.iterdir()))):
             return NotIndexed(
                 f"The collection at {root} is empty. Run `{command_line('archive', root, 'URL')}` to fill it."
             )
