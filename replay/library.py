@@ -1,6 +1,5 @@
 """The collection as the server holds it: everything that outlives a request."""
 
-import weakref
 from pathlib import Path
 
 from heritrix_py.archive.captures import CaptureIndex
@@ -23,6 +22,3 @@ class Library:
         self.captures.count()  # an index that cannot be read is refused now, not at the first request
         self.searcher = Searcher(path)
         self.tokens = Tokens()
-        # Not every ASGI server says when it is done with an application.
-        weakref.finalize(self, self.captures.close)
-        weakref.finalize(self, self.searcher.close)

@@ -5,6 +5,7 @@ tables, so no query can forget to ask. Only a query that says `main.captures` se
 """
 
 import sqlite3
+import weakref
 from pathlib import Path
 
 from heritrix_py.archive.blocks import BlockKind, BlockList, blocks_path, read_blocks
@@ -77,6 +78,7 @@ class Connection:
         self.sql: sqlite3.Connection = (
             open_for_reading(self._database_path) if self._stamps[0] else open_empty()
         )
+        weakref.finalize(self, self.sql.close).atexit = False
         self.sql.create_function("variant_of", 1, variant_of, deterministic=True)
         if self.blocks.blocks:
             covering = self.blocks.covering
@@ -115,10 +117,6 @@ class Connection:
     def _current_stamps(self) -> tuple[int | None, Stamp]:
         database = _stamp(self._database_path)
         return database and database[0], _stamp(self._blocks_path) if self._blocks_path else None
-
-    def __del__(self) -> None:
-        if hasattr(self, "sql"):
-            self.sql.close()
 
 
 def _stamp(path: Path) -> Stamp:

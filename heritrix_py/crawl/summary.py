@@ -14,7 +14,6 @@ from heritrix_py.crawl.reports import report_path
 from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.gaps import Shortfall, find_gaps
 from heritrix_py.crawl.statuses import Status, is_redirect, is_server_trouble
-from heritrix_py.crawl.topic.findings import harvest
 
 _MOST_PROBLEMS = 5
 
@@ -123,7 +122,7 @@ def summarise(
         gaps, tally = find_gaps(evidence), evidence.tally
         blocked = evidence.outcomes.count(State.REJECTED, RULE_PREFIX)
         problems = list(islice(evidence.outcomes.problems(), _MOST_PROBLEMS))
-        judged = harvest(evidence.connection)
+        on_topic = _pages_on_topic(evidence) if ledger.focus else None
     chains = ((seed, ledger.urls.follow_redirects(seed)) for seed in run.seeds())
     totals = progress_of(ledger, seconds)
     return Summary(
@@ -144,8 +143,15 @@ def summarise(
         gaps.truncated if gaps else None,
         gaps.unreadable if gaps else 0,
         blocked,
-        sum(is_on_topic for _, is_on_topic in judged) if judged else None,
+        on_topic,
     )
+
+
+def _pages_on_topic(evidence: Evidence) -> int | None:
+    from heritrix_py.crawl.topic.findings import harvest
+
+    judged = harvest(evidence.connection)
+    return sum(is_on_topic for _, is_on_topic in judged) if judged else None
 
 
 def seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:

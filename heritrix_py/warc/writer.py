@@ -137,9 +137,14 @@ class WarcWriter:
         finally:
             os.close(descriptor)
 
-    def close(self) -> None:
+    def close(self, finish: bool = True) -> None:
+        """Without `finish`, the file keeps its `.open` name."""
         with self._lock:
-            self._finish()
+            if finish:
+                self._finish()
+            elif self._file:
+                self._file.close()
+                self._file = None
 
     def __enter__(self) -> "WarcWriter":
         return self

@@ -4,6 +4,7 @@ It is one SQLite database, so a reader's transaction sees a manifest together wi
 """
 
 import sqlite3
+import weakref
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -113,6 +114,8 @@ class Catalog:
             # On a read-only disk SQLite cannot make its shared-memory file. No writer is at work, or it
             # would have made one.
             self._database = connect(folder, "immutable=1")
+        # An ASGI application is never told that it is done with, and scripts drop a Searcher unclosed.
+        weakref.finalize(self, self._database.close).atexit = False
 
     @contextmanager
     def reading(self) -> Iterator[Manifest]:

@@ -105,11 +105,11 @@ class Recorder:
         ]
         self._append([self._pack("response", new_record_id(), lookup.time, fields, block)])
 
-    def close(self) -> None:
-        """Finish the file. A thread that is still at work cannot begin another."""
+    def close(self, finish: bool = True) -> None:
+        """Finish the file, or leave it for another to seal. A thread that is still at work cannot begin another."""
         with self._lock:
             self._is_closed = True
-            self._writer.close()
+            self._writer.close(finish)
 
     def _append(self, records: list[PackedRecord]) -> list[Location]:
         with self._lock:

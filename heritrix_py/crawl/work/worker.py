@@ -136,6 +136,8 @@ class Worker:
         """Cancel the requests in flight, and leave the WARC file as it is."""
         self.stop()
         self.fetcher.close()
+        self._recorder.close(finish=False)
+        self.originals.close()
 
     def sync(self) -> None:
         """Put every record written so far on the disk."""
