@@ -122,7 +122,7 @@ def summarise(
         gaps, tally = find_gaps(evidence), evidence.tally
         blocked = evidence.outcomes.count(State.REJECTED, RULE_PREFIX)
         problems = list(islice(evidence.outcomes.problems(), _MOST_PROBLEMS))
-        on_topic = _pages_on_topic(evidence) if ledger.focus else None
+        on_topic = _pages_on_topic(evidence) if evidence.is_focused else None
     chains = ((seed, ledger.urls.follow_redirects(seed)) for seed in run.seeds())
     totals = progress_of(ledger, seconds)
     return Summary(

@@ -26,6 +26,13 @@ class Evidence(FrontierView):
     def tally(self) -> Tally:
         return self.outcomes.tally()
 
+    @cached_property
+    def is_focused(self) -> bool:
+        """Whether the run has a topic. Other runs never import the code for topics."""
+        return bool(
+            self.connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'topic_notes'").fetchone()
+        )
+
     def metadata(self) -> Iterator[tuple[Source, str]]:
         """Each capture that may have outlinks, with its metadata block, in the order found."""
         for filename, sources in groupby(self.outcomes.sources(), lambda source: source.filename):

@@ -106,7 +106,7 @@ class Recorder:
         self._append([self._pack("response", new_record_id(), lookup.time, fields, block)])
 
     def close(self, finish: bool = True) -> None:
-        """Finish the file, or leave it for another to seal. A thread that is still at work cannot begin another."""
+        """Finish the file, or leave it for another to seal. A thread still at work cannot begin another."""
         with self._lock:
             self._is_closed = True
             self._writer.close(finish)

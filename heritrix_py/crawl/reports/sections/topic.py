@@ -6,7 +6,6 @@ from itertools import accumulate
 from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.markup import Section, address, joined, note, part, table
 from heritrix_py.crawl.reports.units import duration_text
-from heritrix_py.crawl.topic.findings import harvest, hubs
 
 HUBS_FILE = "hubs.txt"
 _STEPS = 100
@@ -15,6 +14,10 @@ _LEAST_WINDOW = 10
 
 def harvest_rate(evidence: Evidence) -> Section | None:
     """The share of recent pages that were on topic, drawn in a box of 100 by 100."""
+    if not evidence.is_focused:
+        return None
+    from heritrix_py.crawl.topic.findings import harvest
+
     pages = harvest(evidence.connection)
     if not pages:
         return None
@@ -43,6 +46,10 @@ def harvest_rate(evidence: Evidence) -> Section | None:
 
 def best_hubs(evidence: Evidence) -> Section | None:
     """Also writes the hubs beside the report, as a seed file."""
+    if not evidence.is_focused:
+        return None
+    from heritrix_py.crawl.topic.findings import hubs
+
     found = hubs(evidence.connection, ((source.url, block) for source, block in evidence.metadata()))
     if not found:
         return None
