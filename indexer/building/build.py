@@ -66,6 +66,7 @@ class Build:
 
     def run(self) -> None:
         self._follow_removals()
+        self._respell_urls()
         self._follow_additions()
         self._catalog.publish()
         self._catalog.commit()
@@ -80,6 +81,16 @@ class Build:
                 [capture for _, capture in removals]
             )
             self._catalog.manifest = replace(self._catalog.manifest, last_removal=removals[-1][0])
+
+    def _respell_urls(self) -> None:
+        """An older index has `http://Example.org:80` apart from `http://example.org/`."""
+        if (versions := self._catalog.misspelt_captures()) is None:
+            return
+        captures = list(filter(None, map(self._captures.get, versions)))
+        files = {(self._captures.original_of(capture) or capture).path for capture in captures}
+        # Their text is read again, so while a disk is away they stay searchable as they are.
+        if all(file.exists() for file in files):
+            self._catalog.respell([(capture, versions[capture.id]) for capture in captures])
 
     def _follow_additions(self) -> None:
         last = self._catalog.manifest.last_capture

@@ -117,7 +117,7 @@ class FilterKind(StrEnum):
     TYPE = "type"
     """A media type, a start of one or a short name: ask `indexer.query.filters.type_matches`."""
     LANG = "lang"
-    """A code as `detect_language` gives it, or a choice of several with spaces between them."""
+    """A code as `language_code` gives it, or a choice of several with spaces between them."""
     LINKSTO = "linksto"
     """A whole URL if it holds `://`; otherwise a host, as for `SITE`."""
 

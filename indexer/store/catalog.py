@@ -177,11 +177,6 @@ class Catalog:
         counts = Counter(reason for capture, reason, _ in self.textless_captures() if capture not in hidden)
         return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
-    def version_ids(self) -> Iterator[int]:
-        """Every version that has a capture, ascending."""
-        attributes = self._attributes()
-        return iter(attributes.versions_in(attributes.captured))
-
     def captures_of(self, version: int) -> list[int]:
         """The capture index's IDs of a version's captures."""
         return self._attributes().captures_of(version)

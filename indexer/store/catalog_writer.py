@@ -9,6 +9,8 @@ from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
+from heritrix_py.archive.capture import Capture
+from heritrix_py.web.urls import resolve
 from indexer.attributes.columns import no_columns
 from indexer.attributes.extending import Described, extended
 from indexer.attributes.table import Attributes
@@ -25,6 +27,9 @@ from indexer.store.packs import TextLocation
 # are this share of those there, so all the passes together cost a few times the last one.
 _GROWTH = 1 / 8
 _ORIGINAL_GONE = "its original went away"
+_MISSPELT = "it is to be indexed under the standard form of its URL"
+# Format 1 kept URLs as they were recorded. This marks a catalog in which no version has such a URL.
+_MARK_URLS_STANDARD = "PRAGMA user_version = 1"
 
 
 class KnownPayload(NamedTuple):
@@ -48,6 +53,7 @@ def create_catalog(folder: Path, capture_index: str) -> None:
     with contextlib.closing(connect(folder, "mode=rwc")) as database:
         database.executescript(f"PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; BEGIN; {SCHEMA}")
         database.execute("INSERT INTO manifest VALUES (?)", (Manifest(capture_index).to_json(),))
+        database.execute(_MARK_URLS_STANDARD)
         database.commit()
     sync_folder(folder)
 
@@ -165,6 +171,30 @@ class CatalogWriter:
                 )
         self.publish([capture for _, _, capture in affected])
         return sum(capture in gone for _, _, capture in affected)
+
+    def misspelt_captures(self) -> dict[int, int] | None:
+        """The captures whose versions' URLs are not in standard form, each with its version.
+
+        None once that has been mended.
+        """
+        if self._database.execute("PRAGMA user_version").fetchone()[0]:
+            return None
+        self.publish()
+        rows = self._database.execute(
+            "SELECT versions.id, urls.url FROM versions JOIN urls ON urls.id = versions.url"
+        )
+        versions = (version for version, url in rows if resolve(url) not in (url, None))
+        return {capture: version for version in versions for capture in self._attributes.captures_of(version)}
+
+    def respell(self, misspelt: Sequence[tuple[Capture, int]]) -> None:
+        """Take all of `misspelt_captures` from their versions, to wait to be indexed again."""
+        for capture, version in misspelt:
+            self._database.execute("REPLACE INTO orphans VALUES (?)", (version,))
+            self.wait(capture.id, capture.url, capture.timestamp, _MISSPELT)
+        if misspelt:
+            self.publish([capture.id for capture, _ in misspelt])
+            self.manifest = replace(self.manifest, linked_at="")
+        self._database.execute(_MARK_URLS_STANDARD)
 
     def wait(self, capture: int, url: str, timestamp: str, reason: str) -> None:
         """Remember to try a capture again in the next build."""
