@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import time
+from datetime import datetime
 
 from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
 
@@ -10,7 +11,7 @@ from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
 class Deadline:
     """A total time limit and a limit for each wait. Another thread may end both early."""
 
-    __slots__ = ("cancelled", "idle", "socket", "start", "total")
+    __slots__ = ("cancelled", "idle", "released", "socket", "start", "total")
 
     def __init__(self, total: float, idle: float) -> None:
         self.start = time.monotonic()
@@ -18,6 +19,8 @@ class Deadline:
         self.idle = idle
         self.cancelled = False
         self.socket: socket.socket | None = None
+        self.released: datetime | None = None
+        """When a turnstile let the request go, if it had to pass one."""
 
     def next_wait(self) -> float:
         """How long the next blocking call may take. Raises `TimeoutError` when no time is left."""

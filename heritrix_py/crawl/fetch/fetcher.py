@@ -156,7 +156,7 @@ class Fetcher:
             payload_size=reply.payload_size,
             truncated=reply.truncated,
             ip=ip,
-            started=started,
+            started=deadline.released or started,
             duration=time.monotonic() - deadline.start,
             lookup=self._resolver.take_unreported(parts.host),
             send_again=send_again,

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from heritrix_py.crawl.fetch.deadline import Deadline
+from heritrix_py.web.timestamps import now
 
 
 class Turnstile:
@@ -27,6 +28,7 @@ class Turnstile:
             if deadline is not self._last:
                 closed.wait(self._passed_at + self.pause - time.monotonic())
             deadline.start += time.monotonic() - came
+            deadline.released = now()
             try:
                 yield
             finally:

@@ -4,6 +4,8 @@ import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -31,7 +33,7 @@ def test_a_worker_needs_only_plain_values_and_respects_the_deadline(site, tmp_pa
     assert site.paths == ["/"]
 
 
-def test_leases_that_start_together_still_send_a_pause_apart(site, tmp_path):
+def test_leases_that_start_together_are_sent_and_dated_a_pause_apart(site, tmp_path):
     site.add("/", "page")
     assignment = Assignment(load_profile(), frozenset([site.host]), "job", "run", tmp_path, tmp_path)
     tasks = (Task(Candidate.from_seed(site.url())),)
@@ -43,6 +45,9 @@ def test_leases_that_start_together_still_send_a_pause_apart(site, tmp_path):
         results = list(threads.map(worker.work, [lease] * 3, range(3)))
     _, second, third = sorted(result.outcomes[0].ended - began for result in results)
     assert second >= 0.3 and third >= 0.6
+    # An audit has only the records' dates to go by.
+    dates = sorted(datetime.fromisoformat(result.outcomes[0].stored.date) for result in results)
+    assert all((later - earlier).total_seconds() > 0.29 for earlier, later in pairwise(dates))
 
 
 def test_the_watermark_never_passes_a_lease_that_may_have_written_before_it():
