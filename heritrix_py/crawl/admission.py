@@ -75,7 +75,7 @@ class Admission:
         known, link_hops = self._accepted.get, page.link_hops
         as_link, as_requisite = link_hops + 1.0, link_hops - 0.5
         # On a server that answers every URL, guesses made from guesses would never end.
-        is_guessed = _GUESS in page.hops[len(page.hops.rstrip("EXR")) :]
+        is_guessed = _GUESS in page.hops_since_page
         for url, hop, context in outlinks:
             offered = as_link if hop in _LINKS else _GUESSED if hop == _GUESS else as_requisite
             best = known(url, _NEVER)

@@ -48,6 +48,16 @@ class Candidate(NamedTuple):
         return bool(self.hops) and not self.hops.strip("R")
 
     @property
+    def last_hop(self) -> str:
+        """The letter of the last step that was not a redirect, or "" if there is none."""
+        return self.hops.rstrip("R")[-1:]
+
+    @property
+    def hops_since_page(self) -> str:
+        """The embeds and guesses by which a page led to this URL."""
+        return self.hops[len(self.hops.rstrip("EXR")) :].replace("R", "")
+
+    @property
     def is_requisite(self) -> bool:
         """Whether a page needs this URL in order to display. A redirect doesn't change that."""
         return self.hops.rstrip("R").endswith(("E", "X"))

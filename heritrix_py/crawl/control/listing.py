@@ -17,6 +17,6 @@ def frontier_rows(run: Run) -> Iterator[tuple[object, ...]]:
     """A heading, then each URL in the order of discovery. The run may be going on meanwhile."""
     with FrontierView(run.frontier_path) as frontier:
         yield COLUMNS
-        for url, state, fetched_at, *rest in frontier.columns(COLUMNS):
+        for url, state, fetched_at, *rest in frontier.urls.columns(COLUMNS):
             when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(fetched_at)) if fetched_at else None
             yield (url, State(state).name.lower(), when, *rest)

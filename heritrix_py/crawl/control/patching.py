@@ -34,8 +34,8 @@ def queue_what_is_lacking(run: Run, ledger: Ledger, scope: Scope) -> None:
         if not (decision := scope.decide(candidate)).accepted:
             continue
         queue = ledger.hosts.queue_of(candidate.url)
-        pages, size = ledger.frontier.forget_outcome(candidate.url)
-        ledger.budgets.spend(queue.host.name, 0 if candidate.is_requisite else -pages, -size)
+        pages, size = ledger.urls.forget_outcome(candidate.url)
+        ledger.budgets.spend(queue.host.name, -pages, -size)
         ledger.urls.reroute(candidate, queue.id, State.QUEUED, ledger.priority(candidate), decision.rule)
         ledger.count(entry.state, State.QUEUED)
         ledger.hosts.fill(queue)
@@ -44,16 +44,14 @@ def queue_what_is_lacking(run: Run, ledger: Ledger, scope: Scope) -> None:
 
 
 def _lacking(run: Run, ledger: Ledger) -> Iterator[Entry]:
-    for url in ledger.frontier.urls_without_success():
-        if (entry := ledger.urls.get(url)) and _is_worth_another_try(entry):
-            yield entry
+    yield from filter(_is_worth_another_try, ledger.urls.without_success())
     for url in truncated_urls(run):
         if (entry := ledger.urls.get(url)) and entry.state is State.CAPTURED:
             yield entry
 
 
 def _is_worth_another_try(entry: Entry) -> bool:
-    last_hop = entry.candidate.hops.rstrip("R")[-1:]
+    last_hop = entry.candidate.last_hop
     if last_hop == Hop.PREREQUISITE:
         return False
     if entry.state in (State.REJECTED, State.DISALLOWED):

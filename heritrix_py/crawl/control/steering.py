@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from heritrix_py.crawl.admission import Admission
-from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.control.desk import Action, Desk, Order
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
@@ -38,7 +38,7 @@ class SteeredScope(Scope):
 
     def excluding_rule(self, candidate: Candidate) -> str | None:
         """The name of the order that rules a URL out. robots.txt is never ruled out."""
-        if candidate.hops.rstrip("R").endswith("P"):
+        if candidate.last_hop == Hop.PREREQUISITE:
             return None
         matching = (pattern for pattern in self.exclusions if pattern.search(candidate.url))
         return next((f"operator-exclude:{pattern.pattern}" for pattern in matching), None)

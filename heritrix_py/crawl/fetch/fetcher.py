@@ -18,7 +18,6 @@ from heritrix_py.crawl.fetch.values import (
     Failure,
     FetchFailed,
     FetchSettings,
-    Lookup,
     Request,
     SavedCookie,
 )
@@ -65,14 +64,6 @@ class Fetcher:
         except FetchFailed as failed:
             lookup = self._resolver.take_unreported(parts.host)
             return Failure(failed.kind, str(failed), time.monotonic() - deadline.start, lookup)
-
-    def look_up(self, host: str) -> Lookup | Failure:
-        """The addresses of a host, from the cache when it has them. Don't ask behind a proxy."""
-        try:
-            self._policy.check_host(host)
-            return self._resolver.look_up(host, Deadline(self.settings.timeout, self.settings.idle_timeout))
-        except FetchFailed as failed:
-            return Failure(failed.kind, str(failed))
 
     def add_seed_hosts(self, hosts: Iterable[str]) -> None:
         """Extend `seed_hosts`, for seeds that the operator adds during a crawl."""
@@ -137,7 +128,7 @@ class Fetcher:
         outgoing = compose_request(request, parts, settings, route.proxy, additions)
         reply, ip = self._transport.send(route, outgoing, deadline, settings.max_size, wants_body, turnstile)
 
-        if settings.cookies and "set-cookie" in reply.head.headers:
+        if "set-cookie" in reply.head.headers:
             self._session().cookies.accept(parts, reply.head.headers.get_all("set-cookie"))
         send_again = bool(settings.access) and self._session().logins.learn(
             parts, settings, reply.head, bool(additions and additions.logged_in)

@@ -48,8 +48,6 @@ class FetchSettings:
     """`http://[user:password@]host:port`"""
     access: tuple[HostAccess, ...] = ()
     mask_credentials: bool = True
-    cookies: bool = True
-    """Whether to keep the cookies that servers set."""
     allow_private: bool = False
     """Whether hosts that no seed named may be at private, loopback or link-local addresses."""
 

@@ -4,22 +4,17 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.schema import IS_PAGE, LAST_HOP, State
 
-_LAST_HOP = "substr(rtrim(hops, 'R'), -1)"
 _IS_CAPTURED = f"state = {State.CAPTURED:d}"
 _IS_FAILED = f"state = {State.FAILED:d}"
 _IS_GOOD = f"{_IS_CAPTURED} AND status BETWEEN 200 AND 299"
-_IS_PAGE = (
-    f"{_IS_GOOD} AND media_type IN ('text/html', 'application/xhtml+xml')"
-    f" AND {_LAST_HOP} NOT IN ('E', 'X', 'P')"
-)
 _MAY_LINK = (
     f"{_IS_GOOD} AND metadata_offset IS NOT NULL AND (media_type LIKE '%ml' OR media_type = 'text/css'"
     " OR media_type LIKE '%script%')"
 )
 # A page or the operator named the URL. A wrong guess of the crawler's own is nobody's fault.
-_IS_NAMED = f"{_LAST_HOP} NOT IN ('X', 'I', 'P')"
+_IS_NAMED = f"{LAST_HOP} NOT IN ('X', 'I', 'P')"
 _IS_FAILURE = f"{_IS_FAILED} AND {_IS_NAMED}"
 _IS_BROKEN_LINK = f"{_IS_CAPTURED} AND status >= 400 AND {_IS_NAMED} AND rtrim(hops, 'R') != ''"
 _RULE = "CASE WHEN rule LIKE 'same-as:%' THEN 'same-as' ELSE rule END"
@@ -74,7 +69,7 @@ class Outcomes:
 
     def tally(self) -> Tally:
         conditions = (
-            _IS_PAGE,
+            IS_PAGE,
             f"{_IS_CAPTURED} AND revisit IS NOT NULL",
             _IS_FAILURE,
             f"{_IS_FAILED} AND NOT {_IS_NAMED}",
@@ -102,12 +97,12 @@ class Outcomes:
 
     def every_url(self) -> Iterator[tuple[str, str, str | None, bool]]:
         """Each URL with its last hop before any redirects, its media type, and whether it gave a 2xx."""
-        return self._execute(f"SELECT url, {_LAST_HOP}, media_type, {_IS_GOOD} FROM urls")
+        return self._execute(f"SELECT url, {LAST_HOP}, media_type, {_IS_GOOD} FROM urls")
 
     def sources(self) -> Iterator[Source]:
         """In the order found."""
         query = (
-            f"SELECT id, url, {_IS_PAGE}, filename, metadata_offset FROM urls WHERE {_MAY_LINK} ORDER BY id"
+            f"SELECT id, url, {IS_PAGE}, filename, metadata_offset FROM urls WHERE {_MAY_LINK} ORDER BY id"
         )
         return map(Source._make, self._execute(query))
 
@@ -176,8 +171,8 @@ class Outcomes:
     def fetches(self) -> list[tuple[str, str, str, str, int, str, float, float | None]]:
         """All that was tried but robots.txt: URL, via, seed, last hop, status, type, time, listed date."""
         return self._rows(
-            f"SELECT url, via, seed, {_LAST_HOP}, coalesce(status, 0), coalesce(media_type, ''), fetched_at,"
-            f" modified FROM urls WHERE ({_IS_CAPTURED} OR {_IS_FAILED}) AND {_LAST_HOP} != 'P'"
+            f"SELECT url, via, seed, {LAST_HOP}, coalesce(status, 0), coalesce(media_type, ''), fetched_at,"
+            f" modified FROM urls WHERE ({_IS_CAPTURED} OR {_IS_FAILED}) AND {LAST_HOP} != 'P'"
         )
 
     def _rows(self, query: str, *values: object) -> list[Any]:

@@ -17,12 +17,18 @@ class State(IntEnum):
     WAITING = 2  # for its next attempt
     CAPTURED = 3  # a response is in a WARC, whatever its status
     FAILED = 4
-    REJECTED = (
-        5  # by the scope or a block; unless it was for its response, another path may still be accepted
-    )
+    REJECTED = 5  # by the scope or a block; another path may be accepted, unless it was for its response
     DISALLOWED = 6  # by robots.txt
     OVER_BUDGET = 7
 
+
+LAST_HOP = "substr(rtrim(hops, 'R'), -1)"
+"""`Candidate.last_hop` in SQL."""
+IS_PAGE = (
+    "state = 3 AND status BETWEEN 200 AND 299 AND media_type IN ('text/html', 'application/xhtml+xml')"
+    f" AND {LAST_HOP} NOT IN ('E', 'X', 'P')"
+)
+"""`Outcome.is_page` in SQL."""
 
 _TABLES = """
 CREATE TABLE urls (

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -50,24 +50,6 @@ class Frontier:
                 "DELETE FROM facts; DELETE FROM warcs; UPDATE origins SET robots = NULL, robots_body = NULL;"
             )
 
-    def urls_without_success(self) -> Iterator[str]:
-        """The URLs that failed, were left out, or were answered with an error."""
-        rows = _in_batches(self._connection, "url", "state > 3 OR (state = 3 AND status >= 400)")
-        return (row[0] for row in rows)
-
-    def forget_outcome(self, url: str) -> tuple[int, int]:
-        """Make a URL untried. Returns whether it had given an HTML page, and the bytes captured."""
-        spent = self._connection.execute(
-            "SELECT status BETWEEN 200 AND 299 AND media_type IN ('text/html', 'application/xhtml+xml'), size"
-            " FROM urls WHERE url = ? AND state = 3",
-            (url,),
-        ).fetchone()
-        self._connection.execute(
-            "UPDATE urls SET attempts = 0, status = NULL, problem = NULL, redirect = NULL WHERE url = ?",
-            (url,),
-        )
-        return (spent[0] or 0, spent[1] or 0) if spent else (0, 0)
-
     def commit(self) -> None:
         self._connection.commit()
 
@@ -113,10 +95,6 @@ class FrontierView:
     def fact(self, name: str, default: Any = None) -> Any:
         return _fact(self.connection, name, default) if self.is_made else default
 
-    def columns(self, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-        """Some columns of every URL, in the order of discovery."""
-        return _in_batches(self.connection, ", ".join(names), "1")
-
     def backlogs(self) -> list[tuple[str, int, int, float]]:
         """Each origin with work left: its queued URLs, those awaiting a retry, and when its hold ends."""
         return self.connection.execute(
@@ -144,12 +122,3 @@ def _only_temporary_writes(action: int, _table: object, _column: object, databas
 def _fact(connection: sqlite3.Connection, name: str, default: Any) -> Any:
     row = connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
     return json.loads(row[0]) if row else default
-
-
-def _in_batches(connection: sqlite3.Connection, columns: str, condition: str) -> Iterator[tuple[Any, ...]]:
-    """No transaction is open between batches, so a slow reader never makes the write-ahead log grow."""
-    last = 0
-    query = f"SELECT id, {columns} FROM urls WHERE id > ? AND ({condition}) ORDER BY id LIMIT 1000"
-    while rows := connection.execute(query, (last,)).fetchall():
-        last = rows[-1][0]
-        yield from (row[1:] for row in rows)

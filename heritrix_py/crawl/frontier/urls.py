@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from heritrix_py.crawl.candidate import Candidate
-from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.schema import IS_PAGE, State
 from heritrix_py.crawl.leases import Outcome, Task
 
 _CANDIDATE = "url, via, hops, seed, context"
@@ -214,21 +214,31 @@ class Urls:
         return [row[0] for row in self._execute("SELECT DISTINCT origin FROM urls WHERE state = 0")]
 
     def unfinished(self) -> Iterator[Entry]:
-        """The queued and waiting URLs. They are read in batches, so they may be changed meanwhile."""
-        last = 0
-        query = f"SELECT id, {_ENTRY} FROM urls WHERE id > ? AND +state IN (0, 2) ORDER BY id LIMIT 1000"
-        while rows := self._execute(query, (last,)).fetchall():
-            last = rows[-1][0]
-            yield from (_entry(row[1:]) for row in rows)
+        """The queued and waiting URLs. They may be changed meanwhile."""
+        return map(_entry, self._in_batches(_ENTRY, "+state IN (0, 2)"))
+
+    def without_success(self) -> Iterator[Entry]:
+        """The URLs that failed, were left out, or were answered with an error."""
+        return map(_entry, self._in_batches(_ENTRY, "state > 3 OR (state = 3 AND status >= 400)"))
+
+    def columns(self, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+        """Some columns of every URL, in the order of discovery."""
+        return self._in_batches(", ".join(names), "1")
+
+    def forget_outcome(self, url: str) -> tuple[int, int]:
+        """Make a URL untried. Returns the pages and the bytes that `spending` had counted for it."""
+        query = f"SELECT {IS_PAGE}, size FROM urls WHERE url = ? AND state = 3"
+        pages, size = self._execute(query, (url,)).fetchone() or (0, 0)
+        self._execute(
+            "UPDATE urls SET attempts = 0, status = NULL, problem = NULL, redirect = NULL WHERE url = ?",
+            (url,),
+        )
+        return pages or 0, size or 0
 
     def spending(self) -> list[tuple[int, int, int]]:
-        """For each origin: the pages (see `Outcome.is_page`) and the bytes that were captured."""
-        is_page = (
-            "status BETWEEN 200 AND 299 AND media_type IN ('text/html', 'application/xhtml+xml')"
-            " AND substr(rtrim(hops, 'R'), -1) NOT IN ('E', 'X', 'P')"
-        )
+        """For each origin: the pages and the bytes that were captured."""
         return self._execute(
-            f"SELECT origin, sum({is_page}), sum(size) FROM urls WHERE state = 3 GROUP BY 1"
+            f"SELECT origin, sum({IS_PAGE}), sum(size) FROM urls WHERE state = 3 GROUP BY 1"
         ).fetchall()
 
     def count_by_state(self) -> dict[State, int]:
@@ -238,3 +248,11 @@ class Urls:
     def count_by_status(self) -> dict[int, int]:
         """How many captured URLs have each HTTP status."""
         return dict(self._execute("SELECT status, count(*) FROM urls WHERE state = 3 GROUP BY 1").fetchall())
+
+    def _in_batches(self, columns: str, condition: str) -> Iterator[tuple[Any, ...]]:
+        """No transaction is open between batches, so a slow reader never makes the write-ahead log grow."""
+        last = 0
+        query = f"SELECT id, {columns} FROM urls WHERE id > ? AND ({condition}) ORDER BY id LIMIT 1000"
+        while rows := self._execute(query, (last,)).fetchall():
+            last = rows[-1][0]
+            yield from (row[1:] for row in rows)

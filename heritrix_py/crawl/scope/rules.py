@@ -60,7 +60,7 @@ class Requisite:
     def decide(self, candidate: Candidate) -> Verdict:
         if not candidate.is_requisite:
             return ABSTAIN
-        since_page = _hops_since_page(candidate)
+        since_page = candidate.hops_since_page
         if len(since_page) > _DEEPEST_OUTSIDE_REQUISITE or since_page.count("X") > 1:
             return ABSTAIN
         return ACCEPT if self.on_other_sites or self.territory.touches(candidate.url) else ABSTAIN
@@ -77,7 +77,7 @@ class GuessedPage:
     name: str = "guessed-page"
 
     def decide(self, candidate: Candidate) -> Verdict:
-        if not candidate.hops.rstrip("R").endswith(Hop.GUESS):
+        if not candidate.is_guess:
             return ABSTAIN
         site, target = site_and_target(candidate.url)
         if _ASSET.search(target.partition("?")[0]):
@@ -85,11 +85,7 @@ class GuessedPage:
         is_ours = self.territory.names(candidate.url) or (
             self.territory.holds(candidate.via) and site == site_and_target(candidate.via)[0]
         )
-        return ABSTAIN if is_ours and _hops_since_page(candidate).count("X") == 1 else REJECT
-
-
-def _hops_since_page(candidate: Candidate) -> str:
-    return candidate.hops[len(candidate.hops.rstrip("EXR")) :].replace("R", "")
+        return ABSTAIN if is_ours and candidate.hops_since_page.count("X") == 1 else REJECT
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,7 +203,7 @@ class Prerequisite:
     name = "prerequisite"
 
     def decide(self, candidate: Candidate) -> Verdict:
-        return ACCEPT if candidate.hops.rstrip("R")[-1:] == "P" else ABSTAIN
+        return ACCEPT if candidate.last_hop == Hop.PREREQUISITE else ABSTAIN
 
 
 @dataclass(frozen=True, slots=True)

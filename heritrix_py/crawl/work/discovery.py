@@ -56,7 +56,7 @@ def may_name_urls(candidate: Candidate, media_type: str, start: bytes) -> bool:
 
 def expects_listing(candidate: Candidate) -> bool:
     """Whether a URL was named as a sitemap, or is called like one."""
-    return candidate.hops.rstrip("R").endswith(Hop.INFERRED) or bool(_LISTING_NAME.search(candidate.url))
+    return candidate.last_hop == Hop.INFERRED or bool(_LISTING_NAME.search(candidate.url))
 
 
 def discover_in_head(candidate: Candidate, headers: Headers, media_type: str, profile: Profile) -> Content:

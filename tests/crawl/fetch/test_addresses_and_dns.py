@@ -37,7 +37,7 @@ def test_a_private_address_needs_a_seed_or_the_setting(site, make_fetcher, host)
 def test_other_hosts_are_refused_when_only_the_seeds_are_allowed(site, make_fetcher):
     fetcher = make_fetcher(seed_hosts=frozenset({"a.localhost"}), seed_hosts_only=True, allow_private=True)
     assert fetcher.fetch(Request(site.url())).kind is FailureKind.OFFSITE
-    assert fetcher.look_up("b.localhost").kind is FailureKind.OFFSITE
+    assert fetcher.fetch(Request(f"http://b.localhost:{site.port}/")).kind is FailureKind.OFFSITE
     assert not site.log
     assert fetcher.fetch(Request(f"http://www.a.localhost:{site.port}/")).status == 404
 
