@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from heritrix_py.crawl.fetch.deadline import Deadline
+from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
 from heritrix_py.web.timestamps import now
 
 
@@ -16,8 +17,12 @@ class Turnstile:
     def __init__(self) -> None:
         self.pause = 0.0
         self._lock = threading.Lock()
-        self._passed_at = -math.inf
+        self._passed_at = self._turned_back_at = -math.inf
         self._last: Deadline | None = None
+
+    def turn_back(self) -> None:
+        """Cancel the fetches that have begun and are still to pass."""
+        self._turned_back_at = time.monotonic()
 
     @contextmanager
     def passing(self, deadline: Deadline, closed: threading.Event) -> Iterator[None]:
@@ -27,6 +32,8 @@ class Turnstile:
             # A request that met a dead connection goes again at once.
             if deadline is not self._last:
                 closed.wait(self._passed_at + self.pause - time.monotonic())
+            if deadline.start < self._turned_back_at:
+                raise FetchFailed(FailureKind.CANCELLED, "The server has asked for a pause.")
             deadline.start += time.monotonic() - came
             deadline.released = now()
             try:

@@ -264,6 +264,8 @@ class Worker:
         signals = read_signals(exchange.url, exchange.head, truncated)
         if exchange.status in (429, 503):
             self._quiet_until[lease.origin] = time.monotonic() + signals.retry_after
+            if turnstile := self._turnstiles.get(split(lease.origin).authority):
+                turnstile.turn_back()
         original = unchanged
         if original is None and profile.recrawl.deduplicate and not _is_robots(task):
             original = self.originals.holding(exchange, profile.recrawl)

@@ -15,6 +15,7 @@ from heritrix_py.crawl.politeness import Pace
 from heritrix_py.crawl.profile import load_profile
 from heritrix_py.crawl.watermark import Watermark
 from heritrix_py.crawl.work.worker import Assignment, Worker
+from tests.support.sites import Reply
 
 
 def travel(value):
@@ -48,6 +49,17 @@ def test_leases_that_start_together_are_sent_and_dated_a_pause_apart(site, tmp_p
     # An audit has only the records' dates to go by.
     dates = sorted(datetime.fromisoformat(result.outcomes[0].stored.date) for result in results)
     assert all((later - earlier).total_seconds() > 0.29 for earlier, later in pairwise(dates))
+
+
+def test_requests_that_await_their_turn_are_not_sent_once_the_server_pushes_back(site, tmp_path):
+    site.handle("/", lambda visit: time.sleep(0.3) or Reply("busy", 429, headers={"Retry-After": "60"}))
+    assignment = Assignment(load_profile(), frozenset([site.host]), "job", "run", tmp_path, tmp_path)
+    tasks = (Task(Candidate.from_seed(site.url())),)
+    lease = Lease(1, site.origin, tasks, RobotsPointer("ignored"), Pace(2, 2, 0, 3), 2, time.time() + 60)
+    with closing(Worker(assignment)) as worker, ThreadPoolExecutor(3) as threads:
+        results = list(threads.map(worker.work, [lease] * 3, range(3)))
+    assert site.paths == ["/"]
+    assert sorted(len(result.outcomes) for result in results) == [0, 0, 1]
 
 
 def test_the_watermark_never_passes_a_lease_that_may_have_written_before_it():
