@@ -9,6 +9,7 @@ from benchmarks.harness.timing import OURS, Cost, measure
 from benchmarks.harness.trial import Trial, require
 
 LINKS_IN_A_LIST = 5000
+MORE_THAN_A_LEASE = 50
 DIRECTIVES = "access_log access.log timed; location /pages/ { try_files /page.html =404; }"
 
 
@@ -34,7 +35,8 @@ def _crawl(folder: Path, queued: int, pages: int) -> tuple[float, Cost]:
     found = _pages_logged(folder)
     require(found == queued, f"The crawl found {found} URLs, and not {queued}.")
     last_list = max(float(time) for time, _, path in requests if path.startswith("/list-"))
-    times = [time for time in times if time > last_list]
+    # Pages that share a lease with the last lists are fetched before those lists' links are queued.
+    times = [time for time in times if time > last_list][MORE_THAN_A_LEASE:]
     require(len(times) > pages / 2, "Most pages were fetched before the queue was full.")
     return (len(times) - 1) / (times[-1] - times[0]), cost
 
