@@ -8,8 +8,9 @@ KERNELS := $(shell find heritrix_py indexer replay -name '*.pyx' -o -name '*.pxd
 demo: setup
 	$(BIN)/heritrix-py demo -c build/demo
 
+# Many tests wait out real delays, so more processes than cores finish sooner.
 test: setup
-	$(BIN)/python -m pytest -n auto --dist loadfile
+	$(BIN)/python -m pytest -n $$(($$(getconf _NPROCESSORS_ONLN) + 2)) --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

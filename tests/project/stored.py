@@ -9,6 +9,7 @@ import sys
 import tarfile
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 from tests.support.sites import Reply, Site
@@ -69,6 +70,7 @@ def _make(program, site, folder):
     for height in ("four", "five"):
         site.add(f"{ORIGIN}/news/tides", tides(height))
         run("crawl", f"{ORIGIN}/news/", "--job", "news", *through(site))
+        time.sleep(1)  # so that each version has a timestamp of its own
     run(*HARVEST, *through(site))
     # Nothing answers at /hook, so the second visit's notice stays in the outbox.
     for hour, status in (("nine", 0), ("ten", 1)):
