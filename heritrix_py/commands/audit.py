@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from heritrix_py.audit.hosts import HostAudit
 
 
-@click.command(short_help="Check that fetches obeyed robots.txt and kept their pauses.")
+@click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--all", "list_all", is_flag=True, help="List every capture with the line that decided it.")
 @collection_option

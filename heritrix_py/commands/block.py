@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from heritrix_py.archive.collection import Collection
 
 
-@click.command(short_help="Take a URL, prefix, site or payload out of sight.")
+@click.command()
 @click.argument("url", required=False)
 @click.option("--prefix", metavar="URL", help="Block every URL that starts like this.")
 @click.option("--site", metavar="HOST", help="Block a host and its subdomains.")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _COLOURS = {"new": "green", "added": "green", "changed": "yellow", "gone": "red", "removed": "red"}
 
 
-@click.command(short_help="Show the pages that are new, changed or gone.")
+@click.command()
 @click.option("--job", metavar="NAME", help="The job to compare.  [default: the latest]")
 @click.option("--from", "start", metavar="WHEN", help="The earlier run's name, or a date.")
 @click.option("--to", "end", metavar="WHEN", help="The later run's name, or a date.  [default: the latest]")

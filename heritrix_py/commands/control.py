@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from heritrix_py.crawl.seeds import Selection
 
 
-@click.command(short_help="Pause, steer or stop a running crawl.")
+@click.command()
 @click.argument("action", type=click.Choice(["pause", "resume", "add", "exclude", "stop"]))
 @click.argument("arguments", nargs=-1, metavar="[URL|PATTERN]...")
 @click.option("--job", metavar="NAME", help="The job to steer.  [default: the one that is running]")

@@ -10,14 +10,13 @@ from pathlib import Path
 
 import click
 
-from heritrix_py.commands.output import counted, printable, say, short_path, warn
+from heritrix_py.commands.output import counted, print_rows, say, short_path
 from heritrix_py.crawl.reports.gaps import Shortfall
 from heritrix_py.crawl.reports.units import duration_text, size_text
 from heritrix_py.crawl.summary import Ending, Progress, Summary
 
 _PLAIN_EVERY = 10.0
 _RATE_SAMPLES = 50
-_MOST_WARNINGS = 10
 _SPINNER = "|/-\\"
 _STOPPING = "Stopping. Press Ctrl-C again to cancel the requests in flight."
 _ENDINGS = {
@@ -82,14 +81,6 @@ class ProgressDisplay:
         self._width = len(line)
 
 
-def warn_about_seeds(summary: Summary) -> None:
-    problems = [seed.problem for seed in summary.seeds if seed.problem]
-    for problem in problems[:_MOST_WARNINGS]:
-        warn(problem)
-    if len(problems) > _MOST_WARNINGS:
-        warn(f"{counted(len(problems) - _MOST_WARNINGS, 'more seed')} had problems; --json lists them all.")
-
-
 def print_summary(summary: Summary) -> None:
     totals = summary.totals
     rows = [("Responses", ", ".join(f"{n:,} with status {status}" for status, n in summary.statuses.items()))]
@@ -118,13 +109,11 @@ def print_summary(summary: Summary) -> None:
     if Path(summary.report).exists():
         rows.append(("Report", short_path(summary.report)))
     rows.append(("Log", short_path(summary.log)))
-    click.echo(
+    headline = (
         f"{_ENDINGS[summary.ending]}: captured {counted(totals.captured, 'URL')} "
         f"({counted(totals.pages, 'page')}, {size_text(totals.bytes)}) in {duration_text(totals.seconds)}."
     )
-    for label, text in rows:
-        if text:
-            click.echo(f"  {label:<12}{printable(text)}")
+    print_rows(headline, rows)
 
 
 def _shortfall_rows(label: str, shortfall: Shortfall | None, noun: str, what: str) -> list[tuple[str, str]]:

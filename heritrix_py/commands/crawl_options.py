@@ -2,16 +2,14 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from collections.abc import Sequence
+from typing import Any, cast
 
 import click
 
-from heritrix_py.commands.options import whole_number
+from heritrix_py.commands.options import Command, whole_number, with_options
 from heritrix_py.commands.seed_options import seed_options
 from heritrix_py.errors import BadInput
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -72,10 +70,7 @@ dry_run_option = click.option(
 
 def crawl_options(command: Command) -> Command:
     """Add the options that `plan_crawl` takes to a command."""
-    command = _with_workers_as_settings(seed_options(command))
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(_with_workers_as_settings(seed_options(command)), _OPTIONS)
 
 
 def _with_workers_as_settings(command: Command) -> Command:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heritrix_py.commands.crawl_plan import Plan
-from heritrix_py.commands.output import print_json, say, warn
+from heritrix_py.commands.output import print_json, say, warn, warn_of
 from heritrix_py.errors import HeritrixError
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _write_report(run: "Run") -> None:
 
 
 def _report(summary: "Summary", as_json: bool) -> None:
-    from heritrix_py.commands.crawl_display import print_summary, warn_about_seeds
+    from heritrix_py.commands.crawl_display import print_summary
     from heritrix_py.crawl.summary import Ending
 
     if as_json:
@@ -129,7 +129,7 @@ def _report(summary: "Summary", as_json: bool) -> None:
         others = len(summary.seeds) - 1
         rest = f" No other seed was captured either; see {summary.log}." if others else ""
         raise HeritrixError(f"Could not capture {summary.seeds[0].problem}{rest}")
-    warn_about_seeds(summary)
+    warn_of([seed.problem for seed in summary.seeds if seed.problem])
     if not as_json:
         print_summary(summary)
     if summary.ending is Ending.FAULT:

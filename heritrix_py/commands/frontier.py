@@ -15,7 +15,7 @@ from heritrix_py.commands.output import say
 from heritrix_py.errors import BadInput
 
 
-@click.command(short_help="List a run's URLs and their outcomes as CSV.")
+@click.command()
 @click.option("--job", metavar="NAME", help="The job.  [default: the only one, or the one that is running]")
 @click.option("--run", "run_name", metavar="NAME", help="One of its runs.  [default: the last]")
 @click.option(

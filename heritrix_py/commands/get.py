@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _FACTS = ("url", "timestamp", "kind", "method", "status", "media_type", "digest", "redirect", "truncated")
 
 
-@click.command(short_help="Print a capture's payload.")
+@click.command()
 @click.argument("url")
 @click.option(
     "--at", metavar="TIMESTAMP", help="Take the capture nearest to this time.  [default: the latest]"

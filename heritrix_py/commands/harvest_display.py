@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-import click
-
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.output import counted, printable, say, short_path
+from heritrix_py.commands.output import counted, print_rows, say, short_path
 from heritrix_py.harvest.delivery import Change
 from heritrix_py.harvest.findings import Outcome
 from heritrix_py.harvest.job import Result
@@ -44,10 +42,7 @@ def print_result(result: Result, folder: Path) -> None:
     headline = (
         f"Harvested {counted(len(delivery.saved), 'document')} from {counted(len(result.rows), 'seed')}"
     )
-    click.echo(printable(f"{headline} into {folder}."))
-    for label, text in rows:
-        if text:
-            click.echo(f"  {label:<12}{printable(text)}")
+    print_rows(f"{headline} into {folder}.", rows)
 
 
 def say_what_next(result: Result, collection_dir: Path) -> None:

@@ -7,13 +7,14 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
+from heritrix_py.archive.updating import Progress
 from heritrix_py.commands.crawl_running import crawl_with_progress
 from heritrix_py.commands.output import counted, say, warn
 from heritrix_py.commands.progress import ProgressLine
 from heritrix_py.crawl.launching import update_index
 from heritrix_py.crawl.summary import Ending, Summary
 from heritrix_py.errors import BadInput, HeritrixError
-from heritrix_py.harvest.early import Progress, now_and_then
+from heritrix_py.harvest.early import now_and_then
 from heritrix_py.harvest.job import Harvest, Result
 from heritrix_py.harvest.manifest import SO_FAR
 

@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
 # C0 and C1 controls other than tab and newline, and the marks that reorder a line.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_WARNINGS = 10
 
 
 def printable(text: str) -> str:
@@ -27,6 +29,19 @@ def say(text: str) -> None:
 
 def warn(text: str) -> None:
     click.echo(click.style("Warning: ", fg="yellow") + printable(text), err=True)
+
+
+def warn_of(problems: Sequence[str]) -> None:
+    """Warn of the first few, and count the rest."""
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if len(problems) > _MOST_WARNINGS:
+        warn(f"And {len(problems) - _MOST_WARNINGS:,} more like these.")
+
+
+def print_rows(headline: str, rows: Iterable[tuple[str, str]]) -> None:
+    """A command's closing account: a sentence, then each label that has a text."""
+    click.echo(printable("\n".join([headline, *(f"  {label:<12}{text}" for label, text in rows if text)])))
 
 
 def short_path(path: str | Path) -> str:

@@ -2,17 +2,17 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
+from heritrix_py.commands.options import Command, with_options
 from heritrix_py.commands.output import counted, print_json, printable, say, warn
 
 if TYPE_CHECKING:
     from heritrix_py.crawl.seeds import SeedList, Selection
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 _OPTIONS = [
     click.option("--column", metavar="NAME", help="The seed file's URL column: a heading, letter or number."),
@@ -35,10 +35,7 @@ def seed_options(command: Command) -> Command:
 
         return command(*args, selection=Selection(column, sheet, where), **rest)
 
-    decorated = cast(Command, select)
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(cast(Command, select), _OPTIONS)
 
 
 def read_seeds(urls: Sequence[str], files: Sequence[str], selection: "Selection | None") -> "SeedList":

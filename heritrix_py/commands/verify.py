@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 20
 
 
-@click.command(short_help="Check archive files for damage.")
+@click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--repair", is_flag=True, help="Write the sound records into a clean WARC, named with -o.")
 @click.option(

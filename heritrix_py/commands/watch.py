@@ -19,7 +19,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @with_own_profile("watch", refused="--patch")
-@click.command(short_help="Recrawl on a schedule, and send notices of what changed.")
+@click.command()
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @click.option("--every", metavar="DURATION", help="The time between visits, as 15m or 1d.  [default: 1h]")
 @click.option("--once", is_flag=True, help="Visit once and end, as for cron.")

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 from importlib.metadata import entry_points
@@ -11,7 +10,7 @@ from pathlib import Path
 import click
 
 from heritrix_py.commands.crawl_running import crawl_with_progress
-from heritrix_py.commands.output import counted, print_json, printable, say, warn
+from heritrix_py.commands.output import counted, print_json, printable, say, warn, warn_of
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.profile.quantities import format_duration
@@ -22,7 +21,6 @@ from heritrix_py.watch.noticing import News
 from heritrix_py.watch.watcher import Watcher
 
 _OUTBOX_SECONDS = 2.0
-_MOST_WARNINGS = 10
 
 
 @dataclass(slots=True)
@@ -82,12 +80,12 @@ class Session:
             raise click.Abort
         if summary.ending is Ending.FAULT:
             raise HeritrixError(f"The crawl had to stop: {summary.fault}. Mend that, and it is resumed.")
-        _warn_of([seed.problem for seed in summary.seeds if seed.problem])
+        warn_of([seed.problem for seed in summary.seeds if seed.problem])
         self.is_fruitless = summary.is_fruitless
 
     def _deliver(self, patient: bool = False) -> Dispatch:
         dispatch = self.watcher.deliver(patient)
-        _warn_of(dispatch.problems)
+        warn_of(dispatch.problems)
         return dispatch
 
     def _index(self) -> None:
@@ -98,7 +96,7 @@ class Session:
             return
 
     def _print(self, news: News, dispatch: Dispatch) -> None:
-        _warn_of(news.warnings)
+        warn_of(news.warnings)
         job = self.watcher.job
         if self.as_json:
             notices = [asdict(each) | {"replay": each.replay_link(self.base_url)} for each in news.notices]
@@ -118,10 +116,3 @@ class Session:
 
 def _clock(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
-
-
-def _warn_of(problems: Sequence[str]) -> None:
-    for problem in problems[:_MOST_WARNINGS]:
-        warn(problem)
-    if len(problems) > _MOST_WARNINGS:
-        warn(f"There are {len(problems) - _MOST_WARNINGS:,} more like these.")

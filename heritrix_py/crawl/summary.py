@@ -148,9 +148,9 @@ def summarise(
 
 
 def _pages_on_topic(evidence: Evidence) -> int | None:
-    from heritrix_py.crawl.topic.findings import harvest
+    from heritrix_py.crawl.reports.relevance import pages_over_time
 
-    judged = harvest(evidence.connection)
+    judged = pages_over_time(evidence)
     return sum(is_on_topic for _, is_on_topic in judged) if judged else None
 
 

@@ -11,14 +11,13 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
+from heritrix_py.archive.updating import Progress
 from heritrix_py.errors import HeritrixError
 from heritrix_py.harvest.delivery import Change, Delivery, ways_to_documents
 from heritrix_py.harvest.findings import Findings
 from heritrix_py.harvest.folder import Folder
 from heritrix_py.harvest.history import Record
 from heritrix_py.warc.records import BrokenRecord
-
-Progress = Callable[[int, int], None]
 
 _FIRST_PAUSE = 2.0
 _USUAL_PAUSE = 60.0

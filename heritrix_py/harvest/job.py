@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.drafts import new_file
-from heritrix_py.archive.updating import update_captures
+from heritrix_py.archive.updating import Progress, update_captures
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import Run, runs_of
@@ -20,7 +20,7 @@ from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.seeds import SeedList, SeedRow
 from heritrix_py.harvest.criteria import Criteria, Field
 from heritrix_py.harvest.delivery import Change, Delivery, deliver
-from heritrix_py.harvest.early import Progress, deliver_early
+from heritrix_py.harvest.early import deliver_early
 from heritrix_py.harvest.fetched import RunReader
 from heritrix_py.harvest.findings import Findings, Miss, Outcome
 from heritrix_py.harvest.folder import Folder

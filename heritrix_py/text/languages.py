@@ -48,16 +48,12 @@ def language_code(tag: str | None) -> str:
     return "" if not found or found[1] in _NO_LANGUAGE else _SAME.get(found[1], found[1])
 
 
-def detect_language(text: str, declared: str | None = "") -> str:
-    """The language of a document's main text.
+def language_clues(text: str, declared: str | None = "") -> Clues:
+    """What a document's main text shows of its language.
 
     Templates often declare the wrong language, so `declared` counts only where the text leaves doubt.
-    With doubt and no declaration, the answer is "".
+    With doubt and no declaration, the language is "".
     """
-    return language_clues(text, declared).language()
-
-
-def language_clues(text: str, declared: str | None = "") -> Clues:
     sample, code = _sample(text), language_code(declared)
     if len(sample) < 100 and len("".join(filter(str.isalpha, sample)).encode()) < _FEWEST_BYTES:
         return Clues(code)

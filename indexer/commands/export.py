@@ -21,7 +21,7 @@ class _FormatChoice(click.Choice[str]):
         return f"Choose from {', '.join(self.choices)}."
 
 
-@click.command(short_help="Write captures or their text in a format for other tools.")
+@click.command()
 @click.argument("name", metavar="FORMAT", type=_FormatChoice([*FORMATS, _OPENSEARCH], case_sensitive=False))
 @click.option(
     "-o",

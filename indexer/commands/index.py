@@ -22,7 +22,7 @@ _STAGES = {
 }
 
 
-@click.command(short_help="Make archives searchable: the collection's, or anyone's.")
+@click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
     "--workers", type=whole_number(1, 1024), metavar="N", help="Processes to use.  [default: one a core]"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _LISTED = 8
 
 
-@click.command(short_help="Describe what a collection holds.")
+@click.command()
 @collection_option
 @json_option
 def stats(collection_dir: Path, as_json: bool) -> None:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from heritrix_py.commands.options import collection_option, whole_number
+from heritrix_py.commands.options import Command, collection_option, whole_number
 from heritrix_py.commands.output import printable, say, warn
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8080
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def serve_options(command: Command) -> Command:

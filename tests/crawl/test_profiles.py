@@ -5,6 +5,7 @@ import pytest
 
 from heritrix_py.crawl.profile import load_profile, profile_to_toml, shipped_profiles
 from heritrix_py.crawl.profile.quantities import parse_duration, parse_size
+from heritrix_py.crawl.profile.settings import ChangeSettings, TopicSettings
 from heritrix_py.errors import BadInput
 
 HOSTS = """
@@ -43,6 +44,10 @@ def test_the_defaults_are_polite():
     profile = load_profile()
     assert (profile.politeness.min_delay, profile.politeness.connections) == (1, 1)
     assert profile.robots.policy == "standard"
+
+
+def test_the_sections_that_serve_without_a_profile_have_its_defaults():
+    assert (load_profile().topic, load_profile().changes) == (TopicSettings(), ChangeSettings())
 
 
 @pytest.mark.parametrize("name", shipped_profiles())

@@ -4,7 +4,7 @@ import pytest
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from heritrix_py.text.language_model import LanguageModel
-from heritrix_py.text.languages import detect_language
+from heritrix_py.text.languages import language_clues
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from heritrix_py.text.languages import detect_language
     ],
 )
 def test_the_text_decides_and_the_declaration_settles_doubt(text, declared, language):
-    assert detect_language(text, declared) == language
+    assert language_clues(text, declared).language() == language
 
 
 def test_the_model_is_judged_as_py3langid_judges_it():

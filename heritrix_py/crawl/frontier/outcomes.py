@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from heritrix_py.crawl.frontier.schema import IS_PAGE, LAST_HOP, State
+from heritrix_py.crawl.statuses import Status
 
 _IS_CAPTURED = f"state = {State.CAPTURED:d}"
 _IS_FAILED = f"state = {State.FAILED:d}"
@@ -95,6 +96,10 @@ class Outcomes:
         ).fetchone()
         return Outcome(*row) if row else None
 
+    def fetched_at(self, url: str) -> float | None:
+        row = self._execute("SELECT fetched_at FROM urls WHERE url = ?", (url,)).fetchone()
+        return row[0] if row else None
+
     def every_url(self) -> Iterator[tuple[str, str, str | None, bool]]:
         """Each URL with its last hop before any redirects, its media type, and whether it gave a 2xx."""
         return self._execute(f"SELECT url, {LAST_HOP}, media_type, {_IS_GOOD} FROM urls")
@@ -174,6 +179,20 @@ class Outcomes:
             f"SELECT url, via, seed, {LAST_HOP}, coalesce(status, 0), coalesce(media_type, ''), fetched_at,"
             f" modified FROM urls WHERE ({_IS_CAPTURED} OR {_IS_FAILED}) AND {LAST_HOP} != 'P'"
         )
+
+    def answered(self) -> list[str]:
+        return [url for (url,) in self._execute(f"SELECT url FROM urls WHERE {_IS_CAPTURED}")]
+
+    def page_attempts(self) -> list[tuple[str, int, str | None]]:
+        """The seeds and links that were tried, or whose robots.txt was, with their statuses and problems."""
+        return self._rows(
+            f"SELECT url, status, problem FROM urls WHERE status AND {_IS_NAMED} AND {LAST_HOP} != 'E'"
+            f" AND ({_IS_CAPTURED} OR {_IS_FAILED} OR status = {Status.ROBOTS_UNREACHABLE:d}) ORDER BY id"
+        )
+
+    def files(self) -> list[str]:
+        """The names of the WARCs that the run wrote."""
+        return [name for (name,) in self._execute("SELECT filename FROM warcs")]
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         return self._execute(query, values).fetchall()

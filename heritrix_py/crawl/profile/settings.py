@@ -1,4 +1,7 @@
-"""Every setting of a profile: its name, type and description. The defaults are in `default.toml`."""
+"""Every setting of a profile: its name, type and description.
+
+The defaults are in `default.toml`. Two sections, which serve without a profile too, repeat theirs here.
+"""
 
 from typing import Annotated, Literal
 
@@ -173,7 +176,7 @@ class FrontierSettings(Struct, frozen=True):
     order: Annotated[
         Literal["best", "breadth", "depth"],
         Choice("Best, breadth or depth first. Without a topic, `best` is `breadth`.", "best breadth depth"),
-    ] = "best"
+    ]
 
 
 class TopicSettings(Struct, frozen=True):
@@ -204,27 +207,21 @@ class TopicSettings(Struct, frozen=True):
 class BrowserSettings(Struct, frozen=True):
     """Which pages are shown in a browser, and what is done with them there."""
 
-    enabled: Annotated[bool, Switch("Show every page in a browser.")] = False
+    enabled: Annotated[bool, Switch("Show every page in a browser.")]
     urls: Annotated[
         tuple[str, ...], ListOf("Regular expressions; a page whose URL contains a match is shown.", Pattern())
-    ] = ()
-    chromium: Annotated[str, Text("The Chromium program; empty to look for one on PATH.")] = ""
-    scroll: Annotated[bool, Switch("Scroll each page to its end.")] = True
-    click: Annotated[
-        tuple[str, ...], ListOf("Selectors of things to click until they bring nothing new.")
-    ] = ()
-    submit: Annotated[str, Text("The selector of a form's button that leads to its next page.")] = ""
-    max_steps: Annotated[int, Count("The most rounds of scrolling and clicking on a page.", least=1)] = 200
-    screenshots: Annotated[bool, Switch("Store a picture of each page's first screen.")] = False
-    login_state: Annotated[str, FilePath("Cookies and local storage, as Playwright saves them.")] = ""
-    settle: Annotated[float, Duration("How long a page must be quiet to count as loaded.", positive=True)] = (
-        0.5
-    )
-    timeout: Annotated[float, Duration("The longest that one page may take in all.", positive=True)] = 90.0
-    connections: Annotated[int, Count("Requests at a time for one page's resources.", least=1, most=64)] = 6
-    windows: Annotated[
-        int, Count("Pages shown at a time, each in a browser of its own.", least=1, most=64)
-    ] = 2
+    ]
+    chromium: Annotated[str, Text("The Chromium program; empty to look for one on PATH.")]
+    scroll: Annotated[bool, Switch("Scroll each page to its end.")]
+    click: Annotated[tuple[str, ...], ListOf("Selectors of things to click until they bring nothing new.")]
+    submit: Annotated[str, Text("The selector of a form's button that leads to its next page.")]
+    max_steps: Annotated[int, Count("The most rounds of scrolling and clicking on a page.", least=1)]
+    screenshots: Annotated[bool, Switch("Store a picture of each page's first screen.")]
+    login_state: Annotated[str, FilePath("Cookies and local storage, as Playwright saves them.")]
+    settle: Annotated[float, Duration("How long a page must be quiet to count as loaded.", positive=True)]
+    timeout: Annotated[float, Duration("The longest that one page may take in all.", positive=True)]
+    connections: Annotated[int, Count("Requests at a time for one page's resources.", least=1, most=64)]
+    windows: Annotated[int, Count("Pages shown at a time, each in a browser of its own.", least=1, most=64)]
 
 
 class RecrawlSettings(Struct, frozen=True):
@@ -275,14 +272,12 @@ class WorkerSettings(Struct, frozen=True):
 
     processes: Annotated[
         int, Count("Worker processes on this machine; 0 for threads in the crawl's own.", most=256)
-    ] = 0
-    cluster: Annotated[str, Text("The address of a Dask scheduler, whose workers then do the fetching.")] = ""
+    ]
+    cluster: Annotated[str, Text("The address of a Dask scheduler, whose workers then do the fetching.")]
     lease: Annotated[
         float, Duration("How long a worker may work, or be silent, before it counts as lost.", positive=True)
-    ] = 20.0
-    clock_skew: Annotated[
-        float, Duration("The most that a worker's clock may differ from this machine's.")
-    ] = 2.0
+    ]
+    clock_skew: Annotated[float, Duration("The most that a worker's clock may differ from this machine's.")]
 
     @property
     def are_remote(self) -> bool:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from heritrix_py.crawl.frontier.outcomes import Outcomes, Source, Tally
 from heritrix_py.crawl.frontier.store import FrontierView
+from heritrix_py.crawl.frontier.topic_tables import has_topic
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.warc.reader import read_block
 from heritrix_py.warc.records import BrokenRecord
@@ -29,9 +30,7 @@ class Evidence(FrontierView):
     @cached_property
     def is_focused(self) -> bool:
         """Whether the run has a topic. Other runs never import the code for topics."""
-        return bool(
-            self.connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'topic_notes'").fetchone()
-        )
+        return has_topic(self.connection)
 
     def metadata(self) -> Iterator[tuple[Source, str]]:
         """Each capture that may have outlinks, with its metadata block, in the order found."""

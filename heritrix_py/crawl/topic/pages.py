@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from heritrix_py.crawl.topic.words import count_stems, stems_of
 from heritrix_py.extract.document import Document
+from heritrix_py.extract.documents.spans import outside
 
 _MOST_TEXT = 200_000
 _MOST_TERMS = 400
@@ -77,8 +78,7 @@ def date_in_url(url: str) -> str:
 
 
 def _without_menus(document: Document) -> str:
-    edges = [0, *(edge for span in document.peripheral for edge in span), len(document.text)]
-    main = "\n".join(document.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    main = outside(document.text, document.peripheral)
     return main if main.strip() else document.text
 
 

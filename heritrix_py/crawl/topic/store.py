@@ -1,20 +1,15 @@
-"""The tables that a focused crawl adds to its frontier. They are committed with it."""
+"""What a focused crawl has learned. It lies in the frontier's database, and is committed with it."""
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from heritrix_py.errors import HeritrixError
+from heritrix_py.crawl.frontier.topic_tables import FORMAT_VERSION, make_tables
 
-FORMAT_VERSION = 1
 _CACHED_LINKS = 100_000
-_TABLES = (
-    "topic_links (url TEXT NOT NULL UNIQUE, relevance REAL, evidence TEXT NOT NULL)",
-    "topic_notes (kind TEXT, name TEXT, value TEXT NOT NULL, PRIMARY KEY (kind, name)) WITHOUT ROWID",
-)
 
 
 @dataclass(slots=True)
@@ -46,20 +41,6 @@ class Link:
 _EVIDENCE = attrgetter(*Link.__slots__[1:])
 
 
-def has_topic(connection: sqlite3.Connection) -> bool:
-    """Whether a frontier is a focused crawl's. Raises `HeritrixError` if a newer version made it one."""
-    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'topic_notes'").fetchone():
-        return False
-    row = connection.execute(
-        "SELECT value FROM topic_notes WHERE kind = 'run' AND name = 'format'"
-    ).fetchone()
-    if row and int(row[0]) > FORMAT_VERSION:
-        raise HeritrixError(
-            "This run's topic was saved by a newer heritrix-py. Upgrade, or start another with crawl --new."
-        )
-    return True
-
-
 class Notes(dict[str, Any]):
     """Named values that are all held in memory. Those given to `put` are saved."""
 
@@ -79,14 +60,19 @@ class Notes(dict[str, Any]):
         self._changed.clear()
 
 
+def judged_pages(connection: sqlite3.Connection) -> Iterator[tuple[str, float, bool]]:
+    """Each page that was read, with its relevance and whether that puts it on topic."""
+    threshold = Notes(connection, "run").get("threshold", 0.0)
+    query = "SELECT url, relevance, relevance >= ? FROM topic_links WHERE relevance IS NOT NULL"
+    return connection.execute(query, (threshold,))
+
+
 class TopicStore:
     """Links lie on disk behind a cache, so that memory doesn't grow with their number."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        has_topic(connection)
-        for table in _TABLES:
-            connection.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+        make_tables(connection)
         self._notes = [Notes(connection, kind) for kind in ("run", "example", "stem", "label", "weight")]
         self.run, self.examples, self.stems, self.labels, self.weights = self._notes
         self.run.put("format", FORMAT_VERSION)

@@ -87,22 +87,8 @@ class Browsing:
         line: Line,
     ) -> Rendering | None:
         """What a page becomes in a browser. None if that was cancelled."""
-        settings = profile.browser
-        plan = Plan(
-            page.url,
-            _answer(head, payload),
-            user_agent(profile),
-            self._fetcher.cookies_for(page.url),
-            settings.timeout,
-            settings.settle,
-            settings.scroll,
-            settings.click,
-            settings.submit,
-            settings.max_steps,
-            lease.delay,
-            settings.screenshots,
-            settings.connections,
-        )
+        answer, cookies = _answer(head, payload), self._fetcher.cookies_for(page.url)
+        plan = Plan(page.url, answer, profile.browser, user_agent(profile), cookies, lease.delay)
         supply = _Supply(page, plan, lease, line, self._originals, self._fetch)
         rendering = self.renderer.render(plan, supply.answer)
         if rendering and supply.requests > _MOST_REQUESTS:
@@ -192,7 +178,7 @@ class _Supply:
         )
 
     def _request(self, wish: Wish, clearance: Clearance) -> Answer | None:
-        self._ends = self._ends or time.monotonic() + self._plan.timeout
+        self._ends = self._ends or time.monotonic() + self._plan.settings.timeout
         seconds = max(self._ends - time.monotonic(), _LEAST_SECONDS)
         resource = Resource(wish.request, _STREAM_SECONDS if wish.kind == "eventsource" else seconds)
         origin = split(wish.request.url).origin

@@ -1,16 +1,17 @@
 """A job's runs as they are compared: each full run together with its patches."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 from heritrix_py.archive.collection import Collection
-from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.outcomes import Outcomes
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.jobs import Run, job_names, known_runs, runs_of
-from heritrix_py.crawl.statuses import Status
 from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import split
+
+_Row = TypeVar("_Row")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,22 +30,15 @@ class Round:
         """The names of the WARCs that were written."""
         if self.known_files is not None:
             return set(self.known_files)
-        return {name for run in self.runs for (name,) in _rows(run, "SELECT filename FROM warcs")}
+        return {name for run in self.runs for name in _ask(run, Outcomes.files)}
 
     def urls(self) -> list[str]:
         """The URLs that were answered. A patch's frontier includes those of the run that it mends."""
-        return [
-            url for (url,) in _rows(self.runs[-1], f"SELECT url FROM urls WHERE state = {State.CAPTURED:d}")
-        ]
+        return _ask(self.runs[-1], Outcomes.answered)
 
     def outages(self) -> dict[str, str | None]:
         """For each seed's site that was tried: why it gave no page, or None if it answered."""
-        tried = _rows(
-            self.runs[-1],
-            "SELECT url, status, problem FROM urls WHERE status AND substr(rtrim(hops, 'R'), -1) NOT IN"
-            f" ('P', 'I', 'X', 'E') AND (state IN ({State.CAPTURED:d}, {State.FAILED:d})"
-            f" OR status = {Status.ROBOTS_UNREACHABLE:d}) ORDER BY id",
-        )
+        tried = _ask(self.runs[-1], Outcomes.page_attempts)
         sites = {site_of(seed) for seed in self.runs[-1].seeds()}
         return {site: why for site, why in outages_among(tried).items() if site in sites}
 
@@ -90,8 +84,8 @@ def latest_job(collection: Collection) -> str:
     return max(last_runs, key=lambda run: (run.name, run.seeds_path.stat().st_mtime)).job
 
 
-def _rows(run: Run, query: str) -> list[Any]:
+def _ask(run: Run, question: Callable[[Outcomes], list[_Row]]) -> list[_Row]:
     if not run.frontier_path.exists():
         return []
     with FrontierView(run.frontier_path) as frontier:
-        return frontier.connection.execute(query).fetchall() if frontier.is_made else []
+        return question(Outcomes(frontier.connection)) if frontier.is_made else []

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from heritrix_py.text.languages import detect_language
+from heritrix_py.text.languages import language_clues
 from indexer.matching.matcher import Matcher
 from indexer.query.expansion import expand
 from indexer.query.parser import parse_query
@@ -36,7 +36,7 @@ def handbook(debian_docs, tmp_path_factory):
     texts = [
         " ".join(LexborHTMLParser(file.read_text("utf-8")).body.text(separator=" ").split()) for file in files
     ]
-    languages = [detect_language(text, "") for text in texts]
+    languages = [language_clues(text).language() for text in texts]
     builder, path = SegmentBuilder(), tmp_path_factory.mktemp("handbook") / "segment"
     for version, text in enumerate(texts):
         builder.add(version, text)

@@ -54,14 +54,14 @@ class Chromium:
         traffic = self._traffic = Traffic(session, plan, supply)
         context = visit = problem = None
         try:
-            async with asyncio.timeout(plan.timeout):
+            async with asyncio.timeout(plan.settings.timeout):
                 context = await self._new_context(browser, plan)
                 page = await context.new_page()
                 page.set_default_timeout(0)
                 visit = Visit(page, plan, traffic)
                 await visit.explore()
         except TimeoutError:
-            problem = f"the browser gave up on the page after {plan.timeout:g} s (browser.timeout)"
+            problem = f"the browser gave up on the page after {plan.settings.timeout:g} s (browser.timeout)"
         except Error as error:
             is_crash = "crash" in error.message.lower() or not browser.is_connected()
             problem = (

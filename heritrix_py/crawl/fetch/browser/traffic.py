@@ -33,7 +33,7 @@ class Traffic:
         self._session = session
         self._plan = plan
         self._supply = supply
-        self._threads = ThreadPoolExecutor(plan.connections, thread_name_prefix="resource")
+        self._threads = ThreadPoolExecutor(plan.settings.connections, thread_name_prefix="resource")
         self._main_frame: str | None = None
         self._urls: dict[str, str] = {}
         self._is_closed = False
@@ -99,7 +99,7 @@ async def reply(session: CDPSession, event: Event, answer: Answer | None) -> Non
     request = {"requestId": event["requestId"]}
     if answer:
         headers = [
-            {"name": name, "value": _for_browser(name, value)}
+            {"name": name, "value": _for_browser(value)}
             for name, value in answer.headers
             if name.lower() not in _DROPPED_RESPONSE_HEADERS and name.replace("-", "").isalnum()
         ]
@@ -113,7 +113,7 @@ async def reply(session: CDPSession, event: Event, answer: Answer | None) -> Non
         await session.send("Fetch.failRequest", {**request, "errorReason": "Aborted"})
 
 
-def _for_browser(name: str, value: str) -> str:
+def _for_browser(value: str) -> str:
     """A header's characters stand for bytes, and DevTools sends text as UTF-8."""
     text = value.encode("latin-1", "replace").decode(errors="replace")
     return "".join(character if character.isprintable() else " " for character in text)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from heritrix_py.crawl.fetch.values import HeaderPairs, Request
+from heritrix_py.crawl.profile.settings import BrowserSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,24 +31,16 @@ Supplier = Callable[[Wish], Answer | None]
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """What to do with one page, whose response is already at hand. Times are in seconds."""
+    """What to do with one page, whose response is already at hand."""
 
     url: str
     response: Answer
-    user_agent: str = "heritrix-py"
-    cookies: str = field(default="", repr=False)
+    settings: BrowserSettings
+    user_agent: str
+    cookies: str = field(repr=False)
     """The page's `Cookie` header, for its scripts to read."""
-    timeout: float = 90.0
-    settle: float = 0.5
-    """The page has settled when it has neither made a request nor changed for this long."""
-    scroll: bool = True
-    click: tuple[str, ...] = ()
-    submit: str = ""
-    max_steps: int = 100
-    delay: float = 0.0
-    """The pause before a form is submitted."""
-    screenshot: bool = False
-    connections: int = 6
+    delay: float
+    """The seconds to pause before a form is submitted."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,7 +28,7 @@ class Visit:
 
     def __init__(self, page: Page, plan: Plan, traffic: Traffic) -> None:
         self._page = page
-        self._plan = plan
+        self._plan, self._settings = plan, plan.settings
         self._traffic = traffic
         self._html = ""
         self._lines_in_html: set[str] = set()
@@ -43,11 +43,11 @@ class Visit:
 
     async def explore(self) -> None:
         """Raises Playwright's `Error` if the tab is lost. The caller bounds the time."""
-        page, plan = self._page, self._plan
+        page = self._page
         page.on("framenavigated", self._note_route)
-        await page.goto(plan.url, wait_until="commit")
+        await page.goto(self._plan.url, wait_until="commit")
         await self._settle()
-        if plan.screenshot:
+        if self._settings.screenshots:
             with suppress(Error):
                 self._screenshot = await page.screenshot(
                     type="jpeg", quality=70, timeout=_SCREENSHOT_MILLISECONDS
@@ -55,7 +55,7 @@ class Visit:
         await self._unfold()
         self._has_left = True
         await self._follow_routes()
-        if plan.submit:
+        if self._settings.submit:
             await self._page_through_form()
 
     def rendering(self) -> Rendering:
@@ -75,9 +75,9 @@ class Visit:
 
     async def _unfold(self) -> None:
         """Scroll and click until neither brings anything new."""
-        for _ in range(self._plan.max_steps):
-            has_scrolled = self._plan.scroll and await self._scroll()
-            clicked = [await self._click(selector) for selector in self._plan.click]
+        for _ in range(self._settings.max_steps):
+            has_scrolled = self._settings.scroll and await self._scroll()
+            clicked = [await self._click(selector) for selector in self._settings.click]
             if not has_scrolled and not any(clicked):
                 return
         self._note_limit()
@@ -127,7 +127,7 @@ class Visit:
         if new_key == key or route.partition("#")[0] == address.partition("#")[0]:
             return
         self._has_left, (self._html, self._lines_in_html) = True, own_markup
-        if len(self._routes) > min(self._plan.max_steps, _MOST_ROUTES):
+        if len(self._routes) > min(self._settings.max_steps, _MOST_ROUTES):
             self.problem = f"the page had more to show after {len(self._routes) - 1} routes"
         elif route not in self._routes:
             self._routes.add(route)
@@ -137,8 +137,8 @@ class Visit:
         self._has_left = had_left
 
     async def _page_through_form(self) -> None:
-        for _ in range(self._plan.max_steps):
-            button, before = self._targets(self._plan.submit), self._seen
+        for _ in range(self._settings.max_steps):
+            button, before = self._targets(self._settings.submit), self._seen
             if not await button.count():
                 return
             await asyncio.sleep(self._plan.delay)
@@ -156,7 +156,7 @@ class Visit:
         followed = {self._page.url}
         starts = (f"{self._plan.url}#/", f"{self._plan.url}#!")
         while route := next((u for u in self._links if u.startswith(starts) and u not in followed), None):
-            if len(followed) > self._plan.max_steps:
+            if len(followed) > self._settings.max_steps:
                 self._note_limit()
                 return
             followed.add(route)
@@ -177,7 +177,7 @@ class Visit:
 
     async def _settle(self) -> None:
         """Wait until the page is quiet, and look at it."""
-        traffic, quiet = self._traffic, self._plan.settle
+        traffic, quiet = self._traffic, self._settings.settle
         began = changed = loaded = time.monotonic()
         state = None
         while True:
@@ -190,7 +190,7 @@ class Visit:
                 changed = loaded = now
             is_quiet = now - max(changed, traffic.last_activity) >= quiet
             is_restless = now - loaded > _RESTLESS + quiet
-            if is_quiet or is_restless or now - began > self._plan.timeout / 3:
+            if is_quiet or is_restless or now - began > self._settings.timeout / 3:
                 return await self._look()
 
     async def _state(self) -> object:
@@ -220,7 +220,7 @@ class Visit:
             self._links[frame.url] = None
 
     def _note_limit(self) -> None:
-        self.problem = f"the page had more to show after {self._plan.max_steps} steps (browser.max_steps)"
+        self.problem = f"the page had more to show after {self._settings.max_steps} steps (browser.max_steps)"
 
 
 def _lines(text: object) -> list[str]:

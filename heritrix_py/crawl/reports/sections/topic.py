@@ -16,9 +16,9 @@ def harvest_rate(evidence: Evidence) -> Section | None:
     """The share of recent pages that were on topic, drawn in a box of 100 by 100."""
     if not evidence.is_focused:
         return None
-    from heritrix_py.crawl.topic.findings import harvest
+    from heritrix_py.crawl.reports.relevance import pages_over_time
 
-    pages = harvest(evidence.connection)
+    pages = pages_over_time(evidence)
     if not pages:
         return None
     totals = [0, *accumulate(is_on_topic for _, is_on_topic in pages)]
@@ -48,9 +48,9 @@ def best_hubs(evidence: Evidence) -> Section | None:
     """Also writes the hubs beside the report, as a seed file."""
     if not evidence.is_focused:
         return None
-    from heritrix_py.crawl.topic.findings import hubs
+    from heritrix_py.crawl.reports.relevance import hubs
 
-    found = hubs(evidence.connection, ((source.url, block) for source, block in evidence.metadata()))
+    found = hubs(evidence)
     if not found:
         return None
     (evidence.run.folder / HUBS_FILE).write_text("".join(f"{url}\n" for url, _ in found), "utf-8")
