@@ -13,7 +13,8 @@ from heritrix_py.archive.totals import count_added, count_as_page, delete_counte
 
 _COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method", "has_login")]
 _VALUES_OF = attrgetter(*_COLUMNS)
-_INSERT = f"INSERT INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUES "
+# If only the statement were undone on a conflict, SQLite would first copy each page it changes to a file.
+_INSERT = f"INSERT OR ROLLBACK INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUES "
 _ROW = f"(?, ?, ?{', ?' * len(_COLUMNS)})"
 # A statement opens every index and updates the sequence of IDs, which costs as much as a row.
 _ROWS_A_STATEMENT = 40
