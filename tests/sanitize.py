@@ -16,6 +16,8 @@ FOLDERS = ("heritrix_py", "indexer", "replay", "profiles", "tests", "docs")
 KERNEL_TESTS = (
     "tests/text/test_languages.py",
     "tests/text/test_tokens.py",
+    "tests/web/test_headers.py",
+    "tests/warc/test_reading.py",
     "tests/extract/scanner",
     "tests/extract/test_documents.py",
     "tests/extract/test_links.py",

@@ -26,6 +26,7 @@ from heritrix_py.warc.records import (
 from heritrix_py.warc.streams import RecordStream, Source
 from heritrix_py.web.codings import GZIP_MAGIC
 
+_SCAN_BUFFER = 256 * 1024
 _LOOK_AHEAD = 10 * 1024
 _PADDING = b"\r\n\0 "
 _ANY_START = re.compile(b"|".join((GZIP_MAGIC, WARC_START.pattern, ARC_START.pattern)), re.MULTILINE)
@@ -40,7 +41,7 @@ def scan_records(path: Path, start: int = 0, end: int | None = None) -> Iterator
 
     Raises `NotSeekable` on reaching a gzip member that does not hold exactly one record.
     """
-    with open_archive(path) as file:
+    with open_archive(path, _SCAN_BUFFER) as file:
         source = Source(file, end)
         offset = start
         while offset < source.end:
@@ -109,13 +110,13 @@ def block_chunks(path: Path, record: Record) -> Iterator[bytes]:
     return iter([record.head]) if len(record.head) == record.size else read_block(path, record.offset)
 
 
-def open_archive(path: Path) -> IO[bytes]:
+def open_archive(path: Path, buffering: int = -1) -> IO[bytes]:
     """Open a file by its final name, though it may still be being written and be renamed at any moment."""
     with suppress(FileNotFoundError):
-        return path.open("rb")
+        return path.open("rb", buffering)
     with suppress(FileNotFoundError):
-        return path.with_name(path.name + OPEN_SUFFIX).open("rb")
-    return path.open("rb")
+        return path.with_name(path.name + OPEN_SUFFIX).open("rb", buffering)
+    return path.open("rb", buffering)
 
 
 def _check_end(stream: RecordStream, missing: int) -> None:

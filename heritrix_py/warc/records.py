@@ -7,7 +7,7 @@ from functools import cache
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from heritrix_py.web.headers import Headers
+from heritrix_py.web.headers import Headers, parse_regular_fields
 from heritrix_py.web.messages import MAX_HEAD, find_head_end
 from heritrix_py.web.timestamps import parse_warc_date
 
@@ -29,8 +29,6 @@ ARC_START = re.compile(
     rb"(\d{12,17}) ([^\n]{0,1024}) (\d{1,18})\r?\n",
     re.MULTILINE,
 )
-
-_REGULAR_FIELD = re.compile(r"\n([\w-]++): (?![ \t])([^\r]*+)\r(?=\n)", re.ASCII)
 
 
 class BrokenRecord(Exception):
@@ -107,10 +105,13 @@ def starts_record(data: bytes) -> bool:
 
 def parse_header(data: bytes) -> RecordHeader | None:
     """The header that `data` starts with, or None if more bytes are needed to tell."""
-    if WARC_START.match(data):
-        end = find_head_end(data)
+    if first_line := WARC_START.match(data):
+        # Nearly every header is regular, and is read much faster than warcio would.
+        headers, end = parse_regular_fields(data, first_line.end()) or (None, find_head_end(data))
         if 0 <= end <= MAX_HEADER:
-            return _warc_header(data[:end])
+            if headers is None or data.find(b"WARC/", 1, end) > 0:
+                return _warc_header(*_irregular_fields(data[:end]), end)
+            return _warc_header(first_line[0].rstrip().decode(), headers, end)
     elif arc_line := ARC_START.match(data):
         return _arc_header(arc_line)
     elif b"\n" in data:
@@ -120,23 +121,11 @@ def parse_header(data: bytes) -> RecordHeader | None:
     return None
 
 
-def _warc_header(data: bytes) -> RecordHeader:
-    version, headers = _regular_fields(data) or _irregular_fields(data)
+def _warc_header(version: str, headers: Headers, length: int) -> RecordHeader:
     size = headers.get("content-length", "")
     if not (size.isascii() and size.isdigit() and len(size) < 19):
         raise BrokenRecord("it has no valid Content-Length")
-    return RecordHeader(version, headers, len(data), int(size))
-
-
-def _regular_fields(data: bytes) -> tuple[str, Headers] | None:
-    """Nearly every header is plain `Name: value` lines, which one pattern reads much faster than warcio."""
-    if not data.isascii() or data.find(b"WARC/", 1) > 0:
-        return None
-    text = data.decode("ascii")
-    pairs = _REGULAR_FIELD.findall(text)
-    if len(pairs) != text.count("\n") - 2 or " \r" in text:
-        return None
-    return text[: text.index("\n")].rstrip(), Headers(pairs)
+    return RecordHeader(version, headers, length, int(size))
 
 
 def _irregular_fields(data: bytes) -> tuple[str, Headers]:

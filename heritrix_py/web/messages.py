@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from heritrix_py.web.headers import Headers
+from heritrix_py.web.headers import Headers, parse_fields
 
 MAX_HEAD = 256 * 1024
 """The longest head accepted, in bytes. It is also Chromium's limit."""
@@ -65,24 +65,8 @@ def parse_request_head(data: bytes | bytearray) -> RequestHead:
     return RequestHead(found[1].upper(), found[2], found[3] or "HTTP/0.9", headers)
 
 
-def parse_fields(lines: list[str]) -> Headers:
-    """Read `Name: value` lines up to a blank one. A line that is no field costs only itself."""
-    pairs: list[tuple[str, str]] = []
-    for line in lines:
-        if line in ("", "\r"):
-            break
-        if line[0] in " \t" and pairs:
-            name, value = pairs[-1]
-            pairs[-1] = (name, (value + " " + line.strip(" \t\r")).strip(" "))
-            continue
-        name, colon, value = line.partition(":")
-        if colon and name:
-            pairs.append((name.strip(" \t"), value.strip(" \t\r")))
-    return Headers(pairs)
-
-
 def _split_head(data: bytes | bytearray) -> tuple[str, Headers]:
     if len(data) > MAX_HEAD:
         raise MalformedMessage(f"the HTTP headers are longer than {MAX_HEAD // 1024} KB")
-    first, *lines = data.decode("latin-1").lstrip("\r\n \t").split("\n")
+    first, _, lines = data.decode("latin-1").lstrip("\r\n \t").partition("\n")
     return first.rstrip(" \t\r"), parse_fields(lines)

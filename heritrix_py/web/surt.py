@@ -5,12 +5,13 @@ order of parameters all vanish, as in the Wayback Machine and pywb, so that thei
 """
 
 import re
+from functools import lru_cache
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from heritrix_py.web.urls import resolve, split
 
 _WWW = re.compile(r"www\d*\.")
-_NEEDS_ESCAPING = re.compile(r"[^!-~]|[%#]")
+_NEEDS_ESCAPING = re.compile(r'[^!"$&-~]')
 _UNESCAPED = bytes(byte for byte in range(0x21, 0x7F) if byte not in b"%#")
 _MOST_ESCAPE_LAYERS = 8
 _PATH_SESSION_ID = re.compile(r"(?<=/)\((?:(?:[a-z]\([0-9a-z]{24}\))+|[0-9a-z]{24})\)/(?=[^?]+\.aspx)")
@@ -28,10 +29,9 @@ def surt_key(url: str) -> str:
     resolved = resolve(url)
     if resolved is None:
         return url.replace(" ", "%20").lower()
-    parts = split(resolved)
-    port = parts.authority.removeprefix(parts.host)
-    path, _, query = parts.target.partition("?")
-    key = f"{surt_host(parts.host)}{port}){_path_key(path)}"
+    path_start = resolved.index("/", len("https://"))
+    path, _, query = resolved[path_start:].partition("?")
+    key = _origin_key(resolved[:path_start]) + _path_key(path)
     query = query and _query_key(query)
     return f"{key}?{query}" if query else key
 
@@ -48,6 +48,12 @@ def surt_prefix(url: str) -> str:
     """What the keys of URLs that start with `url` start with. Unlike a key, it keeps a trailing slash."""
     key = surt_key(url)
     return key + "/" if url.endswith("/") and not key.endswith("/") and "?" not in key else key
+
+
+@lru_cache(maxsize=1024)
+def _origin_key(origin: str) -> str:
+    parts = split(origin)
+    return f"{surt_host(parts.host)}{parts.authority.removeprefix(parts.host)})"
 
 
 def _path_key(path: str) -> str:

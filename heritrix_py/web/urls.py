@@ -26,8 +26,14 @@ _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+-]*):(?!\d+(?:[/?#]|$))")
 _SCHEME_WITHOUT_COLON = re.compile(r"https?[;.]?//", re.IGNORECASE)
 _PLAUSIBLE_HOST = re.compile(r"\[[0-9a-f:.]+\]|[a-z0-9_-]+(?:\.[a-z0-9_-]+)*\.?")
 _LOCAL_HOST = re.compile(r"(?:.*\.)?localhost|[\d.]+|\[.*\]")
-# Indexing or looking up a capture asks about its URL several times in a row.
-_normalised = lru_cache(maxsize=64)(normalize_url)
+# Most URLs are plainly as the standard would write them: no capitals, punycode or odd number in the host,
+# no default port, no dot segment, and nothing to escape. They are spared the parser.
+_PLAINLY_NORMAL = re.compile(
+    r"https?://(?![^/]*xn--)"
+    r"(?:(?:[a-z0-9-]++\.)*+[a-z][a-z0-9-]*+|(?:(?:1\d\d|[1-9]?\d)\.){3}(?:1\d\d|[1-9]?\d))"
+    r"(?::[1-5]\d{4}|:[1-9]\d{3})?(?:/(?!\.|%2)[\w.~%+,:=@-]*+)++(?:\?[\w.~%+,:=@&/-]*+)?",
+    re.ASCII,
+)
 
 
 class UrlParts(NamedTuple):
@@ -124,6 +130,11 @@ def host_of(url: str) -> str:
 
 def without_www(host: str) -> str:
     return host.removeprefix("www.")
+
+
+@lru_cache(maxsize=64)  # indexing or looking up a capture asks about its URL several times in a row
+def _normalised(url: str) -> str:
+    return url if _PLAINLY_NORMAL.fullmatch(url) else normalize_url(url)
 
 
 def _is_local_or_has_port(typed: str, host: str) -> bool:

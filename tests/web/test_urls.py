@@ -1,4 +1,7 @@
 import pytest
+from ada_url import normalize_url
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from heritrix_py.errors import BadInput
 from heritrix_py.web.surt import surt_key, surt_prefix
@@ -23,6 +26,27 @@ BASE = "http://h.test/f/x"
 )
 def test_references_resolve_as_in_a_browser(reference, url):
     assert resolve(reference, BASE) == url
+
+
+def spelt_from(*pieces, most):
+    return st.lists(st.sampled_from(pieces), max_size=most).map("".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=2000)
+@given(
+    st.sampled_from(["http://", "https://"]),
+    st.sampled_from(["h.test", "127.0.0.1", "127.0.00.1", "1.2.3.256", "1.2.3", "h.0x1", "xn--a.test"])
+    | spelt_from("h", "H", ".", "-", "1", "xn--", "u@", most=4),
+    st.sampled_from(["", "", "", ":", ":80", ":443", ":0080", ":8000", ":59999", ":65536"]),
+    spelt_from(*"///..aZ_~%+,:=@&-?#' ^|\\", "%2e", "%2E", most=6),
+)
+def test_a_url_that_is_spared_the_parser_is_one_that_it_would_not_change(scheme, host, port, rest):
+    for url in (f"{scheme}{host}{port}/{rest}", f"{scheme}{host}{port}{rest}"):
+        try:
+            expected = normalize_url(url).partition("#")[0]
+        except ValueError:
+            expected = None
+        assert resolve(url) == expected
 
 
 def test_a_query_is_encoded_in_the_pages_charset_and_a_path_in_utf8():
