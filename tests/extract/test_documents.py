@@ -14,7 +14,7 @@ from heritrix_py.extract.documents.markup import read_flow
 from heritrix_py.web.urls import resolve
 
 URL = "http://site.test/a/page.html"
-UNSEEN = {"script", "style", "template", "title", "iframe", "noframes", "noembed", "-comment"}
+UNSEEN = {"script", "style", "template", "title", "iframe", "noembed", "-comment"}
 INLINE = {
     "a",
     "abbr",
@@ -158,6 +158,10 @@ def test_tag_soup_loses_no_characters_and_gives_sound_spans():
         ("<select><option>one<option>two</select>", "one\ntwo"),
         ("a<script><!-- write('<script>x</script>') //--></script>b", "ab"),
         ("<svg><title>icon</title><style/><text>label</text></svg>after", "label after"),
+        ("<svg><desc>left open</svg>after<svg><desc>closed</desc></svg>end", "after end"),
+        ("<svg><title>left open</SVG >after<math><annotation>x</math>end", "after end"),
+        ("<svg><metadata><svg>a</svg>b</svgx></metadata><text>label</text></svg>", "label"),
+        ("<frameset><frame src=a><noframes><body>Our <b>shop</b><p>sells</noframes>", "Our shop\nsells"),
         ("<xmp><b>&amp;</xmp><textarea><b>&amp;</textarea>", "<b>&amp;\n<b>&"),
         ("cut <a href='sho", "cut"),
     ],

@@ -1,6 +1,7 @@
 """Documents from HTML.
 
 Text that only a style sheet or an attribute hides is kept: on a live page, a click usually reveals it.
+So is that in `<noframes>`, which is all that a frameset has to say.
 """
 
 import re

@@ -8,7 +8,7 @@ from heritrix_py.extract.documents.elements cimport Elements
 from heritrix_py.extract.documents.flow cimport LINE, SPACE, Flow
 from heritrix_py.extract.documents.tags cimport (
     BLANK, BREAK, DIVIDER, ESCAPED_TEXT, FOREIGN, IMAGE, METADATA, RAW_TEXT, ROOT, SCRIPT, TEMPLATE, TITLE,
-    UNSEEN_IN_FOREIGN, Attributes, Rule, all_of, is_letter, note_attribute, reads, rule_for
+    UNSEEN, UNSEEN_IN_FOREIGN, Attributes, Rule, all_of, is_letter, note_attribute, reads, rule_for
 )
 
 
@@ -176,6 +176,9 @@ cdef class Reader:
         cdef Py_ssize_t i, length = len(rule.name)
         # In a script, "<!-- <script>" makes the next "</script>" part of the text.
         cdef bint in_comment = False, in_inner_script = False
+        # In SVG or MathML, an element that is left open ends with the picture or formula around it.
+        cdef bint is_foreign = self.foreign_depth > 0 and rule.treatment in (UNSEEN, UNSEEN_IN_FOREIGN, TITLE)
+        cdef int inner_roots = 0
         for i in range(self.at, self.size):
             if self.source[i] == c'<':
                 if self.source[i + 1] == c'/':
@@ -183,6 +186,12 @@ cdef class Reader:
                         if not in_inner_script:
                             return i
                         in_inner_script = False
+                    elif is_foreign and self.names_foreign_root(i + 2):
+                        if not inner_roots:
+                            return i
+                        inner_roots -= 1
+                elif is_foreign:
+                    inner_roots += self.names_foreign_root(i + 1)
                 elif rule.treatment == SCRIPT and reads(self.source + i, b"<!--"):
                     in_comment = True
                 elif in_comment and reads(self.source + i, b"<script") and ends_name(self.source[i + 7]):
@@ -190,6 +199,11 @@ cdef class Reader:
             elif in_comment and reads(self.source + i, b"-->"):
                 in_comment = in_inner_script = False
         return self.size
+
+    cdef bint names_foreign_root(self, Py_ssize_t at) noexcept:
+        if reads(self.source + at, b"svg"):
+            return ends_name(self.source[at + 3])
+        return reads(self.source + at, b"math") and ends_name(self.source[at + 4])
 
 
 cdef str title_of(bytes written):
