@@ -1,5 +1,7 @@
 """Recovers the cookies that servers set so shortly before a kill that they reached only the WARCs."""
 
+import re
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +14,8 @@ from heritrix_py.warc.payloads import response_head
 from heritrix_py.warc.reader import block_chunks, read_record
 from heritrix_py.web.messages import parse_response_head
 from heritrix_py.web.urls import split
+
+_MAX_AGE = re.compile(r"(;\s*max-age\s*=\s*)(\d{1,18})(?=\s*(?:;|$))", re.IGNORECASE)
 
 
 def recover_cookies(run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -27,8 +31,14 @@ def recover_cookies(run: Run, outcomes: Sequence[Outcome]) -> None:
             store.restore(cookie)
         for outcome in outcomes:
             parts = split(outcome.task.candidate.url)
-            store.accept(parts, _cookies_set_by(outcome, run.warcs_dir))
+            age = max(int(time.time() - outcome.started), 0)
+            store.accept(parts, [_aged(value, age) for value in _cookies_set_by(outcome, run.warcs_dir)])
             keeper.keep(parts.host, store.saved(parts.host))
+
+
+def _aged(cookie: str, seconds: int) -> str:
+    """`Max-Age` counts from when the response came, and the jar would count it from now."""
+    return _MAX_AGE.sub(lambda found: f"{found[1]}{int(found[2]) - seconds}", cookie)
 
 
 def _cookies_set_by(outcome: Outcome, folder: Path) -> list[str]:

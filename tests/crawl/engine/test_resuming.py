@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import sys
 import threading
+import time
 from collections import Counter
 from contextlib import closing
 
@@ -56,17 +57,19 @@ def test_ctrl_c_stops_cleanly_and_the_resume_keeps_the_delay(crawler, site):
     assert min(gaps(site)) >= 1
 
 
-def test_a_cookie_that_reached_only_the_warc_outlives_a_kill(crawler, site):
+def test_a_cookie_that_reached_only_the_warc_outlives_a_kill_but_not_its_age(crawler, site):
     """Quick pages share a lease, so the engine has not heard of the login when the next page hangs."""
     released = threading.Event()
     site.add("/", links("/first", "/login", "/slow"), headers={"Set-Cookie": "session=old"})
     site.add("/first", "page")
-    site.add("/login", "welcome", headers={"Set-Cookie": "session=new"})
+    cookies = [("Set-Cookie", "session=new; Max-Age=3600"), ("Set-Cookie", "brief=1; max-age=2; Path=/")]
+    site.add("/login", "welcome", headers=cookies)
     site.handle("/slow", lambda visit: released.wait(60) and Reply())
     with crawler.start(site.url()) as process:
         wait_until(lambda: "/slow" in site.paths)
         process.kill()
     released.set()
+    wait_until(lambda: time.monotonic() > site.log[-1].time + 2)
     site.log.clear()
     crawler.run(site.url())
     assert [(visit.path, visit.headers["Cookie"]) for visit in site.log] == [("/slow", "session=new")]
