@@ -14,6 +14,8 @@ from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import say
 from heritrix_py.errors import BadInput
 
+_OWN_BEGINNINGS = ("url,state,fetched_at,", '{"urls": [')
+
 
 @click.command()
 @click.option("--job", metavar="NAME", help="The job.  [default: the only one, or the one that is running]")
@@ -23,12 +25,14 @@ from heritrix_py.errors import BadInput
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     default="-",
+    metavar="FILE",
     help='Where to write.  [default: "-", for stdout]',
 )
+@click.option("--force", is_flag=True, help="Replace the file even if it is not an earlier list of URLs.")
 @collection_option
 @json_option
 def frontier(
-    collection_dir: Path, job: str | None, run_name: str | None, output: Path, as_json: bool
+    collection_dir: Path, job: str | None, run_name: str | None, output: Path, force: bool, as_json: bool
 ) -> None:
     """List every URL that a run discovered, with its outcome and its path from a seed, as CSV.
 
@@ -45,12 +49,8 @@ def frontier(
     chosen = [run for run in runs if run_name in (None, run.name)]
     if not chosen:
         raise BadInput(f'There is no run "{run_name}". To list them: {runs[0].command("status")}')
-    if (
-        output.is_file()
-        and output.suffix != ".csv"
-        and output.resolve().is_relative_to(collection.root.resolve())
-    ):
-        raise BadInput(f"{output} may be one of the collection's own files. Choose another name.")
+    if output != Path("-") and output.is_file():
+        _check_replaceable(output, collection.root, force)
     rows = frontier_rows(chosen[-1])
     # Reading the heading first spares the output file if the frontier cannot be opened.
     heading, write = next(rows), _write_json if as_json else _write_csv
@@ -63,6 +63,16 @@ def frontier(
         with output.open("w", encoding="utf-8" if as_json else "utf-8-sig", newline="") as file:
             write(file, heading, rows)
         say(f'Wrote the URLs of run {chosen[-1].name} of job "{chosen[-1].job}" to {output}.')
+
+
+def _check_replaceable(output: Path, collection_root: Path, force: bool) -> None:
+    """An earlier list needs no `--force`, so that a script can renew it."""
+    if output.suffix != ".csv" and output.resolve().is_relative_to(collection_root.resolve()):
+        raise BadInput(f"{output} may be one of the collection's own files. Choose another name.")
+    with output.open(encoding="utf-8-sig", errors="replace") as file:
+        start = file.read(100)
+    if start and not start.startswith(_OWN_BEGINNINGS) and not force:
+        raise BadInput(f"{output} exists already. Choose another name, or replace it with --force.")
 
 
 def _write_csv(file: TextIO, heading: Sequence[object], rows: Iterator[Sequence[object]]) -> None:

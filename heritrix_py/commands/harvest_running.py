@@ -1,6 +1,7 @@
 """Carrying a harvest out, with its progress on stderr."""
 
 import shutil
+import sqlite3
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -101,7 +102,7 @@ def _saving(plan: Harvest) -> Iterator[ProgressLine]:
     try:
         with ProgressLine() as line:
             yield line
-    except OSError as error:
+    except (OSError, sqlite3.OperationalError) as error:
         raise HeritrixError(
             f"Could not finish saving into {plan.folder}: {error}. "
             "Mend that, and the same command goes on without fetching again."

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from heritrix_py.commands.crawl_help import with_own_profile
-from heritrix_py.commands.crawl_options import crawl_options
-from heritrix_py.commands.crawl_plan import Plan, plan_crawl
+from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
+from heritrix_py.commands.crawl_plan import Plan, plan_crawl, rehearse
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.errors import BadInput
 
@@ -51,6 +51,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @collection_option
 @crawl_options
+@dry_run_option
 @json_option
 def watch(
     collection_dir: Path,
@@ -62,6 +63,7 @@ def watch(
     feed: Path | None,
     max_rest: str,
     new: bool,
+    dry_run: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -83,6 +85,9 @@ def watch(
     courier = _courier(notify, subscriptions, base_url)
     plan = _plan(collection_dir, **options)
     _check_feed_file(feed)
+    if dry_run:
+        rehearse(plan, as_json)
+        return
     collection = Collection.create(collection_dir)
     with watching(collection, plan.job, Rules.of_profile(plan.settings), courier, schedule) as watcher:
         session = Session(watcher, plan.seeds.urls, plan.settings, base_url, feed, new, as_json)

@@ -1,8 +1,10 @@
 """A watch's visits, and what the terminal is told of them."""
 
+import sqlite3
 import sys
 import time
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict, dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -50,15 +52,15 @@ class Session:
         """Visit for ever. A visit that fails must not end the watch, as nobody may be there to restart it."""
         while True:
             began = time.time()
-            try:
+            with _surviving():
                 self.visit()
-            except (HeritrixError, OSError) as error:
-                warn(str(error))
             say(f"The next visit is at {_clock(max(began + every, time.time()))}.")
-            while began <= time.time() < began + every:
-                time.sleep(max(min(_OUTBOX_SECONDS, began + every - time.time()), 0))
-                if sent := self._deliver(patient=True).sent:
-                    say(f"Sent {counted(sent, 'notice')}.")
+            with _surviving():
+                for _ in _pauses(began, every):
+                    if sent := self._deliver(patient=True).sent:
+                        say(f"Sent {counted(sent, 'notice')}.")
+            for _ in _pauses(began, every):
+                pass
 
     def visit(self) -> bool:
         """Whether all went well. The outbox is emptied even if the crawl fails."""
@@ -112,6 +114,21 @@ class Session:
         parts += [f"{counted(count, 'page')} {state}" for state, count in pages.items() if count]
         baseline = " This run is the baseline for the next." if news.is_baseline else ""
         click.echo(printable(f"{_clock(time.time())} {job}: {', '.join(parts)}.{baseline}"))
+
+
+@contextmanager
+def _surviving() -> Iterator[None]:
+    try:
+        yield
+    except (HeritrixError, OSError, sqlite3.OperationalError) as error:
+        warn(str(error))
+
+
+def _pauses(began: float, length: float) -> Iterator[None]:
+    """Sleep through a period in short steps. It is over if the clock is set back to before it."""
+    while began <= time.time() < began + length:
+        time.sleep(max(min(_OUTBOX_SECONDS, began + length - time.time()), 0))
+        yield
 
 
 def _clock(moment: float) -> str:

@@ -51,8 +51,12 @@ def deliver(
     delivery = Delivery()
     for url, ways in found.items():
         links = list(dict.fromkeys(find.link for _, find in ways))
-        known = next((each for each in (url, *map(moved.get, links)) if each in left), None)
-        before = left.pop(known) if known else None
+        known = [left[each] for each in dict.fromkeys([url, *map(moved.get, links)]) if each in left]
+        known.sort(key=lambda record: record.is_early)
+        before = left.pop(known[0].url) if known else None
+        # Saved early under a new link, it has turned out to be a document that the folder had.
+        for twin in (record for record in known[1:] if record.is_early):
+            folder.withdraw(left.pop(twin.url).current)
         record = folder.save(ways[0][1], before)
         record = replace(record, links=links, seeds=[seed for seed, _ in ways], criteria=criteria)
         delivery.saved[url] = record, _change(before, record)

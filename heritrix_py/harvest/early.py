@@ -4,6 +4,7 @@ Only documents that the folder has never held are saved early. The files and man
 harvest stay as they are, and true, until this one ends.
 """
 
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -51,7 +52,7 @@ class _Stopped(Exception):
 
 
 @contextmanager
-def now_and_then(look: Callable[[Progress], None]) -> Iterator[None]:
+def now_and_then(look: Callable[[Progress], None], pause: float = _FIRST_PAUSE) -> Iterator[None]:
     """Call `look` on another thread until the block ends. It must report its progress, to be stopped."""
     stop = threading.Event()
 
@@ -59,16 +60,16 @@ def now_and_then(look: Callable[[Progress], None]) -> Iterator[None]:
         if stop.is_set():
             raise _Stopped
 
-    def repeat() -> None:
-        pause, took = _FIRST_PAUSE, 0.0
+    def repeat(pause: float) -> None:
+        took = 0.0
         while not stop.wait(max(pause, took * _REST_FOR_WORK)):
             began = time.monotonic()
             # The crawl may rename a WARC under a look. A lasting fault is reported by the last delivery.
-            with suppress(_Stopped, OSError, BrokenRecord, HeritrixError):
+            with suppress(_Stopped, OSError, sqlite3.Error, BrokenRecord, HeritrixError):
                 look(progress)
             pause, took = min(pause * 2, _USUAL_PAUSE), time.monotonic() - began
 
-    thread = threading.Thread(target=repeat, name="harvest")
+    thread = threading.Thread(target=repeat, args=(pause,), name="harvest")
     thread.start()
     try:
         yield

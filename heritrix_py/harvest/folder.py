@@ -48,6 +48,11 @@ class Folder:
             version = replace(version, file=self._save_as_new(find))
         return Record(capture.url, version, earlier)
 
+    def withdraw(self, version: Version) -> None:
+        """Remove a file that need not have been saved, unless the user has edited it."""
+        if _digest(path := self._path / version.file) == version.sha256:
+            path.unlink()
+
     def _save_as_new(self, find: Find) -> str:
         names = names_for(find, load_content(self._captures, find.document.capture))
         while True:

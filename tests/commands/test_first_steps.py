@@ -93,7 +93,14 @@ def test_the_commands_that_a_crawl_offers_work(here, site, tmp_path):
     assert {row["url"]: row["status"] for row in listed}[site.url("/b")] == 200
     warc = next((tmp_path / "collection" / "warcs").iterdir())
     assert here("frontier", "-o", warc).returncode == 2
+    assert here("frontier", "-o", warc, "--force").returncode == 2
     assert warc.read_bytes().startswith(b"\x1f\x8b")
+    notes = tmp_path / "notes.csv"
+    notes.write_text("mine")
+    assert "--force" in here("frontier", "-o", notes).stderr and notes.read_text() == "mine"
+    for options in (["--force"], ["--json"], []):
+        assert here("frontier", "-o", notes, *options).returncode == 0
+    assert notes.read_text("utf-8-sig").startswith("url,state,")
 
 
 def test_block_and_get_say_when_they_did_not_do_what_was_meant(cli, tmp_path):

@@ -3,12 +3,14 @@
 import csv
 import json
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 
 import pytest
 
+from heritrix_py.harvest.early import now_and_then
 from tests.support.dask_cluster import wait_until
 from tests.support.in_process import run_program
 from tests.support.sites import Reply
@@ -316,6 +318,38 @@ def test_new_documents_are_saved_before_the_crawl_ends(harvest, site, make_site,
     assert changes(harvest(*command)) == {"old.pdf": "unchanged", "new.pdf": "unchanged"}
 
 
+def test_a_document_saved_early_under_a_new_address_is_still_the_old_one(harvest, site, make_site, out):
+    slow = make_site()
+    site.add("/", links())
+    slow.add("/", links(site.url("/get")))
+    site.add("/first.pdf", pdf("same"), PDF)
+    site.add("/second.pdf", pdf("same"), PDF)
+    redirect(site, "/get", "/first.pdf")
+    command = [site.url(), slow.url(), "--keep", "pdf$"]
+    assert changes(harvest(*command)) == {"first.pdf": "new"}
+    site.add("/", links("/second.pdf"))
+    redirect(site, "/get", "/second.pdf")
+
+    def wait_for_the_early_copy(visit):
+        wait_until((out / "saved-so-far.csv").exists)
+        return Reply(links(site.url("/get")))
+
+    slow.handle("/", wait_for_the_early_copy)
+    assert changes(harvest(*command)) == {"first.pdf": "unchanged"}
+    assert [path.name for path in out.glob("*.pdf")] == ["first.pdf"]
+
+
+def test_a_busy_database_does_not_end_the_early_saving():
+    looks = []
+
+    def look(progress):
+        looks.append(progress)
+        raise sqlite3.OperationalError("database is locked")
+
+    with now_and_then(look, pause=0.001):
+        wait_until(lambda: len(looks) > 1)
+
+
 def test_a_history_of_the_first_format_is_carried_on(harvest, site, tmp_path):
     site.add("/", links("/a.pdf"))
     site.add("/a.pdf", pdf("a"), PDF)
@@ -373,7 +407,7 @@ def test_the_help_names_the_command_s_own_profile(command):
     assert f"[default: {command}]" in " ".join(run_program(command, "--help").stdout.split())
 
 
-@pytest.mark.parametrize("command", ["crawl", "harvest"])
+@pytest.mark.parametrize("command", ["crawl", "harvest", "watch"])
 def test_a_dry_run_only_prints_the_seeds(cli, site, tmp_path, command):
     assert cli(command, site.url(), "--dry-run", cwd=tmp_path).stdout == site.url() + "\n"
     assert json.loads(cli(command, site.url(), "--dry-run", "--json", cwd=tmp_path).stdout)["seeds"] == [

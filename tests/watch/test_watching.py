@@ -206,6 +206,16 @@ def test_a_schedule_retries_between_visits(once, shop, hook, start, command):
     assert hook.titles == ["Changed: Item 1"]
 
 
+def test_a_fault_between_visits_does_not_end_the_watch(shop, start, command, tmp_path):
+    process = start(*command, "--every", "4s")
+    next(line for line in process.stdout if "next visit" in line)
+    blocks = tmp_path / "c/state/blocks.json"
+    blocks.write_text("{")
+    assert next(line for line in process.stdout if "blocks.json" in line).startswith("Warning")
+    blocks.unlink()
+    assert any("6 pages unchanged" in line for line in process.stdout)
+
+
 def test_five_runs_down_give_one_alert_and_recovery_one_more(once, shop, hook):
     once()
     answer, shop.answer = shop.answer, lambda visit: Reply("", 404 if "robots" in visit.path else 503)
