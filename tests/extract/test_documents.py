@@ -243,6 +243,7 @@ def test_legacy_encodings_are_decoded():
 
 
 STORY = "<p>" + "The story itself goes on. " * 10 + "</p>"
+LINKS = "<a href=1>one</a> | <a href=2>two</a> | <a href=3>three</a>"
 
 
 @pytest.mark.parametrize(
@@ -261,6 +262,12 @@ STORY = "<p>" + "The story itself goes on. " * 10 + "</p>"
         (f"<div class=has-sidebar>a</div><section id=navigation>b</section>{STORY}", ""),
         (f"<div class=toc><a href=x>part</a></div>{STORY}", "part"),
         ("<h1>Book</h1><div class=toc><a href=x>A long list of chapters</a></div>", ""),
+        (f"<table><tr><td>{LINKS.replace('|', '<br>')}<tr><td>{STORY}</table>", "one two three"),
+        (f"<h1>Shop</h1><p>[ {LINKS} ]</p>{STORY}<p>{LINKS}", "[ one | two | three ]"),
+        (f"<p>Made with {LINKS}</p>{STORY}", ""),
+        (f"<h1>Our friends</h1>{LINKS}", ""),
+        (f"<main><p>{LINKS}</p>{STORY}</main>", ""),
+        (f"<select><option>Home<option>News</select>{STORY}", "Home News"),
         ("<nav><a href=x>all</a></nav><nav><a href=y>there is</a></nav>", ""),
     ],
 )

@@ -2,6 +2,7 @@
 
 Elements claim a role by their tag, ARIA role, class or id. A claim is then checked against the page,
 because marking an article as peripheral costs its ranking far more than missing a menu does.
+A page that doesn't say where its content is may also have menus that only their shape gives away.
 """
 
 import re
@@ -32,7 +33,7 @@ class Role(IntEnum):
 _TAGS = {
     "main": Role.MAIN,
     "article": Role.ARTICLE,
-    **dict.fromkeys(("nav", "search", "dialog"), Role.NAVIGATION),
+    **dict.fromkeys(("nav", "search", "dialog", "select"), Role.NAVIGATION),
     **dict.fromkeys(("footer", "aside"), Role.MARGIN),
     "header": Role.HEADER,
 }
@@ -67,6 +68,12 @@ _MAY_BE_PERIPHERAL = Role.NAVIGATION, Role.MARGIN, Role.HEADER
 _LONGEST_NAMES = 300
 _BULK = 0.6
 """A region with more than this share of the text outside links is the page's content."""
+_FEWEST_IN_A_MENU = 3
+_MOST_BEFORE_PROSE = 200
+"""Links. A page that opens with more is a list of them."""
+_SEPARATOR = 4
+_PROSE = 120
+"""Characters between two links: at most the one in a menu, and at least the other in a paragraph."""
 
 
 def role_of(tag: str, attributes: dict[str, str]) -> int:
@@ -120,8 +127,30 @@ def find_peripheral(flow: Flow, headings: tuple[Span, ...]) -> tuple[Span, ...]:
     own = len(flow.text) - _size(margins)
     if own <= len(margins):  # Only the gaps between them are left: the page is a menu.
         return ()
-    with_contents = merge_spans(margins + _spans_of(flow, Role.CONTENTS))
-    return with_contents if _size(with_contents) - _size(margins) <= own / 2 else margins
+    found = margins
+    for doubtful in _spans_of(flow, Role.CONTENTS), () if main else _opening_menus(flow, headings):
+        if doubtful and _size(wider := merge_spans(found + doubtful)) - _size(margins) <= own / 2:
+            found = wider
+    return found
+
+
+def _opening_menus(flow: Flow, headings: tuple[Span, ...]) -> tuple[Span, ...]:
+    """The lines before the first paragraph that hold nothing but a row or a column of links."""
+    text, links, menus = flow.text, flow.links[:_MOST_BEFORE_PROSE], []
+    first = count = last = 0
+    for _, start, end in [*links, ("", len(text) + _PROSE, 0)]:
+        if count and start - last <= _SEPARATOR and not any(map(str.isalnum, text[last:start])):
+            count, last = count + 1, end
+            continue
+        if count >= _FEWEST_IN_A_MENU:
+            low, high = text.rfind("\n", 0, first) + 1, text.find("\n", last)
+            high = len(text) if high < 0 else high
+            if max(first - low, high - last) <= _SEPARATOR and not holds_any(low, high, headings):
+                menus.append((low, high))
+        if start - last >= _PROSE:
+            break
+        first, count, last = start, 1, end
+    return tuple(menus)
 
 
 def _spans_of(flow: Flow, wanted: Role) -> tuple[Span, ...]:

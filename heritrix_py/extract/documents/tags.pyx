@@ -39,7 +39,7 @@ define("li", BLOCK, rank=2, reach=2, follows=True)
 define("dd dt", BLOCK, rank=2, reach=2, follows=True, family="definition")
 define(
     "address article aside blockquote center details dialog div fieldset figcaption figure footer header"
-    " hgroup main nav search section summary",
+    " hgroup main nav search section select summary",
     BLOCK, rank=2, reach=3,
 )
 define("listing pre", PREFORMATTED, rank=2, reach=3)
@@ -54,7 +54,7 @@ define("area img", IMAGE)
 define("base meta", METADATA)
 define("html", ROOT)
 define("button input rp rt text", BLANK)
-define("br form legend noframes optgroup option select", BREAK)
+define("br form legend noframes optgroup option", BREAK)
 define("hr", DIVIDER)
 define("math svg", FOREIGN)
 define("script", SCRIPT)
