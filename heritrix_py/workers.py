@@ -99,7 +99,10 @@ class Workers:
         self._closed = False
 
     def map(self, function: Callable[[Input], Output], items: Iterable[Input]) -> Iterator[Output]:
-        """Apply `function`, which calls `run`, to as many items at once as there are workers, in order."""
+        """Apply `function`, which calls `run`, to as many items at once as there are workers, in order.
+
+        They begin without being asked for, after those of any earlier call.
+        """
         return self._threads.map(function, items) if self.count else map(function, items)
 
     def start(self, task: Task[object], count: int) -> None:

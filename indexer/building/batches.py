@@ -1,6 +1,8 @@
 """Share documents out in bounded batches, so that one which kills its worker costs only itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from heritrix_py.workers import RETRIES, Task, WorkerLost, Workers
@@ -43,6 +45,13 @@ def in_shrinking_batches(
             batch, total, left = [], 0, left - total
     if batch:
         yield batch
+
+
+def run_batches(
+    workers: Workers, make_task: Callable[[list[Item]], Task[Result]], batches: Iterable[list[Item]]
+) -> Iterator[tuple[list[Item], Result | Lost]]:
+    """Start `run_batch` on each, and give all their parts in order."""
+    return chain.from_iterable(workers.map(partial(run_batch, workers, make_task), batches))
 
 
 def run_batch(

@@ -84,9 +84,10 @@ class ClusterWorkers(Workers):
     def map(self, function: Callable[[Input], Output], items: Iterable[Input]) -> Iterator[Output]:
         threads = ThreadPoolExecutor(self.count, thread_name_prefix="index")
         try:
-            yield from threads.map(function, items)
+            return threads.map(function, items)
         finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+            # The threads go on with what they were given. Once the build has ended, each item fails at once.
+            threads.shutdown(wait=False)
 
     def run(self, task: Task[Output]) -> Output:
         for _ in range(_ATTEMPTS):

@@ -15,8 +15,8 @@ class Reporter:
         self._blocks = blocks
         self._earlier_reasons: dict[int, str] = {}
 
-    def retrying(self, capture: Capture, reason: str) -> None:
-        self._earlier_reasons[capture.id] = reason
+    def retrying(self, capture: int, reason: str) -> None:
+        self._earlier_reasons[capture] = reason
 
     def end_round(self) -> None:
         self._earlier_reasons.clear()

@@ -5,7 +5,7 @@ the work was shared out therefore shows only in where the files are cut, never i
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -16,27 +16,31 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
 from heritrix_py.text.languages import Clues
 from heritrix_py.workers import Workers
-from indexer.building.batches import Lost, in_batches, in_shrinking_batches, run_batch
+from indexer.building.batches import Lost, in_batches, in_shrinking_batches, run_batches
 from indexer.building.extracting import Extract, Extracted, Extraction, Payload, Textless, Unreadable
 from indexer.building.fingerprints import Fingerprints
 from indexer.building.reporter import Reporter
 from indexer.building.segmenting import Invert, NewVersion
 from indexer.building.selection import Sighting
-from indexer.store.catalog_writer import CatalogWriter, KnownText
+from indexer.store.catalog_writer import CatalogWriter, KnownPayload, KnownText
 
 _MOST_CAPTURES = 50_000
-# Some seconds of work, which is the most that a killed build loses.
+# Some seconds of work. A killed build loses one round, and the start of the next.
 _BYTES_A_WORKER = 16 << 20
 _BATCH_BYTES = 256 << 10, 4 << 20
 _SEGMENT_CHARACTERS = 2 << 20, 32 << 20
 # What a document costs beyond its size, in bytes or characters of the same cost.
 _OVERHEAD = 2_000
+_NO_ORIGINAL = "it is a revisit whose original is not in the collection"
 
 PayloadKey = tuple[str, str]
 
 
 class Round:
-    """Collects sightings until it `is_full`; then `index` puts them into the catalog's open transaction."""
+    """Is told of captures until it `is_full`. Then come `start_reading`, `start_inverting` and `record`.
+
+    Only the last two change the catalog, so another round may be committed at any time before them.
+    """
 
     def __init__(
         self,
@@ -46,72 +50,68 @@ class Round:
         reporter: Reporter,
         seconds: float,
         main_only: bool,
+        last_capture: int,
     ) -> None:
-        self._collection = collection
         self._catalog = catalog
         self._reporter, self._report = reporter, reporter.report
-        self._seconds = seconds
-        self._main_only = main_only
+        self._extract = partial(Extract, collection, catalog.folder, seconds, main_only)
+        self._invert = partial(Invert, catalog.folder, seconds)
         self._fingerprints = Fingerprints(captures)
         self._sightings: list[tuple[PayloadKey, Sighting]] = []
+        self._retried: list[int] = []
+        self._without_original: list[Capture] = []
+        self._known: dict[PayloadKey, KnownPayload] = {}
         self._unread: dict[PayloadKey, Payload] = {}
         self._texts: dict[str, dict[bytes, KnownText]] = {}
+        self._extractions: dict[PayloadKey, Extraction] = {}
         self.size = 0
         """The cost of the payloads to read, in stored bytes."""
+        self.passed = 0
+        self.last_capture = last_capture
+
+    def pass_by(self, capture: Capture) -> None:
+        """Count a capture as followed, whether or not it is a document."""
+        self.passed += 1
+        self.last_capture = max(self.last_capture, capture.id)
+
+    def retry(self, capture: int) -> None:
+        """End a capture's waiting."""
+        self._retried.append(capture)
+
+    def add_without_original(self, revisit: Capture) -> None:
+        self._without_original.append(revisit)
 
     def add(self, sighting: Sighting) -> None:
         url, digest = key = sighting.payload_key
-        if self._has_wrong_digest(key, sighting.holder):
+        known = self._look_up(key)
+        if self._has_wrong_digest(key, known, sighting.holder):
             url, digest = key = url, sighting.own_name
+            known = self._look_up(key)
         self._sightings.append((key, sighting))
         if key in self._unread:
             holders = self._unread[key].holders
             if holders[-1].id != sighting.holder.id:
                 holders.append(sighting.holder)
-        elif self._catalog.payload(url, digest) is None:
+        elif known is None:
             if url not in self._texts:
                 self._texts[url] = self._catalog.texts_of(url)
-            known = {text: location for text, (_, location) in self._texts[url].items()}
-            self._unread[key] = Payload(url, digest, [sighting.holder], known)
+            texts = {text: location for text, (_, location) in self._texts[url].items()}
+            self._unread[key] = Payload(url, digest, [sighting.holder], texts)
             self.size += _cost(self._unread[key])
 
     def is_full(self, workers: int) -> bool:
-        return len(self._sightings) >= _MOST_CAPTURES or self.size >= workers * _BYTES_A_WORKER
+        held = len(self._sightings) + len(self._without_original)
+        return held >= _MOST_CAPTURES or self.size >= workers * _BYTES_A_WORKER
+
+    def reads(self, url: str) -> bool:
+        """Whether the catalog will know more of this URL after this round."""
+        return url in self._texts
 
     def media_types(self) -> set[str]:
         """The media types of the payloads to read."""
         return {payload.holders[0].media_type for payload in self._unread.values()}
 
-    def index(self, workers: Workers, advance: Callable[[float], None]) -> None:
-        """Do the round's work. `advance` is told the share that is done."""
-        extractions: dict[PayloadKey, Extraction] = {}
-        done = 0
-        for payload, extraction in self._extract(workers):
-            if isinstance(extraction, Extracted) and extraction.location:
-                # Settled here, while the workers go on with the next batches.
-                extraction = extraction._replace(clues=Clues(extraction.clues.language()))
-            extractions[payload.url, payload.digest] = extraction
-            done += _cost(payload)
-            advance(0.8 * done / self.size)
-        self._report.extracted += len(extractions)
-        lost = self._invert(workers, self._new_versions(extractions))
-        self._record_payloads(extractions, lost)
-        self._record_captures(extractions)
-        advance(1.0)
-
-    def _has_wrong_digest(self, key: PayloadKey, holder: Capture) -> bool:
-        """Whether an earlier capture of the URL declared the same digest for other bytes."""
-        if pending := self._unread.get(key):
-            if holder.id == pending.holders[0].id:
-                return False
-            first = next(filter(None, map(self._fingerprints.of, pending.holders)), None)
-            return self._fingerprints.differs(holder, first)
-        known = self._catalog.payload(*key)
-        if known is None or known.holder == holder.id:
-            return False
-        return self._fingerprints.differs(holder, known.fingerprint)
-
-    def _extract(self, workers: Workers) -> Iterator[tuple[Payload, Extraction]]:
+    def start_reading(self, workers: Workers) -> None:
         # The payloads of one URL go to one batch where they can, so that a text they share is stored once.
         by_url: dict[str, list[Payload]] = {}
         for payload in self._unread.values():
@@ -120,19 +120,58 @@ class Round:
         runs = in_shrinking_batches(
             groups, lambda group: sum(map(_cost, group)), workers.count, *_BATCH_BYTES
         )
-        batches = [list(chain(*run)) for run in runs]
-        task = partial(Extract, self._collection, self._catalog.folder, self._seconds, self._main_only)
-        for parts in workers.map(lambda batch: run_batch(workers, task, batch), batches):
-            for part, result in parts:
-                yield from zip(
-                    part, [Textless(result.reason)] if isinstance(result, Lost) else result, strict=True
-                )
+        self._workers = workers
+        self._reading = run_batches(workers, self._extract, [list(chain(*run)) for run in runs])
 
-    def _new_versions(self, extractions: dict[PayloadKey, Extraction]) -> list[NewVersion]:
+    def start_inverting(self, advance: Callable[[float], None]) -> None:
+        """Wait for the texts, and number the new ones. `advance` is told the share that has been read."""
+        done = 0
+        for part, result in self._reading:
+            results = [Textless(result.reason)] if isinstance(result, Lost) else result
+            for payload, found in zip(part, results, strict=True):
+                if isinstance(found, Extracted) and found.location and found.clues.sample:
+                    # Settled here, while the workers go on with the next batches.
+                    found = found._replace(clues=Clues(found.clues.language()))
+                self._extractions[payload.url, payload.digest] = found
+            done += sum(map(_cost, part))
+            advance(done / self.size)
+        self._report.extracted += len(self._extractions)
+        versions = self._new_versions()
+        share = _share(sum(map(_length, versions)), self._workers.count, *_SEGMENT_CHARACTERS)
+        self._inverting = run_batches(self._workers, self._invert, in_batches(versions, _length, share))
+
+    def record(self) -> None:
+        """Wait for the segments, and put everything into the catalog's open transaction."""
+        for capture in self._retried:
+            self._reporter.retrying(capture, self._catalog.take_waiting(capture))
+        for revisit in self._without_original:
+            self._catalog.wait(revisit.id, revisit.url, revisit.timestamp, _NO_ORIGINAL)
+            self._reporter.without_text(revisit, _NO_ORIGINAL)
+        self._record_payloads(self._record_versions())
+        self._record_captures()
+        self._reporter.end_round()
+
+    def _look_up(self, key: PayloadKey) -> KnownPayload | None:
+        if key not in self._known and key not in self._unread and (found := self._catalog.payload(*key)):
+            self._known[key] = found
+        return self._known.get(key)
+
+    def _has_wrong_digest(self, key: PayloadKey, known: KnownPayload | None, holder: Capture) -> bool:
+        """Whether an earlier capture of the URL declared the same digest for other bytes."""
+        if pending := self._unread.get(key):
+            if holder.id == pending.holders[0].id:
+                return False
+            first = next(filter(None, map(self._fingerprints.of, pending.holders)), None)
+            return self._fingerprints.differs(holder, first)
+        if known is None or known.holder == holder.id:
+            return False
+        return self._fingerprints.differs(holder, known.fingerprint)
+
+    def _new_versions(self) -> list[NewVersion]:
         first = self._catalog.manifest.next_version
         versions: list[NewVersion] = []
         for url, digest in self._unread:
-            found = extractions[url, digest]
+            found = self._extractions[url, digest]
             if isinstance(found, Extracted) and found.location and found.text_digest not in self._texts[url]:
                 number = first + len(versions)
                 self._texts[url][found.text_digest] = KnownText(number, found.location)
@@ -150,19 +189,15 @@ class Round:
         self._catalog.manifest = replace(self._catalog.manifest, next_version=first + len(versions))
         return versions
 
-    def _invert(self, workers: Workers, versions: list[NewVersion]) -> dict[int, str]:
+    def _record_versions(self) -> dict[int, str]:
         """Add the versions and their segments, and return why any of them could not be."""
-        share = _share(sum(map(_length, versions)), workers.count, *_SEGMENT_CHARACTERS)
-        task = partial(Invert, self._catalog.folder, self._seconds)
-        segments, lost = list(self._catalog.manifest.segments), {}
-        batches = in_batches(versions, _length, share)
-        for parts in workers.map(lambda batch: run_batch(workers, task, batch), batches):
-            for part, result in parts:
-                if isinstance(result, Lost):
-                    lost[part[0].id] = result.reason
-                else:
-                    segments.append(result)
-        kept = [version for version in versions if version.id not in lost]
+        segments, kept, lost = list(self._catalog.manifest.segments), [], {}
+        for part, result in self._inverting:
+            if isinstance(result, Lost):
+                lost[part[0].id] = result.reason
+            else:
+                segments.append(result)
+                kept += part
         for version in kept:
             self._catalog.add_version(
                 version.id,
@@ -177,33 +212,34 @@ class Round:
         self._report.new_versions += len(kept)
         return lost
 
-    def _record_payloads(self, extractions: dict[PayloadKey, Extraction], lost: dict[int, str]) -> None:
-        for (url, digest), found in extractions.items():
-            holder = self._unread[url, digest].holders[0].id
+    def _record_payloads(self, lost: dict[int, str]) -> None:
+        for key, found in self._extractions.items():
+            url, holder = key[0], self._unread[key].holders[0]
             if isinstance(found, Textless):
-                self._catalog.add_payload((url, digest), holder, found.fingerprint, None, found.reason)
+                self._known[key] = self._catalog.add_payload(
+                    key, holder.id, found.fingerprint, None, found.reason
+                )
             elif isinstance(found, Extracted):
                 version, location = self._texts[url][found.text_digest]
-                self._catalog.add_payload(
-                    (url, digest),
-                    holder,
+                self._known[key] = self._catalog.add_payload(
+                    key,
+                    holder.id,
                     found.fingerprint,
                     None if version in lost else version,
                     lost.get(version),
                     found.links if found.links != location else None,
                 )
                 if found.problem:
-                    self._reporter.partly_read(url, self._unread[url, digest].holders[0], found.problem)
+                    self._reporter.partly_read(url, holder, found.problem)
 
-    def _record_captures(self, extractions: dict[PayloadKey, Extraction]) -> None:
-        for key, (capture, holder) in self._sightings:
-            payload = self._catalog.payload(*key)
-            if payload:
+    def _record_captures(self) -> None:
+        for key, (capture, holder, _) in self._sightings:
+            if payload := self._known.get(key):
                 original = holder.id if holder.id != capture.id else None
                 self._catalog.add_capture(capture.id, original, payload, capture.timestamp)
                 reason = payload.reason
             else:
-                found = extractions[key]
+                found = self._extractions[key]
                 assert isinstance(found, Unreadable), "every other outcome is recorded as a payload"
                 reason = found.reason
                 self._catalog.wait(capture.id, capture.url, capture.timestamp, reason)

@@ -1,7 +1,7 @@
 """Which captures should be searchable, and which payload each one stands for."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.web.media import is_css, is_script
@@ -29,15 +29,20 @@ class Sighting(NamedTuple):
 
     capture: Capture
     holder: Capture
+    url: str
+    """In standard form."""
+
+    @classmethod
+    def of(cls, capture: Capture, holder: Capture) -> Self:
+        # Other crawlers record a URL as it was typed: `http://Example.org:80` is `http://example.org/`.
+        return cls(capture, holder, resolve(capture.url) or capture.url)
 
     @property
     def payload_key(self) -> tuple[str, str]:
         """The URL and what identifies the payload. A cut payload may carry the digest of the whole."""
         holder = self.holder
         is_known = holder.digest and not holder.truncated
-        # Other crawlers record a URL as it was typed: `http://Example.org:80` is `http://example.org/`.
-        url = resolve(self.capture.url) or self.capture.url
-        return url, holder.digest if is_known else self.own_name
+        return self.url, holder.digest if is_known else self.own_name
 
     @property
     def own_name(self) -> str:

@@ -122,7 +122,7 @@ class CatalogWriter:
         version: int | None,
         reason: str | None,
         other_links: TextLocation | None = None,
-    ) -> None:
+    ) -> KnownPayload:
         """Note what came of reading a payload, whose `key` is its URL and its digest.
 
         `other_links` holds its anchors, if the version's text is stored with others.
@@ -132,9 +132,12 @@ class CatalogWriter:
             "INSERT INTO payloads VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             (self._url_number(url), digest, holder, fingerprint, version, reason),
         )
-        if other_links and version is not None:
-            self._relinking.add_payload(added.lastrowid or 0, version, other_links)
-            self.add_packs([other_links.pack])
+        payload = KnownPayload(added.lastrowid or 0, version, reason, holder, fingerprint, False)
+        if not other_links or version is None:
+            return payload
+        self._relinking.add_payload(payload.id, version, other_links)
+        self.add_packs([other_links.pack])
+        return payload._replace(has_other_links=True)
 
     def add_capture(self, capture: int, original: int | None, payload: KnownPayload, timestamp: str) -> None:
         self._database.execute(
