@@ -1,9 +1,11 @@
 """A capture: what the capture index knows about one record."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
+from typing import Any, Self
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,13 @@ class Capture:
     etag: str | None
     last_modified: str | None
     source: Path
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        """Every capture is sent to a worker, and a dataclass's own way takes several times as long."""
+        return type(self), _values_of(self)
+
+
+_values_of = attrgetter(*(each.name for each in fields(Capture)))
 
 
 @dataclass(frozen=True)

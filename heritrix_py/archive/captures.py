@@ -152,9 +152,11 @@ class CaptureIndex:
         return self._one(f"{condition} ORDER BY timestamp DESC, date DESC", [surt_key(url), url])
 
     def made_with(self, capture: Capture) -> list[Capture]:
-        """The captures in one's file with its very URL and date: a response, and its conversions."""
-        condition = "key = ? AND timestamp = ? AND url = ? AND date = ?"
-        found = self._select(condition, [capture.key, capture.timestamp, capture.url, capture.date])
+        """The other captures in one's file with its very URL and date: a response, and its conversions."""
+        found = self._select(
+            "key = ? AND timestamp = ? AND captures.id != ? AND url = ? AND date = ?",
+            [capture.key, capture.timestamp, capture.id, capture.url, capture.date],
+        )
         return [each for each in found if each.path == capture.path]
 
     def with_payload(self, digest: str, url: str | None = None) -> list[Capture]:

@@ -16,6 +16,8 @@ class Renderings(NamedTuple):
 
 def renderings_of(captures: CaptureIndex, page: Capture) -> Renderings:
     made = [each for each in captures.made_with(page) if each.kind == "conversion"]
+    if not made:
+        return Renderings()
     return Renderings(
         next((each for each in made if is_html(each.media_type)), None),
         next((each for each in made if each.media_type == "image/jpeg"), None),

@@ -60,16 +60,13 @@ class LanguageModel:
     def classify(self, text: str) -> tuple[str, float]:
         """The likeliest language, and its probability."""
         data = unicodedata.normalize("NFC", text.lower() if text.isupper() else text).encode()
-        scores = self._scorer.scores(data)
-        if not scores:
-            return "und", 0.0
-        best, temperature = max(scores), math.sqrt(len(data))
+        temperature = math.sqrt(len(data))
         # A language that has two scripts has two scores.
         odds: defaultdict[str, float] = defaultdict(float)
-        floor = best - _NEGLIGIBLE * temperature
-        for label, score in zip(self._labels, scores, strict=True):
-            if score > floor:
-                odds[label] += math.exp((score - best) / temperature)
+        for number, behind in self._scorer.leaders(data, _NEGLIGIBLE * temperature):
+            odds[self._labels[number]] += math.exp(-behind / temperature)
+        if not odds:
+            return "und", 0.0
         language = max(odds, key=odds.__getitem__)
         return language, odds[language] / sum(odds.values())
 

@@ -2,9 +2,19 @@
 """Score a text against py3langid's naive Bayes model: an automaton finds the features, and each has weights."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from libc.math cimport log1pf
+from libc.math cimport INFINITY, log1pf
 from libc.stdint cimport int32_t, uint16_t, uint32_t
 from libc.string cimport memcpy
+
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address)
+    #endif
+    """
+    void prefetch(const void* address)
 
 cdef enum:
     MOST_LANGUAGES = 512
@@ -39,14 +49,17 @@ cdef class Scorer:
             if 256 * (self.rows[state] + 1) > self.moves.shape[0] or self.features[state] >= self.counts.shape[0]:
                 raise ValueError("the language model's tables don't match")
 
-    def scores(self, bytes text not None):
-        """Each language's log-probability, or an empty list if the text has no features."""
+    def leaders(self, bytes text not None, float margin):
+        """The languages within `margin` of the best log-probability, each with its distance from that.
+
+        Empty if the text has no features.
+        """
         cdef float[MOST_LANGUAGES] totals
         cdef Py_ssize_t i, language, distinct = 0, languages = self.priors.shape[0]
         cdef uint32_t state = 0
         cdef int32_t feature
         cdef unsigned char byte
-        cdef float strength
+        cdef float strength, best = -INFINITY
         cdef const uint16_t* weights
         cdef int32_t* found = <int32_t*>PyMem_Malloc(len(text) * sizeof(int32_t))
         if found == NULL:
@@ -60,6 +73,9 @@ cdef class Scorer:
                 found[distinct] = feature
                 distinct += self.counts[feature] == 0
                 self.counts[feature] += 1
+                # The tables are far larger than the cache. The weights arrive while the automaton waits too.
+                for i in range(0, languages, 32):  # A cache line holds 32.
+                    prefetch(&self.weights[feature * languages + i])
         for language in range(languages):
             totals[language] = 0
         for i in range(distinct):
@@ -68,4 +84,9 @@ cdef class Scorer:
             for language in range(languages):
                 totals[language] += strength * from_half(weights[language])
         PyMem_Free(found)
-        return [totals[language] + self.priors[language] for language in range(languages if distinct else 0)]
+        if not distinct:
+            return []
+        for language in range(languages):
+            totals[language] += self.priors[language]
+            best = max(best, totals[language])
+        return [(i, best - totals[i]) for i in range(languages) if best - totals[i] < margin]

@@ -103,7 +103,7 @@ class PackReader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._file: BinaryIO | None = None
-        self._open_pack = ""
+        self._open_pack, self._open_size = "", 0
         self._decompressor = zstandard.ZstdDecompressor()
 
     def open(self, location: TextLocation) -> "StoredText":
@@ -133,7 +133,8 @@ class PackReader:
                 self._file, self._open_pack = (self._folder / pack).open("rb"), pack
             except FileNotFoundError:
                 raise IndexDamaged(f"{self._folder / pack} is missing") from None
-        if offset + size > os.fstat(self._file.fileno()).st_size:
+            self._open_size = os.fstat(self._file.fileno()).st_size
+        if offset + size > self._open_size:
             raise IndexDamaged(f"{self._folder / pack} is cut short")
         self._file.seek(offset)
         return self._file.read(size)
@@ -179,7 +180,9 @@ class StoredText:
 
     def anchors(self) -> list[list[str]]:
         """The outgoing links, each as its URL and its words."""
-        anchors: list[list[str]] = json.loads(self._frame(len(self.block_tokens)))
+        from msgspec.json import decode
+
+        anchors: list[list[str]] = decode(self._frame(len(self.block_tokens)))
         return anchors
 
     def document(self, with_anchors: bool = True) -> Document:
