@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 
 cdef struct Reading:
@@ -13,6 +13,8 @@ cdef class CaptureLog:
     cdef const uint64_t[::1] starts
     cdef const uint8_t[::1] data
     cdef size_t count
+    cdef const uint32_t[::1] only  # in an excerpt, the version of each start
+    cdef bint is_excerpt
 
     cdef Reading read(self, size_t version) noexcept
 

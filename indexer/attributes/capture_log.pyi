@@ -10,8 +10,8 @@ class CaptureLog:
     def captured(self) -> bytes:
         """The mask of the versions that have a capture."""
 
-    def within(self, first: int, last: int) -> bytes:
-        """The mask of the versions that have a capture from one moment to another."""
+    def excerpt(self, versions: array[int], kept: array[int]) -> CaptureLog:
+        """Of some versions' captures, those with the IDs `kept`. Both ascend. It is only for look-ups."""
 
     def size(self) -> int:
         """How many captures there are."""

@@ -6,9 +6,13 @@ of the capture that holds its payload (plus one; 0 if it holds its own). Signed 
 """
 
 cimport cython
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from indexer.postings.buffer cimport Buffer
+
+ctypedef fused Number:
+    uint32_t
+    uint64_t
 
 
 @cython.final
@@ -24,6 +28,8 @@ cdef class CaptureLog:
 
     cdef Reading read(self, size_t version) noexcept:
         cdef Reading reading = Reading(NULL, NULL, 0, 0, 0)
+        if self.is_excerpt:
+            version = place_of(self.only, version)
         if version < self.count and self.starts[version] < self.starts[version + 1]:
             reading.at = &self.data[self.starts[version]]
             reading.end = reading.at + (self.starts[version + 1] - self.starts[version])
@@ -44,18 +50,22 @@ cdef class CaptureLog:
             flags[version] = self.starts[version] < self.starts[version + 1]
         return bytes(mask)
 
-    def within(self, uint64_t first, uint64_t last):
-        cdef bytearray mask = bytearray(self.count)
-        cdef char* flags = mask
-        cdef size_t version
-        cdef Reading reading
-        for version in range(self.count):
-            reading = self.read(version)
-            while advance(&reading):
-                if reading.moment >= first:
-                    flags[version] = reading.moment <= last
-                    break
-        return bytes(mask)
+    def excerpt(self, const uint32_t[::1] versions, const uint64_t[::1] kept):
+        cdef Buffer starts = Buffer(), data = Buffer()
+        cdef uint64_t start = 0
+        cdef Reading old, written
+        cdef Py_ssize_t i
+        starts.append(&start, 8)
+        for i in range(versions.shape[0]):
+            old, written = self.read(versions[i]), Reading(NULL, NULL, 0, 0, 0)
+            while advance(&old):
+                if holds(kept, old.capture):
+                    write_capture(data, &written, old.moment, old.capture, old.holder)
+            start = data.size
+            starts.append(&start, 8)
+        cdef CaptureLog log = CaptureLog(memoryview(starts.take()).cast("Q"), data.take())
+        log.only, log.is_excerpt = versions, True
+        return log
 
     def size(self):
         cdef size_t version, total = 0
@@ -106,7 +116,12 @@ cdef class CaptureLog:
         return starts.take(), data.take()
 
 
-cdef bint holds(const uint64_t[::1] ascending, uint64_t value) noexcept:
+cdef inline bint holds(const uint64_t[::1] ascending, uint64_t value) noexcept:
+    return place_of(ascending, value) < <size_t>ascending.shape[0]
+
+
+cdef size_t place_of(const Number[::1] ascending, uint64_t value) noexcept:
+    """Where the value is, or else the length."""
     cdef Py_ssize_t low = 0, high = ascending.shape[0], middle
     while low < high:
         middle = (low + high) // 2
@@ -114,7 +129,7 @@ cdef bint holds(const uint64_t[::1] ascending, uint64_t value) noexcept:
             low = middle + 1
         else:
             high = middle
-    return low < ascending.shape[0] and ascending[low] == value
+    return low if low < ascending.shape[0] and ascending[low] == value else ascending.shape[0]
 
 
 cdef int write_capture(

@@ -7,16 +7,28 @@ what a search narrowed to that value would do.
 
 cimport cython
 from libc.stdint cimport UINT32_MAX, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, qsort
+from libc.stdlib cimport qsort
+from libc.string cimport memset
 
 from indexer.attributes.capture_log cimport CaptureLog, Reading, advance
-from indexer.postings.buffer cimport Buffer
+from indexer.attributes.renumbering cimport Renumbering
+from indexer.postings.buffer cimport Buffer, room
+
+from array import array
 
 
 cdef struct Entry:
     uint64_t latest
     uint64_t earliest
     uint32_t version
+    uint32_t url  # these two are numbered afresh for each search
+    uint32_t text
+
+
+# An entry counts for a facet's value, with its latest capture that has that value.
+cdef struct Vote:
+    uint64_t latest
+    uint32_t entry
     uint32_t key
 
 
@@ -37,31 +49,25 @@ cdef struct TextSlot:
 
 @cython.final
 cdef class Folder:
-    """Folds entries into hits. Every entry's version must be in the columns, once."""
+    """Folds entries into hits. No version may have two entries."""
 
-    cdef const uint32_t[::1] urls
-    cdef const uint32_t[::1] texts
+    cdef Buffer memory
     cdef UrlSlot* url_slots
     cdef TextSlot* text_slots
     cdef uint32_t round
     cdef size_t url_total
 
-    def __cinit__(self, const uint32_t[::1] urls, const uint32_t[::1] texts):
-        self.urls, self.texts = urls, texts
-        self.url_slots = <UrlSlot*>calloc(urls.shape[0] + 1, sizeof(UrlSlot))
-        self.text_slots = <TextSlot*>calloc(urls.shape[0] + 1, sizeof(TextSlot))
-        if self.url_slots == NULL or self.text_slots == NULL:
-            raise MemoryError
+    def __cinit__(self, size_t urls, size_t texts):
+        cdef size_t size = urls * sizeof(UrlSlot) + texts * sizeof(TextSlot)
+        self.memory = Buffer()
+        self.url_slots = <UrlSlot*>memset(self.memory.reserve(size), 0, size)
+        self.text_slots = <TextSlot*>(self.url_slots + urls)
 
-    def __dealloc__(self):
-        free(self.url_slots)
-        free(self.text_slots)
+    cdef inline UrlSlot* url(self, const Entry* entry) noexcept:
+        return &self.url_slots[entry.url]
 
-    cdef inline UrlSlot* url(self, uint32_t version) noexcept:
-        return &self.url_slots[self.urls[version]]
-
-    cdef inline TextSlot* text(self, uint32_t version) noexcept:
-        return &self.text_slots[self.texts[version]]
+    cdef inline TextSlot* text(self, const Entry* entry) noexcept:
+        return &self.text_slots[entry.text]
 
     cdef size_t fold(self, const Entry* entries, size_t count) noexcept:
         """Return the number of hits, having chained the URLs of each from its text's slot."""
@@ -72,7 +78,7 @@ cdef class Folder:
         self.round += 1
         self.url_total = 0
         for i in range(count):
-            url, text = self.url(entries[i].version), self.text(entries[i].version)
+            url, text = self.url(&entries[i]), self.text(&entries[i])
             if text.round != self.round:
                 text[0] = TextSlot(self.round, UINT32_MAX, UINT32_MAX, 0)
             text.entries += 1
@@ -82,7 +88,7 @@ cdef class Folder:
             elif newest_first(&entries[i], &entries[url.latest]) < 0:
                 url.latest = i
         for i in range(count):
-            url, text = self.url(entries[i].version), self.text(entries[i].version)
+            url, text = self.url(&entries[i]), self.text(&entries[i])
             url.shares_text |= text.entries > 1
             if url.latest == i:
                 hits += text.first_copy == UINT32_MAX
@@ -94,58 +100,62 @@ cdef class Folder:
 cdef class Tally:
     cdef CaptureLog log
     cdef uint64_t first, last
-    cdef Buffer memory
+    cdef Buffer memory, votes, ordered
     cdef Entry* entries
     cdef size_t count
+    cdef const uint32_t[::1] url_column
+    cdef Renumbering urls, texts
     cdef Folder whole, part
     cdef readonly size_t total, url_total
 
     def __init__(
         self, columns, CaptureLog log, const uint32_t[::1] versions, uint64_t first, uint64_t last, bint fold
     ):
+        cdef const uint32_t[::1] urls = columns.urls, texts = columns.texts
+        cdef size_t size = min(urls.shape[0], texts.shape[0]), most = versions.shape[0], i
+        self.log, self.first, self.last, self.url_column = log, first, last, urls
+        self.memory, self.votes, self.ordered = Buffer(), Buffer(), Buffer()
+        self.entries = <Entry*>self.memory.reserve((most + 1) * sizeof(Entry))
         # With URLs in place of texts, nothing is shared between two URLs.
-        self.whole = Folder(columns.urls, columns.texts if fold else columns.urls)
-        self.log, self.first, self.last = log, first, last
-        self.memory = Buffer()
-        self.entries = <Entry*>self.memory.reserve((versions.shape[0] + 1) * sizeof(Entry))
-        cdef size_t size = min(self.whole.urls.shape[0], self.whole.texts.shape[0])
-        cdef Py_ssize_t i
-        for i in range(versions.shape[0]):
-            if versions[i] < size:
-                if self.whole.urls[versions[i]] >= size or self.whole.texts[versions[i]] >= size:
-                    raise ValueError(f"version {versions[i]} has a URL or a text that is out of range")
-                self._add(versions[i])
+        self.urls = Renumbering(most, size)
+        self.texts = Renumbering(most, size) if fold else self.urls
+        cdef Entry* entry
+        for i in range(most):
+            entry = &self.entries[self.count]
+            if versions[i] < size and self._is_captured(versions[i], entry):
+                entry.url = self.urls.add(urls[versions[i]])
+                entry.text = self.texts.add(texts[versions[i]]) if fold else entry.url
+                self.count += 1
+        self.whole = Folder(self.urls.count, self.texts.count)
         self.total = self.whole.fold(self.entries, self.count)
         self.url_total = self.whole.url_total
 
     def choose(self, const float[::1] priors):
-        cdef bytearray mask = bytearray(self.whole.urls.shape[0])
-        cdef char* flags = mask
-        cdef bint folds = &self.whole.texts[0] != &self.whole.urls[0] if self.count else False
-        cdef uint32_t i, version
-        cdef UrlSlot* url
+        cdef bytearray chosen = bytearray(self.count)
+        cdef char* flags = chosen
+        cdef uint32_t i
         for i in range(self.count):
-            version = self.entries[i].version
-            url = self.whole.url(version)
-            if not (folds and url.shares_text):
-                flags[version] = True
-            elif self.whole.text(version).first_copy == i:
+            if self.texts is self.urls or not self.whole.url(&self.entries[i]).shares_text:
+                flags[i] = True
+            elif self.whole.text(&self.entries[i]).first_copy == i:
                 flags[self._leader(i, priors)] = True
-        return bytes(mask)
+        cdef Buffer versions = Buffer()
+        cdef uint32_t* kept = <uint32_t*>versions.reserve(4 * self.count)
+        for i in range(self.count):
+            kept[versions.size // 4] = self.entries[i].version
+            versions.size += 4 * flags[i]
+        return array("I", versions.take())
 
     def copies_of(self, uint32_t version):
-        cdef Folder whole = self.whole
-        if version >= <size_t>whole.urls.shape[0] or whole.urls[version] >= <size_t>whole.urls.shape[0]:
+        cdef long long url = self.urls.find(self.url_column[version]) if version < len(self.url_column) else -1
+        if url < 0 or self.whole.url_slots[url].round != self.whole.round:
             return []
-        if whole.url(version).round != whole.round:
-            return []
-        cdef uint32_t copy = self._hit_of(version).first_copy, other
+        cdef uint32_t copy = self._hit_of(url).first_copy
         copies = []
         while copy != UINT32_MAX:
-            other = self.entries[copy].version
-            if whole.urls[other] != whole.urls[version]:
-                copies.append(other)
-            copy = whole.url(other).next_copy
+            if self.entries[copy].url != url:
+                copies.append(self.entries[copy].version)
+            copy = self.whole.url(&self.entries[copy]).next_copy
         return sorted(copies)
 
     def by_date(self, size_t limit, bint newest):
@@ -158,9 +168,9 @@ cdef class Tally:
         cdef size_t count = 0, i
         cdef TextSlot* hit
         for i in range(self.count):
-            self._hit_of(self.entries[i].version).chosen = UINT32_MAX
+            self._hit_of(self.entries[i].url).chosen = UINT32_MAX
         for i in range(self.count):
-            hit = self._hit_of(self.entries[i].version)
+            hit = self._hit_of(self.entries[i].url)
             if hit.chosen == UINT32_MAX:
                 hit.chosen, hits[count] = count, self.entries[i]
                 count += 1
@@ -169,99 +179,118 @@ cdef class Tally:
         qsort(hits, count, sizeof(Entry), order)
         return [(hits[i].version, hits[i].latest if newest else hits[i].earliest) for i in range(min(limit, count))]
 
-    def by_value(self, const uint32_t[::1] column, const uint32_t[::1] starts=None, const uint32_t[::1] covers=None):
-        cdef Buffer keyed = Buffer()
-        cdef Entry entry
-        cdef size_t i, at, value
-        if column.shape[0] != self.whole.urls.shape[0]:
+    def by_value(self, const uint32_t[::1] column, covers=None):
+        if column.shape[0] != self.url_column.shape[0]:
             raise ValueError("the column has the wrong length")
+        cdef Buffer keys = Buffer()
+        cdef long long value = -1
+        cdef uint32_t key
+        cdef size_t i, at
+        self._clear_votes()
         for i in range(self.count):
-            entry = self.entries[i]
-            value = entry.key = column[entry.version]
-            if starts is None or covers is None:
-                keyed.append(&entry, sizeof(Entry))
-            elif value + 1 < <size_t>starts.shape[0]:
-                for at in range(starts[value], min(starts[value + 1], <size_t>covers.shape[0])):
-                    entry.key = covers[at]
-                    keyed.append(&entry, sizeof(Entry))
-        return self._count_by_key(<Entry*>keyed.data, keyed.size // sizeof(Entry))
+            if column[self.entries[i].version] != value:
+                value, keys.size = column[self.entries[i].version], 0
+                if covers is None:
+                    key = value
+                    keys.append(&key, 4)
+                else:
+                    for key in covers(value):
+                        keys.append(&key, 4)
+            for at in range(keys.size // 4):
+                self._vote(i, (<uint32_t*>keys.data)[at], self.entries[i].latest)
+        return self._count_votes()
 
     def by_period(self, uint32_t span):
         if span == 0:
             raise ValueError("a period must have a length")
-        cdef Buffer keyed = Buffer()
-        cdef Entry entry
         cdef Reading reading
+        cdef uint64_t latest
+        cdef uint32_t key
         cdef size_t i
+        self._clear_votes()
         for i in range(self.count):
-            entry = self.entries[i]
-            entry.key = entry.earliest // span
-            if entry.latest // span != entry.key:
-                reading = self.log.read(entry.version)
+            key, latest = self.entries[i].earliest // span, self.entries[i].latest
+            if latest >= (<uint64_t>key + 1) * span:
+                reading = self.log.read(self.entries[i].version)
                 while advance(&reading) and reading.moment <= self.last:
                     if reading.moment >= self.first:
-                        if reading.moment // span != entry.key:
-                            keyed.append(&entry, sizeof(Entry))
-                        entry.key, entry.latest = reading.moment // span, reading.moment
-            keyed.append(&entry, sizeof(Entry))
-        return self._count_by_key(<Entry*>keyed.data, keyed.size // sizeof(Entry))
+                        if reading.moment // span != key:
+                            self._vote(i, key, latest)
+                        key, latest = reading.moment // span, reading.moment
+            self._vote(i, key, latest)
+        return self._count_votes()
 
-    cdef void _add(self, uint32_t version) noexcept:
+    cdef bint _is_captured(self, uint32_t version, Entry* entry) noexcept:
+        """Whether a version has a capture in the window. If so, the entry gets their times."""
         cdef Reading reading = self.log.read(version)
-        cdef Entry* entry = &self.entries[self.count]
         cdef bint found = False
         while advance(&reading) and reading.moment <= self.last:
             if reading.moment >= self.first:
-                entry[0] = Entry(reading.moment, entry.earliest if found else reading.moment, version, 0)
+                entry[0] = Entry(reading.moment, entry.earliest if found else reading.moment, version, 0, 0)
                 found = True
-        self.count += found
+        return found
 
-    cdef inline TextSlot* _hit_of(self, uint32_t version) noexcept:
-        return self.whole.text(self.entries[self.whole.url(version).latest].version)
+    cdef inline TextSlot* _hit_of(self, uint32_t url) noexcept:
+        return self.whole.text(&self.entries[self.whole.url_slots[url].latest])
 
     cdef uint32_t _leader(self, uint32_t copy, const float[::1] priors) noexcept:
-        """Of the copies chained from this one, the version with the highest prior, and then the lowest ID."""
+        """Of the entries chained from this one, that with the highest prior, and then the lowest version ID."""
         cdef uint32_t best = UINT32_MAX, version
         cdef float prior, greatest = 0
         while copy != UINT32_MAX:
             version = self.entries[copy].version
             prior = priors[version] if priors is not None and version < <size_t>priors.shape[0] else 0
-            if best == UINT32_MAX or prior > greatest or (prior == greatest and version < best):
-                best, greatest = version, prior
-            copy = self.whole.url(version).next_copy
+            if best == UINT32_MAX or prior > greatest or (prior == greatest and version < self.entries[best].version):
+                best, greatest = copy, prior
+            copy = self.whole.url(&self.entries[copy]).next_copy
         return best
 
-    cdef list _count_by_key(self, const Entry* entries, size_t count):
-        """Sort the entries by key, by counting, and fold those of each key."""
+    cdef int _clear_votes(self) except -1:
+        self.votes.size = 0
+        self.votes.reserve((self.count + 1) * sizeof(Vote))
+        return 0
+
+    cdef inline int _vote(self, uint32_t entry, uint32_t key, uint64_t latest) except -1:
+        (<Vote*>room(self.votes, sizeof(Vote)))[0] = Vote(latest, entry, key)
+        self.votes.size += sizeof(Vote)
+        return 0
+
+    cdef list _count_votes(self):
+        """Sort the entries by the keys that they voted for, by counting, and fold those of each key."""
+        cdef const Vote* votes = <Vote*>self.votes.data
+        cdef size_t count = self.votes.size // sizeof(Vote), i, start = 0
         cdef uint32_t low = UINT32_MAX, high = 0
-        cdef size_t i, start = 0
         if count == 0:
             return []
         for i in range(count):
-            low, high = min(low, entries[i].key), max(high, entries[i].key)
+            low, high = min(low, votes[i].key), max(high, votes[i].key)
         if low == high and count == self.count:
             return [(low, self.total)]
-        cdef size_t keys = <size_t>(high - low) + 1
-        cdef Buffer memory = Buffer(), places = Buffer()
-        cdef Entry* ordered = <Entry*>memory.reserve(count * sizeof(Entry))
-        cdef size_t* ends = <size_t*>places.reserve((keys + 1) * sizeof(size_t))
-        for i in range(keys + 1):
-            ends[i] = 0
+        cdef Renumbering keys = Renumbering(count, <size_t>(high - low) + 1)
+        cdef Buffer places = Buffer(), names = Buffer()
+        cdef Entry* ordered = <Entry*>self.ordered.reserve(count * sizeof(Entry))
+        cdef size_t size = (keys.most + 1) * sizeof(size_t), key
+        cdef size_t* ends = <size_t*>memset(places.reserve(size), 0, size)
+        cdef uint32_t* key_names = <uint32_t*>names.reserve(keys.most * 4)
         for i in range(count):
-            ends[<size_t>(entries[i].key - low) + 1] += 1
-        for i in range(keys):
-            ends[i + 1] += ends[i]
+            key = keys.add(votes[i].key - low)
+            key_names[key] = votes[i].key
+            ends[key + 1] += 1
+        for key in range(keys.count):
+            ends[key + 1] += ends[key]
         for i in range(count):
-            ordered[ends[entries[i].key - low]] = entries[i]
-            ends[entries[i].key - low] += 1
+            key = keys.find(votes[i].key - low)
+            ordered[ends[key]] = self.entries[votes[i].entry]
+            ordered[ends[key]].latest = votes[i].latest
+            ends[key] += 1
         if self.part is None:
-            self.part = Folder(self.whole.urls, self.whole.texts)
+            self.part = Folder(self.urls.count, self.texts.count)
         counts = []
-        for i in range(keys):
-            if ends[i] > start:
-                counts.append((low + i, self.part.fold(ordered + start, ends[i] - start)))
-            start = ends[i]
-        return counts
+        for key in range(keys.count):
+            if ends[key] > start:
+                counts.append((key_names[key], self.part.fold(ordered + start, ends[key] - start)))
+            start = ends[key]
+        return sorted(counts)
 
 
 cdef int newest_first(const void* one, const void* other) noexcept nogil:

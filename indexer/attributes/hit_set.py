@@ -7,37 +7,42 @@ text, and every matching URL is either a hit or a copy of one.
 
 from array import array
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import Literal
 
+from indexer.attributes.capture_log import CaptureLog
 from indexer.attributes.counting import Tally
-from indexer.attributes.values import MONTH, YEAR, Facets, Window, from_moment
-
-if TYPE_CHECKING:
-    from indexer.attributes.table import Attributes
+from indexer.attributes.selections import Listed
+from indexer.attributes.table import Attributes
+from indexer.attributes.values import ALWAYS, MONTH, YEAR, Facets, Window, from_moment
 
 
 class HitSet:
-    """The hits of one search, for one thread.
+    """What some ascending versions amount to, for one thread. Only their captures in the window count.
 
-    To rank them, search again with `allowed=hit_set.allowed`. Unless `is_folded`, that changes nothing.
+    Those are read from `log`, if that is given.
     """
 
     def __init__(
         self,
-        attributes: "Attributes",
+        attributes: Attributes,
         versions: "array[int]",
-        window: Window,
-        fold: bool,
-        priors: "array[float] | memoryview | None",
+        window: Window = ALWAYS,
+        *,
+        fold: bool = True,
+        priors: "array[float] | memoryview | None" = None,
+        log: CaptureLog | None = None,
     ) -> None:
-        self._attributes = attributes
-        self._tally = Tally(attributes.columns, attributes.log, versions, *window.moments(), fold)
-        self.allowed: bytes = self._tally.choose(priors)
-        """The versions that may show a hit. Of copies, that with the highest prior, or the first indexed."""
+        self._attributes, self._priors = attributes, priors
+        self._tally = Tally(attributes.columns, log or attributes.log, versions, *window.moments(), fold)
         self.total: int = self._tally.total
         self.urls: int = self._tally.url_total
         """How many URLs match, copies included."""
-        self.is_folded = self.allowed.count(1) != len(versions)
+
+    @cached_property
+    def allowed(self) -> Listed:
+        """The versions to rank. Of copies, that with the highest prior, or else the first indexed."""
+        return Listed(self._tally.choose(self._priors))
 
     def copies_of(self, version: int) -> list[int]:
         """The versions at other URLs that were folded into the hit that this version shows, ascending."""
@@ -52,20 +57,16 @@ class HitSet:
     def facets(self) -> Facets:
         columns, tally = self._attributes.columns, self._tally
         return Facets(
-            sites=_named(tally.by_value(columns.sites, *self._attributes.site_covers), columns.site_names),
-            years=[(period_name(year, YEAR), count) for year, count in tally.by_period(YEAR)],
+            sites=_named(tally.by_value(columns.sites, self._attributes.sites.covering), columns.site_names),
+            years=self.histogram("year"),
             types=_named(tally.by_value(columns.types), columns.type_names),
             languages=_named(tally.by_value(columns.languages), columns.language_names),
         )
 
-    def histogram(self) -> list[tuple[str, int]]:
-        """The hits of each month (`202601`) that has any, in order."""
-        return [(period_name(month, MONTH), count) for month, count in self._tally.by_period(MONTH)]
-
-
-def period_name(period: int, span: int) -> str:
-    """The leading digits of the timestamps in a month or a year."""
-    return from_moment(period * span)[: 4 if span == YEAR else 6]
+    def histogram(self, by: Literal["month", "year"] = "month") -> list[tuple[str, int]]:
+        """The hits of each month (`202601`) or year that has any, in order."""
+        span, digits = (MONTH, 6) if by == "month" else (YEAR, 4)
+        return [(from_moment(period * span)[:digits], count) for period, count in self._tally.by_period(span)]
 
 
 def _named(counts: list[tuple[int, int]], names: Sequence[str]) -> list[tuple[str, int]]:

@@ -4,6 +4,8 @@ import re
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import count
 
 from heritrix_py.web.urls import without_www
 
@@ -29,11 +31,32 @@ def site_filters(site: str) -> set[str]:
     return {".".join(labels[start:]) + ending for start in range(len(labels)) for ending in ("", port)}
 
 
-def covering_sites(names: Sequence[str]) -> "tuple[array[int], array[int]]":
-    """For each site, the numbers of the sites whose name finds it: where each list starts, and the lists."""
-    numbers = {name: number for number, name in enumerate(names)}
-    starts, covers = array("I", [0]), array("I")
-    for name in names:
-        covers.extend(numbers[wider] for wider in site_filters(name) if wider in numbers)
-        starts.append(len(covers))
-    return starts, covers
+class Sites:
+    """Which names find which of a commit's sites. A site's number is its place among the names."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._covers: dict[int, tuple[int, ...]] = {}
+
+    def found_by(self, typed: str) -> "array[int]":
+        """The sites of a host and its subdomains, on any port unless one is given. Ascending."""
+        return self._found_by.get(site_name(typed), array("I"))
+
+    def covering(self, site: int) -> tuple[int, ...]:
+        """The sites whose name finds this one."""
+        if site not in self._covers:
+            wider = site_filters(self._names[site])
+            self._covers[site] = tuple(self._numbers[name] for name in wider if name in self._numbers)
+        return self._covers[site]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self._names, count()))
+
+    @cached_property
+    def _found_by(self) -> "dict[str, array[int]]":
+        numbers: dict[str, array[int]] = {}
+        for number, site in enumerate(self._names):
+            for name in site_filters(site):
+                numbers.setdefault(name, array("I")).append(number)
+        return numbers

@@ -1,32 +1,33 @@
-"""The attributes of one commit: masks to search within, and what a set of matches amounts to."""
+"""The attributes of one commit, and the filters that they make."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
-from indexer.attributes import capture_log, counting, masks
+from indexer.attributes.capture_log import CaptureLog
 from indexer.attributes.columns import Columns
-from indexer.attributes.hit_set import HitSet, period_name
-from indexer.attributes.sites import covering_sites, site_filters, site_name
-from indexer.attributes.values import ALWAYS, MONTH, YEAR, Mask, TrendPoint, Window, from_moment
+from indexer.attributes.lists import VersionLists, lists_by_period, lists_by_value
+from indexer.attributes.selections import During, Selection, WithValue
+from indexer.attributes.sites import Sites
+from indexer.attributes.values import ALWAYS, DAY, Window, from_moment
 
 
 class Attributes:
     """Immutable, so threads share it. Arrays and masks are indexed by version ID.
 
-    Every mask leaves out the versions that have no capture.
+    A filter's first use lists the versions of each value, once. Whether a filter holds a version that has no
+    capture is left open.
     """
 
     def __init__(self, columns: Columns) -> None:
         self.columns = columns
         self.groups = columns.urls
         """Each version's URL number."""
-        self.log = capture_log.CaptureLog(columns.starts, columns.log)
+        self.log = CaptureLog(columns.starts, columns.log)
         self.captured: bytes = self.log.captured()
         """The mask of all versions."""
-        self._urls_captured: dict[int, list[tuple[int, int]]] = {}
+        self.sites = Sites(columns.site_names)
 
     def __len__(self) -> int:
         return len(self.captured)
@@ -36,61 +37,37 @@ class Attributes:
         starts, log = self.log.rewritten(len(self), array("Q"), array("Q", sorted(captures)))
         return Attributes(replace(self.columns, starts=memoryview(starts).cast("Q"), log=memoryview(log)))
 
-    def site_mask(self, site: str) -> bytes:
+    def on_site(self, site: str) -> Selection:
         """The versions of a host and its subdomains, on any port unless one is given. `www.` is ignored."""
-        chosen = bytearray(len(self.columns.site_names))
-        for number in self._sites_found_by.get(site_name(site), ()):
-            chosen[number] = 1
-        return masks.mask_of(self.columns.sites, bytes(chosen), self.captured)
+        return WithValue(self.columns.sites, self.sites.found_by(site), self._by_site)
 
-    def type_mask(self, *media_types: str) -> bytes:
+    def of_type(self, *media_types: str) -> Selection:
         """The versions of any of these media types. `media_types` has those that exist."""
-        chosen = bytes(name in media_types for name in self.columns.type_names)
-        return masks.mask_of(self.columns.types, chosen, self.captured)
+        return WithValue(self.columns.types, _places(self.columns.type_names, media_types), self._by_type)
 
-    def language_mask(self, *languages: str) -> bytes:
+    def in_language(self, *languages: str) -> Selection:
         """The versions in any of these languages."""
-        chosen = bytes(name in languages for name in self.columns.language_names)
-        return masks.mask_of(self.columns.languages, chosen, self.captured)
+        values = _places(self.columns.language_names, languages)
+        return WithValue(self.columns.languages, values, self._by_language)
 
-    def date_mask(self, window: Window) -> bytes:
+    def during(self, window: Window) -> Selection:
         """The versions that have a capture in the window, be it a revisit."""
-        return self.log.within(*window.moments())
-
-    def version_mask(self, versions: Iterable[int]) -> bytes:
-        """These versions."""
-        return masks.mask_from(as_array(versions), self.captured)
-
-    def both(self, one: Mask, other: Mask) -> bytes:
-        return self._as_mask(_as_number(one) & _as_number(other))
-
-    def either(self, one: Mask, other: Mask) -> bytes:
-        return self._as_mask(_as_number(one) | _as_number(other))
-
-    def all_but(self, mask: Mask) -> bytes:
-        return self._as_mask(_as_number(self.captured) & ~_as_number(mask))
-
-    def versions_in(self, mask: Mask) -> "array[int]":
-        """The IDs in a mask, ascending."""
-        return masks.versions_in(mask)
+        first, last = window.moments()
+        return During(self.log, first, last, self._by_day.between(first // DAY, last // DAY))
 
     @cached_property
     def languages(self) -> dict[str, int]:
         """The collection's languages with their numbers of versions, the commonest first."""
-        return self._tally(self.columns.languages, self.columns.language_names)
+        return _tally(self._by_language, self.columns.language_names)
 
     @cached_property
     def media_types(self) -> dict[str, int]:
         """The collection's media types with their numbers of versions, the commonest first."""
-        return self._tally(self.columns.types, self.columns.type_names)
-
-    @cached_property
-    def site_covers(self) -> "tuple[array[int], array[int]]":
-        return covering_sites(self.columns.site_names)
+        return _tally(self._by_type, self.columns.type_names)
 
     def distinct(self, column: memoryview) -> int:
         """How many different URLs or texts the versions have."""
-        return len(self) - masks.count_values(column, len(self), self.captured).count(0)
+        return lists_by_value(column, len(self), self.captured).value_count()
 
     def language_of(self, version: int) -> str | None:
         return self.columns.language_names[self.columns.languages[version]] or None
@@ -104,65 +81,27 @@ class Attributes:
         """The capture index's IDs of a version's captures, earliest first."""
         return [capture for _, capture in self.log.of(version)]
 
-    def hits(
-        self,
-        versions: Sequence[int],
-        window: Window = ALWAYS,
-        *,
-        fold: bool = True,
-        priors: "array[float] | memoryview | None" = None,
-    ) -> HitSet:
-        """What matching versions (`Matches.versions`) amount to. Only captures in the window count."""
-        return HitSet(self, as_array(versions), window, fold, priors)
-
-    def trend(
-        self,
-        versions: Sequence[int],
-        by: Literal["month", "year"] = "month",
-        window: Window = ALWAYS,
-        among: Mask | None = None,
-    ) -> list[TrendPoint]:
-        """The matching share of the URLs captured in each period that has any, within the mask `among`."""
-        span = MONTH if by == "month" else YEAR
-        if among is None and window == ALWAYS:
-            if span not in self._urls_captured:
-                self._urls_captured[span] = self._urls_by_period(
-                    self.versions_in(self.captured), span, window
-                )
-            totals = self._urls_captured[span]
-        else:
-            among = self.captured if among is None else among
-            totals = self._urls_by_period(self.versions_in(among), span, window)
-            versions = self.versions_in(masks.mask_from(as_array(versions), among))
-        matching = dict(self._urls_by_period(as_array(versions), span, window))
-        return [
-            TrendPoint(period_name(period, span), matching.get(period, 0), captured)
-            for period, captured in totals
-        ]
+    @cached_property
+    def _by_site(self) -> VersionLists:
+        return lists_by_value(self.columns.sites, len(self.columns.site_names), self.captured)
 
     @cached_property
-    def _sites_found_by(self) -> dict[str, list[int]]:
-        numbers: dict[str, list[int]] = {}
-        for number, site in enumerate(self.columns.site_names):
-            for name in site_filters(site):
-                numbers.setdefault(name, []).append(number)
-        return numbers
+    def _by_type(self) -> VersionLists:
+        return lists_by_value(self.columns.types, len(self.columns.type_names), self.captured)
 
-    def _urls_by_period(self, versions: "array[int]", span: int, window: Window) -> list[tuple[int, int]]:
-        return counting.Tally(self.columns, self.log, versions, *window.moments(), False).by_period(span)
+    @cached_property
+    def _by_language(self) -> VersionLists:
+        return lists_by_value(self.columns.languages, len(self.columns.language_names), self.captured)
 
-    def _tally(self, column: memoryview, names: Sequence[str]) -> dict[str, int]:
-        counts = zip(names, masks.count_values(column, len(names), self.captured), strict=True)
-        return dict(sorted(((name, n) for name, n in counts if name and n), key=lambda pair: -pair[1]))
-
-    def _as_mask(self, number: int) -> bytes:
-        return number.to_bytes(len(self), "little")
+    @cached_property
+    def _by_day(self) -> VersionLists:
+        return lists_by_period(self.log, DAY)
 
 
-def as_array(versions: Iterable[int]) -> "array[int]":
-    """Version IDs as the kernels take them."""
-    return versions if isinstance(versions, array) and versions.typecode == "I" else array("I", versions)
+def _places(names: Sequence[str], wanted: Container[str]) -> "array[int]":
+    return array("I", (place for place, name in enumerate(names) if name in wanted))
 
 
-def _as_number(mask: Mask) -> int:
-    return int.from_bytes(mask, "little")
+def _tally(lists: VersionLists, names: Sequence[str]) -> dict[str, int]:
+    counts = ((name, lists.count(array("I", [value]))) for value, name in enumerate(names))
+    return dict(sorted(((name, n) for name, n in counts if name and n), key=lambda pair: -pair[1]))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 Mask = bytes | bytearray | memoryview
-"""One byte for each version ID: 1 if the version is in, else 0. `Matcher.search` takes it as `allowed`."""
+"""One byte for each version ID: 1 if the version is in, else 0."""
 
 _RADICES = 12, 31, 24, 60, 60
 _FIRSTS = 1, 1, 0, 0, 0
@@ -34,18 +34,6 @@ class Facets(NamedTuple):
     languages: list[tuple[str, int]]
 
 
-class TrendPoint(NamedTuple):
-    """Of the URLs with text that were captured in a period (`2026` or `202601`), how many matched then."""
-
-    period: str
-    matching: int
-    captured: int
-
-    @property
-    def share(self) -> float:
-        return self.matching / self.captured
-
-
 def to_moment(timestamp: str) -> int:
     """A timestamp as seconds in a calendar whose months all have 31 days, so that division gives periods."""
     moment = int(timestamp[:4])
@@ -65,5 +53,6 @@ def from_moment(moment: int) -> str:
     return f"{moment:04}{digits}"
 
 
-MONTH = 31 * 24 * 60 * 60
+DAY = 24 * 60 * 60
+MONTH = 31 * DAY
 YEAR = 12 * MONTH

@@ -1,6 +1,7 @@
 from array import array
 from collections.abc import Sequence
 
+from indexer.attributes.selections import Selection
 from indexer.matching.values import Matches, Weights
 from indexer.query.tree import Query
 from indexer.segments.reader import Segment
@@ -30,10 +31,10 @@ class Matcher:
         limit: int = 10,
         *,
         exhaustive: bool = False,
-        allowed: bytes | bytearray | memoryview | None = None,
+        allowed: Selection | None = None,
     ) -> Matches:
-        """The best `limit` hits among the versions whose byte in `allowed` is not zero.
+        """The best `limit` hits among the `allowed` versions.
 
-        Versions past the end of `allowed` are not allowed. The hits are the same with and
-        without `exhaustive`, which visits every match to give `total` and `versions`.
+        The hits are the same with and without `exhaustive`, which visits every match to give `total` and
+        `versions`.
         """

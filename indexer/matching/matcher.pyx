@@ -8,6 +8,7 @@ from libc.math cimport fabs, isfinite
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
+from indexer.attributes.selections cimport Selection
 from indexer.matching.best cimport BestHits, Hit
 from indexer.matching.nodes cimport SPAN, Node, look
 from indexer.matching.planning cimport Planner
@@ -26,6 +27,7 @@ cdef double MARGIN = 1e-6
 
 cdef enum:
     FEW_CANDIDATES = 256
+    FEW_GROUPS = 256  # a set's entry costs about as much as clearing this many bytes of marks
     CROWDED = 8  # contenders that lose this near to each other are better bounded in bulk
 
 
@@ -54,8 +56,8 @@ cdef class Matcher:
         for contents in all_contents:
             self._survey(contents)
 
-    def search(self, query, limit=10, *, bint exhaustive=False, allowed=None):
-        """The best `limit` hits among the versions whose byte in `allowed` is not zero."""
+    def search(self, query, limit=10, *, bint exhaustive=False, Selection allowed=None):
+        """The best `limit` hits among the `allowed` versions."""
         if limit < 0:
             raise ValueError("the limit must not be negative")
         cdef list sources = self._contents()
@@ -113,17 +115,14 @@ cdef class Search:
     cdef Matcher matcher
     cdef BestHits best
     cdef Buffer versions
-    cdef const uint8_t[::1] allowed
-    cdef bint restricted
+    cdef Selection allowed
     cdef int last_loser
 
-    def __init__(self, Matcher matcher, Py_ssize_t limit, allowed):
+    def __init__(self, Matcher matcher, Py_ssize_t limit, Selection allowed):
         self.matcher = matcher
         self.best = BestHits(limit, matcher.has_groups)
         self.versions = Buffer()
-        self.restricted = allowed is not None
-        if self.restricted:
-            self.allowed = allowed
+        self.allowed = allowed
 
     cdef int list_matches(self, Node root, Contents contents) except -1:
         """List every match, and score none."""
@@ -140,7 +139,7 @@ cdef class Search:
         else:
             for i in range(count):
                 versions[i] = contents.rows[documents[i]].version
-        if self.restricted:
+        if self.allowed is not None:
             for i in range(count):
                 versions[kept] = versions[i]
                 kept += self.allows(versions[i])
@@ -184,6 +183,9 @@ cdef class Search:
             target = root.contender(target, until, needed)
             if target > until:
                 break
+            if not self.allows(contents.rows[target].version):
+                target = contents.document_from(self.allowed.beyond(contents.rows[target].version))
+                continue
             if target - CROWDED < self.last_loser:
                 target = self.sift(root, contents, target, target + min(until - target, SPAN - 1))
                 self.last_loser = target
@@ -206,14 +208,12 @@ cdef class Search:
             version = contents.rows[document].version
             if bounds[document - target] < self.needed(self.prior(version)):
                 continue
-            if root.seek(document) == document:
+            if self.allows(version) and root.seek(document) == document:
                 self.consider(root, version)
         return until
 
     cdef inline int consider(self, Node root, uint32_t version) except -1:
-        """Offer the root's candidate if it matches. Returns 0 if its ceiling is too low for that."""
-        if not self.allows(version):
-            return 1
+        """Offer the root's allowed candidate if it matches. Returns 0 if its ceiling is too low for that."""
         if root.ceiling() < self.needed(self.prior(version)):
             return 0
         if root.matches():
@@ -232,6 +232,8 @@ cdef class Search:
         if not self.matcher.has_groups:
             return count
         cdef size_t size = self.matcher.greatest_group // 8 + 1
+        if count * FEW_GROUPS < size:
+            return len({self.matcher.groups[versions[i]] for i in range(count)})
         cdef Buffer memory = Buffer()
         cdef uint8_t* seen = <uint8_t*>memset(memory.reserve(size), 0, size)
         cdef uint32_t group
@@ -243,8 +245,8 @@ cdef class Search:
             seen[group >> 3] |= 1 << (group & 7)
         return total
 
-    cdef inline bint allows(self, size_t version) noexcept:
-        return not self.restricted or (version < <size_t>self.allowed.shape[0] and self.allowed[version] != 0)
+    cdef inline bint allows(self, uint32_t version) noexcept:
+        return self.allowed is None or self.allowed.holds(version)
 
     cdef inline double prior(self, uint32_t version) noexcept:
         return self.matcher.priors[version] if self.matcher.has_priors else 0

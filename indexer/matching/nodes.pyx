@@ -7,8 +7,9 @@ of seeking, so that they come out the same to the last bit in any segment.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 
+from indexer.attributes.selections cimport LISTING_COST, Selection
 from indexer.postings.buffer cimport Buffer
 from indexer.postings.layout cimport END
 from indexer.segments.contents cimport Contents
@@ -101,27 +102,31 @@ cdef class Everything(Node):
 
 
 @cython.final
-cdef class Masked(Everything):
-    """The documents whose version ID has a non-zero byte in a mask."""
+cdef class Selected(Everything):
+    """The documents whose version is in a selection. After a refusal, the candidate is the next that may be."""
 
-    cdef const uint8_t[::1] mask
+    cdef Selection selection
+    cdef bint is_held
 
-    def __init__(self, Contents contents, mask):
+    def __init__(self, Contents contents, Selection selection not None):
         Everything.__init__(self, contents)
-        self.mask = mask
-        self.cost = END - 1
+        self.selection = selection
+        self.cost = min(LISTING_COST * selection.size, <size_t>END - 1)
 
     cdef int seek(self, int target) except -1:
-        cdef size_t version
-        if self.document < target:
-            self.document = END
-            while target < self.contents.document_count:
-                version = self.contents.rows[target].version
-                if version < <size_t>self.mask.shape[0] and self.mask[version]:
-                    self.document = target
-                    break
-                target += 1
+        cdef uint32_t version
+        if self.document >= target:
+            return self.document
+        if target < self.contents.document_count:
+            version = self.contents.rows[target].version
+            self.is_held = self.selection.holds(version)
+            if not self.is_held:
+                target = self.contents.document_from(self.selection.beyond(version))
+        self.document = target if target < self.contents.document_count else END
         return self.document
+
+    cdef int matches(self) except -1:
+        return self.is_held or self.selection.holds(self.contents.rows[self.document].version)
 
 
 @cython.final

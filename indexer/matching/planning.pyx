@@ -18,7 +18,7 @@ import math
 from heritrix_py.errors import BadInput
 from indexer.matching.arrangements import NearFinder, PhraseFinder
 from indexer.matching.groups import AllOf, AnyOf
-from indexer.matching.nodes import Masked, WithBonus, Without
+from indexer.matching.nodes import Selected, WithBonus, Without
 from indexer.query.tree import Among, And, Field, Forms, Near, Not, Or, Phrase, Prefer, Term
 
 cdef enum:
@@ -55,7 +55,7 @@ cdef class Planner:
         if kind is And or kind is Or:
             return self._plan_group(query, source, depth)
         if kind is Among:
-            return Masked(self.sources[source], query.mask)
+            return Selected(self.sources[source], query.versions)
         if kind is Not:
             excluding, self.excluding = self.excluding, True
             child = self.plan(query.child, source, depth + 1)

@@ -1,6 +1,6 @@
 """What the matcher is given and what it returns."""
 
-from collections.abc import Sequence
+from array import array
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,5 +25,5 @@ class Matches(NamedTuple):
     """(version ID, score), best first, one for each group. Of equal scores the higher ID comes first."""
     total: int | None
     """How many groups match."""
-    versions: Sequence[int] | None
-    """Every matching version ID, ascending within each segment, as an `array("I")`."""
+    versions: "array[int] | None"
+    """Every matching version ID, ascending within each segment."""

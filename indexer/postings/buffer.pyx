@@ -2,17 +2,17 @@
 """A growing block of memory that is freed with its owner. It also holds arrays of C values."""
 
 cimport cython
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.stdint cimport uint8_t, uint64_t
-from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
 
 @cython.final
 cdef class Buffer:
-    """`size` bytes at `data`. Growing may move them."""
+    """`size` bytes at `data`. Growing may move them. tracemalloc counts them."""
 
     def __dealloc__(self):
-        free(self.data)
+        PyMem_RawFree(self.data)
 
     cdef uint8_t* reserve(self, size_t extra) except NULL:
         """Make room for `extra` bytes after the end, and return their address. The size stays."""
@@ -20,7 +20,7 @@ cdef class Buffer:
         cdef void* moved
         if wanted > self.capacity or self.data == NULL:
             wanted = max(wanted, self.capacity + self.capacity // 2, <size_t>256)
-            moved = realloc(self.data, wanted)
+            moved = PyMem_RawRealloc(self.data, wanted)
             if moved == NULL:
                 raise MemoryError
             self.data, self.capacity = <uint8_t*>moved, wanted

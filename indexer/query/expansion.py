@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from heritrix_py.text.stop_words import stop_words
+from indexer.attributes.selections import Selection
 from indexer.errors import QueryError
 from indexer.query.inflections import inflections_in
 from indexer.query.tree import (
@@ -50,17 +51,17 @@ def expand(
     query: Query,
     segments: Sequence[Dictionary],
     languages: Iterable[str],
-    mask_of: Callable[[Filter | Window], bytes],
+    select: Callable[[Filter | Window], Selection],
     count: Callable[[str, Query], int] | None = None,
 ) -> Query:
     """The tree that the matcher runs, and that snippets are made from. Raises QueryError.
 
     `languages` are the collection's, commonest first; best as a mapping to their numbers of versions.
-    `mask_of` gives a byte for each version ID, not zero where the version passes.
+    `select` gives the versions that pass a filter.
     `count` says how many versions match a word's tree, and may remember that under the word.
     """
     inflects = _bare_words(query) <= MAX_INFLECTED
-    expansion = _Expansion(tuple(segments), _shares(languages), mask_of, count, inflects)
+    expansion = _Expansion(tuple(segments), _shares(languages), select, count, inflects)
     expanded = expansion.of(query, (ALWAYS,))
     name = _as_title(query)
     return Prefer(expanded, name, _TITLE_BONUS) if name else expanded
@@ -113,14 +114,14 @@ class _Expansion:
         self,
         segments: tuple[Dictionary, ...],
         shares: dict[str, float],
-        mask_of: Callable[[Filter | Window], bytes],
+        select: Callable[[Filter | Window], Selection],
         count: Callable[[str, Query], int] | None,
         inflects: bool,
     ) -> None:
         self._count, self._inflects = count, inflects
-        self._segments, self._shares, self._mask_of = segments, shares, mask_of
+        self._segments, self._shares, self._select = segments, shares, select
         self._inflections = inflections_in(segments)
-        self._masks: dict[Filter | Window, Among] = {}
+        self._filters: dict[Filter | Window, Among] = {}
         self._completions_left = MAX_COMPLETIONS
 
     def of(self, query: Query, within: tuple[Window, ...]) -> Query:
@@ -214,6 +215,6 @@ class _Expansion:
         return self._among(Filter(FilterKind.LANG, " ".join(codes)))
 
     def _among(self, node: Filter | Window) -> Among:
-        if node not in self._masks:
-            self._masks[node] = Among(self._mask_of(node))
-        return self._masks[node]
+        if node not in self._filters:
+            self._filters[node] = Among(self._select(node))
+        return self._filters[node]

@@ -10,6 +10,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
+from indexer.attributes.selections import Selection
+
 
 class Field(IntEnum):
     """Where in a version the terms must stand."""
@@ -77,9 +79,9 @@ class Not:
 
 @dataclass(frozen=True, slots=True)
 class Among:
-    """A filter: the versions whose byte in `mask`, indexed by version ID, is not zero. It scores nothing."""
+    """A filter: some versions. It scores nothing."""
 
-    mask: bytes
+    versions: Selection
 
 
 @dataclass(frozen=True, slots=True)

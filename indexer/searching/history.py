@@ -1,15 +1,19 @@
 """Change over time: a query's trend, and the texts that one URL has had."""
 
+from array import array
 from collections.abc import Iterable
 
 from heritrix_py.extract.document import Document
 from heritrix_py.web.timestamps import pad_timestamp
 from indexer.attributes import values
+from indexer.attributes.selections import Listed
 from indexer.query.tree import And, Filter, Not, Or, Query, Window
 from indexer.results import Period, Share, Sighting, Version, period_label
 from indexer.searching.hits import entry_of
 from indexer.searching.matching import Matching, conditions_of, find_matching
 from indexer.searching.snapshots import Commit, Snapshot
+
+_MOST_WHOLES = 256
 
 
 def shares_of(commit: Commit, parsed: Query, by: Period) -> tuple[Share, ...]:
@@ -17,22 +21,19 @@ def shares_of(commit: Commit, parsed: Query, by: Period) -> tuple[Share, ...]:
     matching = find_matching(commit, parsed)
     conditions = list(conditions_of(parsed))
     filters = tuple(filter(_only_filters, conditions))
-    among = None
     # Filters alone would always be all of themselves: `type:pdf` asks for the share of PDFs.
-    if 0 < len(filters) < sum(1 for condition in conditions if not isinstance(condition, Window)):
-        among = commit.attributes.version_mask(find_matching(commit, And(filters)).versions)
-    points = matching.attributes.trend(matching.versions, by, matching.span, among)
-    counts = {point.period: point.matching for point in points}
-    if matching.attributes is not commit.attributes:
-        points = commit.attributes.trend((), by, matching.span, among)
+    if len(filters) == sum(1 for condition in conditions if not isinstance(condition, Window)):
+        filters = ()
+    counts = dict(matching.hits(fold=False).histogram(by))
     return tuple(
-        Share(period_label(period), counts.get(period, 0), captured) for period, _, captured in points
+        Share(period_label(period), counts.get(period, 0), captured)
+        for period, captured in _urls_captured(commit, filters, matching.span, by)
     )
 
 
 def span_of(matching: Matching) -> tuple[str, str] | None:
     """The times of the earliest hit and of the latest."""
-    hits = matching.attributes.hits(matching.versions, matching.span, fold=False)
+    hits = matching.hits(fold=False)
     return (hits.by_date(1, newest_first=False)[0][1], hits.by_date(1)[0][1]) if hits.total else None
 
 
@@ -42,15 +43,16 @@ def totals_in(matching: Matching, periods: Iterable[str]) -> dict[str, int]:
     for period in periods:
         first = max(matching.span.first, pad_timestamp(period))
         last = min(matching.span.last, pad_timestamp(period, end=True))
-        totals[period] = matching.attributes.hits(matching.versions, values.Window(first, last)).total
+        totals[period] = matching.hits(values.Window(first, last)).total
     return totals
 
 
-def sightings_of(snapshot: Snapshot, url: str, matching: Matching | None) -> list[Sighting]:
+def sightings_of(snapshot: Snapshot, url: str, parsed: Query | None) -> list[Sighting]:
     """A URL's captures that have text, earliest first."""
     captures = _captures_of(snapshot, url)
     versions = dict.fromkeys(version for _, version in captures)
     numbers = {version: number for number, version in enumerate(versions, 1)}
+    matching = parsed and find_matching(snapshot.commit, parsed, Listed(array("I", sorted(versions))))
     matched = (
         {(time, version) for version in versions for time in matching.timestamps_of(version)}
         if matching
@@ -92,6 +94,19 @@ def _captures_of(snapshot: Snapshot, url: str) -> list[tuple[str, int]]:
     ]
     attributes = snapshot.commit.attributes
     return sorted((time, version) for version in versions for time in attributes.timestamps_of(version))
+
+
+def _urls_captured(
+    commit: Commit, filters: tuple[Query, ...], span: values.Window, by: Period
+) -> list[tuple[str, int]]:
+    """Counting these takes as long as the filters are broad, so the commit keeps the answer."""
+    if (counts := commit.wholes.get(key := (filters, span, by))) is None:
+        if len(commit.wholes) >= _MOST_WHOLES:
+            commit.wholes.clear()
+        during = None if span == values.ALWAYS else commit.attributes.during(span)
+        whole = find_matching(commit, And(filters), during)
+        counts = commit.wholes[key] = whole.hits(span, fold=False).histogram(by)
+    return counts
 
 
 def _only_filters(query: Query) -> bool:

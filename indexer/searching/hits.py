@@ -1,8 +1,10 @@
 """Order what matches, and make one page of hits from it."""
 
+from array import array
 from bisect import bisect_right
 
 from indexer.attributes.hit_set import HitSet
+from indexer.attributes.selections import Listed, Selection
 from indexer.errors import IndexDamaged
 from indexer.query.tree import Query
 from indexer.results import Copy, Hit, Results, Sort, period_label
@@ -20,7 +22,7 @@ def page_of_results(
     snapshot: Snapshot, typed: str, matching: Matching, sort: Sort, limit: int, offset: int
 ) -> Results:
     """The `limit` hits after the first `offset`, with the counts of them all."""
-    hit_set = matching.attributes.hits(matching.versions, matching.span, priors=snapshot.commit.priors)
+    hit_set = matching.hits(priors=snapshot.commit.priors)
     hits: tuple[Hit, ...] = ()
     if limit and offset < hit_set.total:
         ranking = favouring_named(snapshot, typed, matching.query, hit_set.allowed)
@@ -62,11 +64,11 @@ class _Page:
             shown = self._ranked(end, self._hit_set.allowed)[start:]
         else:
             versions = [version for version, _ in self._hit_set.by_date(end, self._sort == "newest")[start:]]
-            scores = dict(self._ranked(len(versions), self._matching.attributes.version_mask(versions)))
+            scores = dict(self._ranked(len(versions), Listed(array("I", sorted(versions)))))
             shown = [(version, scores[version]) for version in versions]
         return tuple(self._hit(version, score) for version, score in shown)
 
-    def _ranked(self, limit: int, allowed: bytes) -> list[tuple[int, float]]:
+    def _ranked(self, limit: int, allowed: Selection) -> list[tuple[int, float]]:
         return self._snapshot.commit.matcher.search(self._ranking, limit, allowed=allowed).hits
 
     def _hit(self, version: int, score: float) -> Hit:

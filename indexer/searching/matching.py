@@ -5,18 +5,21 @@ A capture matches if its version has the query's words and attributes, and its o
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 from heritrix_py.errors import BadInput
+from indexer.attributes.capture_log import CaptureLog
+from indexer.attributes.hit_set import HitSet
+from indexer.attributes.selections import Listed, Marked, Selection
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import Window as Span
 from indexer.attributes.values import from_moment
 from indexer.matching.matcher import Matcher
 from indexer.query.expansion import expand
 from indexer.query.filters import type_matches
-from indexer.query.tree import And, Filter, FilterKind, Not, Or, Query, Window
+from indexer.query.tree import Among, And, Filter, FilterKind, Not, Or, Query, Window
 from indexer.query.windows import ALWAYS, date_window, date_windows, overlap
 from indexer.searching.snapshots import Commit
 
@@ -30,11 +33,12 @@ class Matching:
 
     query: Query
     """Expanded: what ranks these versions, and what their snippets show."""
-    versions: Sequence[int]
+    versions: "array[int]"
     """Ascending, because a manifest keeps its segments in order of version ID."""
     attributes: Attributes
+    log: CaptureLog
     span: Span
-    """A capture of one of the versions matches if `attributes` has it, within this span."""
+    """A capture of one of the versions matches if `log` has it, within this span."""
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.versions)
@@ -43,38 +47,50 @@ class Matching:
         at = bisect_left(self.versions, version)
         return at < len(self.versions) and self.versions[at] == version
 
+    def hits(
+        self, span: Span | None = None, fold: bool = True, priors: "array[float] | None" = None
+    ) -> HitSet:
+        """What the matching captures amount to; or those of them in a part of the span."""
+        return HitSet(
+            self.attributes, self.versions, span or self.span, fold=fold, priors=priors, log=self.log
+        )
+
     def timestamps_of(self, version: int) -> list[str]:
         """The times of a version's matching captures, earliest first."""
-        return self.attributes.timestamps_of(version, self.span) if version in self else []
+        return [from_moment(moment) for moment, _ in self._captures(version)]
 
     def timestamp_of(self, version: int, latest: bool) -> str:
         """The time of a matching version's latest or earliest matching capture."""
-        first, last = self._moments
-        moments = [moment for moment, _ in self.attributes.log.of(version) if first <= moment <= last]
-        return from_moment(moments[-1 if latest else 0])
+        return from_moment(self._captures(version)[-1 if latest else 0][0])
 
     def captures_of(self, version: int) -> list[int]:
         """The capture index's IDs of a version's matching captures."""
-        return _captures_in(self.attributes, version, self.span) if version in self else []
+        return [capture for _, capture in self._captures(version)]
+
+    def _captures(self, version: int) -> list[tuple[int, int]]:
+        first, last = self._moments
+        return [each for each in self.log.of(version) if first <= each[0] <= last] if version in self else []
 
     @cached_property
     def _moments(self) -> tuple[int, int]:
         return self.span.moments()
 
 
-def find_matching(commit: Commit, parsed: Query) -> Matching:
-    """Run a parsed query. Raises BadInput if it asks for too much."""
+def find_matching(commit: Commit, parsed: Query, among: Selection | None = None) -> Matching:
+    """Run a parsed query, over all versions or some. Raises BadInput if it asks for too much."""
     conditions = list(conditions_of(parsed))
     span = Span((window := date_window(parsed) or ALWAYS).first, window.last)
     others = [condition for condition in conditions if not isinstance(condition, Window)]
+    filters = [among] if among else []
     if windows := {window for condition in others for window in _windows_in(condition)}:
-        return _find_stretch_by_stretch(commit, parsed, windows | {window}, span)
+        return _find_stretch_by_stretch(commit, parsed, windows | {window}, span, filters)
     if len(others) == len(conditions):
-        query, allowed = expanded(commit, parsed), commit.attributes.captured
+        query = expanded(commit, parsed)
     else:
         query = expanded(commit, others[0] if len(others) == 1 else And(tuple(others)))
-        allowed = commit.attributes.date_mask(span)
-    return Matching(query, versions_matching(commit, query, allowed), commit.attributes, span)
+        filters.append(commit.attributes.during(span))
+    attributes = commit.attributes
+    return Matching(query, _versions_matching(commit, query, filters), attributes, attributes.log, span)
 
 
 def conditions_of(query: Query) -> Iterator[Query]:
@@ -87,68 +103,70 @@ def conditions_of(query: Query) -> Iterator[Query]:
 
 
 def expanded(commit: Commit, parsed: Query) -> Query:
-    """A parsed query in the terms and masks of one commit."""
+    """A parsed query in the terms and filters of one commit."""
     languages = commit.attributes.languages
-    return expand(parsed, commit.vocabulary, languages, partial(_mask_of, commit), partial(_holders, commit))
+    return expand(
+        parsed, commit.vocabulary, languages, partial(_selection, commit), partial(_holders, commit)
+    )
 
 
 def _holders(commit: Commit, word: str, forms: Query) -> int:
     if (count := commit.holders.get(word)) is None:
         if len(commit.holders) >= _MOST_REMEMBERED:
             commit.holders.clear()
-        count = commit.holders[word] = len(_run(commit.own_words, forms, commit.attributes.captured))
+        count = commit.holders[word] = len(_run(commit, commit.own_words, forms, []))
     return count
 
 
-def versions_matching(commit: Commit, query: Query, allowed: bytes) -> Sequence[int]:
-    """Every allowed version that an expanded query matches."""
-    found = _run(commit.matcher, query, allowed)
-    if not (found and commit.hiding and 1 in commit.hiding.own_words_only):
+def _versions_matching(commit: Commit, query: Query, filters: list[Selection]) -> "array[int]":
+    """Every version that an expanded query matches and that passes the filters."""
+    found = _run(commit, commit.matcher, query, filters)
+    if not (commit.hiding and (doubtful := Marked(commit.hiding.own_words_only).sift(found))):
         return found
-    attributes = commit.attributes
-    matched = attributes.version_mask(found)
-    doubtful = attributes.both(matched, commit.hiding.own_words_only)
-    confirmed = attributes.version_mask(_run(commit.own_words, query, doubtful))
-    refuted = attributes.both(doubtful, attributes.all_but(confirmed))
-    return attributes.versions_in(attributes.both(matched, attributes.all_but(refuted)))
+    confirmed = _run(commit, commit.own_words, query, [Listed(doubtful)])
+    return Listed(Listed(confirmed).sift(doubtful, held=False)).sift(found, held=False)
 
 
-def _run(matcher: Matcher, query: Query, allowed: bytes) -> Sequence[int]:
-    return matcher.search(query, 0, exhaustive=True, allowed=allowed).versions or array("I")
+def _run(commit: Commit, matcher: Matcher, query: Query, filters: list[Selection]) -> "array[int]":
+    narrowed = And((query, *map(Among, filters))) if filters else query
+    found = matcher.search(narrowed, 0, exhaustive=True, allowed=Marked(commit.attributes.captured))
+    return found.versions or array("I")
 
 
-def _mask_of(commit: Commit, node: Filter | Window) -> bytes:
+def _selection(commit: Commit, node: Filter | Window) -> Selection:
     attributes = commit.attributes
     if isinstance(node, Window):
-        return attributes.date_mask(Span(node.first, node.last))
+        return attributes.during(Span(node.first, node.last))
     match node.kind:
         case FilterKind.SITE:
-            return attributes.site_mask(node.value)
+            return attributes.on_site(node.value)
         case FilterKind.TYPE:
-            return attributes.type_mask(
+            return attributes.of_type(
                 *(name for name in attributes.media_types if type_matches(node.value, name))
             )
         case FilterKind.LANG:
-            return attributes.language_mask(*node.value.split())
+            return attributes.in_language(*node.value.split())
         case FilterKind.LINKSTO:
-            count = len(attributes)
-            return bytes(commit.links.linking_to(node.value, count) if commit.links else count)
+            return Marked(commit.links.linking_to(node.value, 0) if commit.links else b"")
 
 
-def _find_stretch_by_stretch(commit: Commit, parsed: Query, windows: set[Window], span: Span) -> Matching:
+def _find_stretch_by_stretch(
+    commit: Commit, parsed: Query, windows: set[Window], span: Span, filters: list[Selection]
+) -> Matching:
     """For dates under OR or NOT: ask once for each stretch of time between two of them."""
-    everything = commit.attributes
-    versions: set[int] = set()
-    kept: set[int] = set()
+    attributes = commit.attributes
+    found: set[int] = set()
+    kept: list[int] = []
     for stretch in _stretches(windows):
         within = Span(stretch.first, stretch.last)
+        first, last = within.moments()
         query = expanded(commit, _without_dates(parsed, stretch.first))
-        for version in versions_matching(commit, query, everything.date_mask(within)):
-            versions.add(version)
-            kept.update(_captures_in(everything, version, within))
-    left_out = {capture for version in versions for capture in everything.captures_of(version)} - kept
-    query = expanded(commit, _without_dates(parsed, None))
-    return Matching(query, array("I", sorted(versions)), everything.without(left_out), span)
+        for version in _versions_matching(commit, query, [*filters, attributes.during(within)]):
+            found.add(version)
+            kept += (capture for moment, capture in attributes.log.of(version) if first <= moment <= last)
+    versions = array("I", sorted(found))
+    log = attributes.log.excerpt(versions, array("Q", sorted(kept)))
+    return Matching(expanded(commit, _without_dates(parsed, None)), versions, attributes, log, span)
 
 
 def _stretches(windows: set[Window]) -> list[Window]:
@@ -185,8 +203,3 @@ def _windows_in(query: Query) -> Iterator[Window]:
                 yield from _windows_in(child)
         case Not(child):
             yield from _windows_in(child)
-
-
-def _captures_in(attributes: Attributes, version: int, span: Span) -> list[int]:
-    first, last = span.moments()
-    return [capture for moment, capture in attributes.log.of(version) if first <= moment <= last]

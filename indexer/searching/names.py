@@ -5,10 +5,12 @@ every page of a site holds the URL of its home page.
 """
 
 import re
+from array import array
 from collections.abc import Iterator
 from itertools import product
 
 from heritrix_py.text.tokens import terms_of
+from indexer.attributes.selections import Listed, Selection
 from indexer.query.addresses import url_words
 from indexer.query.tree import Among, And, Field, Forms, Phrase, Prefer, Query, Term
 from indexer.searching.snapshots import Snapshot
@@ -21,18 +23,21 @@ _SECTION_NUMBER = re.compile(r"(?:[A-Z]\.(?=\d))?(?:\d+\.)+\s")
 _ADDITION = re.compile(r"\s[-–—|·•»]\s|\s?[(｜]|:\s")
 
 
-def favouring_named(snapshot: Snapshot, typed: str, query: Query, allowed: bytes) -> Query:
+def favouring_named(snapshot: Snapshot, typed: str, query: Query, allowed: Selection) -> Query:
     """An expanded query that matches the same, with a bonus for the allowed pages that it names."""
-    mask_of = snapshot.commit.attributes.version_mask
     if versions := list(_at_address(snapshot, typed)):
         # However common its words are, an address is one page's.
         address = Forms(tuple(terms_of(url_words(typed))), Field.URL, holders=1)
-        return Prefer(query, And((Among(mask_of(versions)), address)), _URL_BONUS)
+        return Prefer(query, And((_among(versions), address)), _URL_BONUS)
     match query:
         case Prefer(_, Term(field=Field.TITLE) | Phrase(field=Field.TITLE) as title):
             if versions := _with_title(snapshot, title, allowed):
-                return Prefer(query, And((Among(mask_of(versions)), title)), _TITLE_BONUS)
+                return Prefer(query, And((_among(versions), title)), _TITLE_BONUS)
     return query
+
+
+def _among(versions: list[int]) -> Among:
+    return Among(Listed(array("I", sorted(set(versions)))))
 
 
 def _at_address(snapshot: Snapshot, typed: str) -> Iterator[int]:
@@ -47,7 +52,7 @@ def _at_address(snapshot: Snapshot, typed: str) -> Iterator[int]:
             yield from snapshot.catalog.versions_of(number)
 
 
-def _with_title(snapshot: Snapshot, title: Term | Phrase, allowed: bytes) -> list[int]:
+def _with_title(snapshot: Snapshot, title: Term | Phrase, allowed: Selection) -> list[int]:
     """The versions of the URLs that have this name. The shortest titles that hold it are the ones read."""
     wanted = [title.text] if isinstance(title, Term) else list(title.terms)
     found = snapshot.commit.matcher.search(title, _TITLES_READ, allowed=allowed).hits

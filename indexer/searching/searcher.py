@@ -85,13 +85,7 @@ class Searcher:
     def history(self, url: str, query: str | None = None, any_word: bool = False) -> list[Sighting]:
         """The captures of exactly this URL that have text, earliest first. Without a query, none matches."""
         parsed = None if query is None else parse_query(query, any_word)
-
-        def answer(snapshot: Snapshot) -> list[Sighting]:
-            return sightings_of(
-                snapshot, url, None if parsed is None else find_matching(snapshot.commit, parsed)
-            )
-
-        return self._read(answer)
+        return self._read(lambda snapshot: sightings_of(snapshot, url, parsed))
 
     def version(self, url: str, timestamp: str | None = None) -> Version | None:
         """The stored text of the URL's last capture up to a time, or of all; None if there is none."""

@@ -3,7 +3,7 @@
 import os
 import threading
 from array import array
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -53,6 +53,8 @@ class Commit:
     hiding: "Hiding | None" = None
     holders: dict[str, int] = field(default_factory=dict, init=False, compare=False)
     """For the words asked so far: how many versions have them in some form."""
+    wholes: dict[Hashable, list[tuple[str, int]]] = field(default_factory=dict, init=False, compare=False)
+    """For the trends asked so far: the URLs captured in each period, which a share is of."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from heritrix_py.web.messages import MalformedMessage, find_head_end, parse_requ
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_http_date
 from heritrix_py.web.urls import resolve_header
+from indexer.attributes.selections import Selection
 from indexer.errors import QueryError
 from indexer.query.expansion import expand
 from indexer.query.parser import parse_query
@@ -78,7 +79,7 @@ def query_text(data):
             assert 0 <= error.position <= len(text)
             return
         date_window(tree)
-        expand(tree, (), ("en", "fr", "ru", "ar"), lambda _: b"")
+        expand(tree, (), ("en", "fr", "ru", "ar"), lambda _: Selection())
     assert suggest(text, ()) is None
 
 

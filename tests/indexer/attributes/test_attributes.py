@@ -1,12 +1,14 @@
 """The attributes, against a plain count over the list of captures."""
 
 import random
+from array import array
 from typing import NamedTuple
 
 import pytest
 
 from indexer.attributes.columns import no_columns
 from indexer.attributes.extending import Described, extended
+from indexer.attributes.hit_set import HitSet
 from indexer.attributes.sites import site_filters, site_name
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import Window
@@ -46,12 +48,19 @@ def random_captures(chance):
     ]
 
 
-def in_two_commits(versions, captures):
+def in_two_commits(versions, captures, count):
     attributes = Attributes(no_columns())
     for new, part in ((versions, captures[::2]), ([], captures[1::2])):
         rows = sorted((seen.version.id, seen.timestamp, seen.id, seen.id // 2) for seen in part)
-        attributes = Attributes(extended(attributes, len(versions), new, rows, ()))
+        attributes = Attributes(extended(attributes, count, new, rows, ()))
     return attributes
+
+
+def held_by(selection):
+    held = {version for version in range(100) if version in selection}
+    assert held <= set(selection.candidates())
+    assert len(held) <= selection.size
+    return held
 
 
 def count_hits(captures):
@@ -69,20 +78,22 @@ def test_hits_facets_and_trends_equal_a_plain_count_without_the_hidden_captures(
     chance = random.Random(seed)
     versions, captures = random_captures(chance)
     hidden = {seen.id for seen in chance.sample(captures, seed % 2 * 70)}
-    attributes = in_two_commits(versions, captures).without(hidden)
+    # Among many IDs, the hits' URLs and texts are numbered afresh.
+    attributes = in_two_commits(versions, captures, 5_000 if seed % 4 > 1 else len(versions)).without(hidden)
     window = chance.choice([Window(), Window("20200201000000", "20220131235955")])
     visible = [
         seen for seen in captures if seen.id not in hidden and window.first <= seen.timestamp <= window.last
     ]
-    matching = sorted(chance.sample(range(len(versions)), 35))
+    matching = array("I", sorted(chance.sample(range(len(versions)), 35)))
     found = [seen for seen in visible if seen.version.id in matching]
 
-    assert set(attributes.versions_in(attributes.date_mask(window))) == {seen.version.id for seen in visible}
-    hits = attributes.hits(matching, window)
+    assert held_by(attributes.during(window)) == {seen.version.id for seen in visible}
+    hits = HitSet(attributes, matching, window)
     assert hits.total == count_hits(found)
-    assert attributes.hits(matching, window, fold=False).total == len({seen.version.url for seen in found})
+    unfolded = HitSet(attributes, matching, window, fold=False)
+    assert unfolded.total == len({seen.version.url for seen in found})
 
-    shown = {versions[number].url: number for number in attributes.versions_in(hits.allowed)}
+    shown = {versions[number].url: number for number in held_by(hits.allowed)}
     assert len(shown) == len({versions[number].same_text for number in shown.values()}) == hits.total
     copies = [(number, copy) for number in shown.values() for copy in hits.copies_of(number)]
     assert all(versions[number].same_text == versions[copy].same_text for number, copy in copies)
@@ -97,8 +108,7 @@ def test_hits_facets_and_trends_equal_a_plain_count_without_the_hidden_captures(
     for site, hosts in FOUND_BY.items():
         there = [seen for seen in found if seen.version.url.split("/")[2] in hosts]
         assert dict(facets.sites).get(site, 0) == count_hits(there)
-        mask = attributes.both(attributes.site_mask(site), attributes.version_mask(matching))
-        assert attributes.hits(attributes.versions_in(mask), window).total == count_hits(there)
+        assert HitSet(attributes, attributes.on_site(site).sift(matching), window).total == count_hits(there)
 
     for newest, extreme in ((True, max), (False, min)):
         times = [time for _, time in hits.by_date(1000, newest)]
@@ -109,15 +119,13 @@ def test_hits_facets_and_trends_equal_a_plain_count_without_the_hidden_captures(
     def urls_in(some, month):
         return len({seen.version.url for seen in some if seen.timestamp.startswith(month)})
 
-    months = sorted({seen.timestamp[:6] for seen in visible})
-    expected = [(month, urls_in(found, month), urls_in(visible, month)) for month in months]
-    assert attributes.trend(matching, "month", window) == expected
+    months = sorted({seen.timestamp[:6] for seen in found})
+    assert unfolded.histogram() == [(month, urls_in(found, month)) for month in months]
 
 
 def test_no_versions_make_no_hits():
-    attributes = Attributes(no_columns())
-    hits = attributes.hits([7])
-    assert (hits.total, hits.histogram(), hits.by_date(5), attributes.trend([7])) == (0, [], [], [])
+    hits = HitSet(Attributes(no_columns()), array("I", [7]))
+    assert (hits.total, hits.histogram(), hits.by_date(5), hits.copies_of(7)) == (0, [], [], [])
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """Random collections and queries, and a search that scans them without any index."""
 
 import math
+from array import array
 from collections import Counter
 from dataclasses import dataclass
 
+from indexer.attributes.lists import lists_by_value
+from indexer.attributes.selections import Listed, Marked, WithValue
 from indexer.matching.values import Weights
 from indexer.query.tree import Among, And, Field, Forms, Near, Not, Or, Phrase, Prefer, Term
 from indexer.segments.builder import SegmentBuilder
@@ -66,6 +69,20 @@ def write_split(folder, rng, versions, parts):
     return [write_segment(folder / f"{part}-of-{parts}", dealt[part]) for part in range(parts)]
 
 
+def random_selection(rng, size):
+    """Of any kind, from nearly all versions to a few."""
+    kinds = rng.choice([2, 3, 200])
+    column = array("I", rng.choices(range(kinds), k=size))
+    lists = lists_by_value(column, kinds, b"\1" * size)
+    return rng.choice(
+        [
+            Marked(bytes(value == 0 for value in column)),
+            Listed(array("I", lists.between(0, 0))),
+            WithValue(column, array("I", range(rng.randrange(3))), lists),
+        ]
+    )
+
+
 def random_query(rng, depth=3):
     def words(most):
         return tuple(
@@ -81,7 +98,7 @@ def random_query(rng, depth=3):
         lambda: Forms(words(4), field),
         *[lambda: Phrase(tuple(random_words(rng, rng.randint(1, 4))), field)] * 2,
         lambda: Near(tuple(random_words(rng, rng.randint(1, 4))), rng.randrange(6), field),
-        lambda: Among(bytes(rng.choices([0, 1], k=rng.choice([0, 300, 3000])))),
+        lambda: Among(random_selection(rng, rng.choice([0, 300, 3000]))),
     ]
     branches = [
         *[lambda: And(children()), lambda: Or(children())] * 2,
@@ -138,8 +155,8 @@ class NaiveSearch:
                 return sum(scores) if scores else None
             case Not(child):
                 return 0 if self.score(child, version, excluding=True) is None else None
-            case Among(mask):
-                return 0 if version.id < len(mask) and mask[version.id] else None
+            case Among(selection):
+                return 0 if version.id in selection else None
             case Prefer(child, bonus, weight):
                 score = self.score(child, version, excluding)
                 return None if score is None else score + weight * (self.score(bonus, version) or 0)

@@ -6,6 +6,7 @@ import pytest
 
 from heritrix_py.errors import BadInput
 from heritrix_py.text.tokens import terms_of
+from indexer.attributes.selections import Selection
 from indexer.matching.matcher import Matcher
 from indexer.matching.values import Weights
 from indexer.query.tree import And, Field, Forms, Near, Not, Or, Phrase, Prefer, Term
@@ -16,6 +17,7 @@ from tests.indexer.matching.naive import (
     NaiveSearch,
     Version,
     random_query,
+    random_selection,
     random_versions,
     random_words,
     write_segment,
@@ -76,13 +78,13 @@ def test_best_hits_do_not_depend_on_pruning_or_on_the_split(tmp_path, seed):
         Matcher(segments, groups=groups, priors=priors, **ranking)
         for segments in (whole, write_split(tmp_path, rng, versions, 4))
     ]
-    masks = [None, None, bytes(rng.choices([0, 1], k=size - 50))]
     for _ in range(150):
-        query, allowed, limit = random_query(rng), rng.choice(masks), rng.choice([0, 1, 3, 10, 10, 300])
+        query, limit = random_query(rng), rng.choice([0, 1, 3, 10, 10, 300])
+        allowed = rng.choice([None, random_selection(rng, size - 50)])
         scored = [
             (score + (priors[version] if priors else 0), version)
             for version, score in plain.search(query, size, exhaustive=True).hits
-            if allowed is None or (version < len(allowed) and allowed[version])
+            if allowed is None or version in allowed
         ]
         best_of_group = {}
         for score, version in sorted(scored, reverse=True):
@@ -188,7 +190,9 @@ def test_pasted_words_are_found(tmp_path, typed, versions):
 
 
 def test_an_empty_index_finds_nothing():
-    found = Matcher([], groups=array("I"), priors=array("f")).search(And(()), exhaustive=True, allowed=b"")
+    found = Matcher([], groups=array("I"), priors=array("f")).search(
+        And(()), exhaustive=True, allowed=Selection()
+    )
     assert (found.hits, found.total, list(found.versions)) == ([], 0, [])
 
 

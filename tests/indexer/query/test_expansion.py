@@ -7,6 +7,7 @@ from whoosh.analysis import SimpleAnalyzer
 from whoosh.filedb.filestore import RamStorage
 
 from indexer import QueryError
+from indexer.attributes.selections import Marked
 from indexer.matching.matcher import Matcher
 from indexer.query.expansion import MAX_COMPLETIONS, expand
 from indexer.query.parser import parse_query
@@ -31,8 +32,8 @@ class Shelf:
 
     def mask(self, node):
         if isinstance(node, Window):
-            return bytes(any(date in node for date in dates) for dates in self.dates)
-        return bytes(language in node.value.split() for language in self.languages)
+            return Marked(bytes(any(date in node for date in dates) for dates in self.dates))
+        return Marked(bytes(language in node.value.split() for language in self.languages))
 
     def ranked(self, query, any_word=False):
         tree = expand(parse_query(query, any_word), self.segments, self.languages, self.mask)

@@ -8,6 +8,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from heritrix_py.text.languages import language_clues
+from indexer.attributes.selections import Marked
 from indexer.matching.matcher import Matcher
 from indexer.query.expansion import expand
 from indexer.query.parser import parse_query
@@ -48,7 +49,7 @@ def handbook(debian_docs, tmp_path_factory):
             parse_query(query),
             segments,
             Counter(languages),
-            lambda node: bytes(code in node.value.split() for code in languages),
+            lambda node: Marked(bytes(code in node.value.split() for code in languages)),
         )
         return {version for version, _ in Matcher(segments).search(tree, len(texts)).hits}
 
