@@ -24,5 +24,5 @@ class IndexDamaged(HeritrixError):
 
     def __str__(self) -> str:
         return (
-            f"The text index is damaged ({self.detail}). Run `heritrix-py index --rebuild` to make it anew."
+            f'The text index is damaged ({self.detail}). Run "heritrix-py index --rebuild" to make it anew.'
         )

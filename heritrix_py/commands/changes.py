@@ -91,7 +91,7 @@ def changes(
     else:
         _print(report)
         if report.changes:
-            say(f"To see them side by side, open /changes after: {command_line('serve', collection_dir)}")
+            say(f"To see them in a browser, at /changes: {command_line('serve', collection_dir)}")
 
 
 def _print(report: "ChangeReport") -> None:

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, cast
 
 import click
@@ -26,6 +27,18 @@ def _seconds(_context: click.Context, _option: click.Parameter, text: str | None
     return seconds
 
 
+def _examples(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> Sequence[str]:
+    """Checked here, so that the message names this option and not the setting that it stands for."""
+    for example in given:
+        from heritrix_py.crawl.profile.kinds import UrlOrFile
+
+        try:
+            UrlOrFile().read(example, Path.cwd())
+        except ValueError as error:
+            raise BadInput(f'--example must be {error}, not "{example}".') from None
+    return given
+
+
 _OPTIONS = [
     click.option(
         "--seeds",
@@ -34,7 +47,7 @@ _OPTIONS = [
         metavar="FILE",
         help="A list of URLs, a spreadsheet or bookmarks.",
     ),
-    click.option("--profile", metavar="NAME|FILE", help="The settings to crawl with. `profiles` lists some."),
+    click.option("--profile", metavar="NAME|FILE", help='The settings to crawl with. "profiles" lists some.'),
     click.option(
         "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one of the settings."
     ),
@@ -57,7 +70,12 @@ _OPTIONS = [
     click.option("--no-offsite", is_flag=True, help="Never contact a host that no seed names."),
     click.option("--browser", is_flag=True, help="Show each page in a browser, so that its scripts run."),
     click.option(
-        "--example", "examples", multiple=True, metavar="URL|FILE", help="A page on the topic to crawl for."
+        "--example",
+        "examples",
+        multiple=True,
+        callback=_examples,
+        metavar="URL|FILE",
+        help="A page on the topic to crawl for.",
     ),
     click.option("--workers", type=whole_number(1, 256), metavar="N", help="Fetch in this many processes."),
     click.option("--cluster", metavar="ADDRESS", help="Fetch on the workers of this Dask scheduler."),

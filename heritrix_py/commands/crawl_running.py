@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from heritrix_py.command_lines import command_line
 from heritrix_py.commands.crawl_plan import Plan
 from heritrix_py.commands.output import print_json, say, warn, warn_of
-from heritrix_py.errors import HeritrixError
+from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
     from heritrix_py.archive.collection import Collection
@@ -33,9 +34,20 @@ def run_crawl(plan: Plan, as_json: bool = False) -> "Summary":
     from heritrix_py.archive.collection import Collection
 
     collection = (Collection.open if plan.patch else Collection.create)(plan.collection_dir)
+    if not plan.new:
+        refuse_stopped_harvest(collection, plan.job)
     summary = crawl_with_progress(collection, plan.job, plan.seeds.urls, plan.settings, plan.new, plan.patch)
     _report(summary, as_json)
     return summary
+
+
+def refuse_stopped_harvest(collection: "Collection", job: str) -> None:
+    """Another command would end the run without its documents, and the harvest would take it for whole."""
+    from heritrix_py.crawl.jobs import runs_of
+
+    for run in runs_of(collection, job)[-1:]:
+        if run.harvest_path.exists() and not run.is_finished():
+            raise BadInput(f'The job "{job}" is an unfinished harvest. Run the same harvest command again.')
 
 
 def suggest_more(plan: Plan, summary: "Summary") -> None:
@@ -46,9 +58,10 @@ def suggest_more(plan: Plan, summary: "Summary") -> None:
     runs = runs_of(Collection.open(plan.collection_dir), plan.job)
     if summary.totals.over_budget and (limit := getattr(plan.settings.limits, summary.ending, None)):
         doubled = f"limits.{summary.ending}={math.ceil(limit * 2)}"
-        say(f"To go on to twice the limit: {runs[-1].command('crawl', '--patch', '--set', doubled)}")
+        patch = command_line("crawl", plan.collection_dir, "--patch", "--set", doubled, "--job", plan.job)
+        say(f"To go on to twice the limit: {patch}")
     if sum(not run.patch_of for run in runs) > 1:
-        say(f"To see what changed: {runs[-1].command('changes')}")
+        say(f"To see what changed: {command_line('changes', plan.collection_dir, '--job', plan.job)}")
 
 
 def crawl_with_progress(

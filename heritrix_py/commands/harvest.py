@@ -88,7 +88,7 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
         print_json(result_as_json(result, plan.folder, expect))
     else:
         print_result(result, plan.folder)
-        say_what_next(result, plan.collection.root)
+        say_what_next(result, options["collection_dir"])
     if short := result.rows_short_of(expect):
         raise HeritrixError(
             f"{counted(len(short), 'seed')} gave fewer than {counted(expect, 'document')} (--expect), "
@@ -120,7 +120,8 @@ def _plan(urls: Sequence[str], options: dict[str, Any]) -> "Harvest":
 
 
 def _crawl_plan(urls: Sequence[str], options: dict[str, Any]) -> Plan:
-    """A run does not keep its seeds' rows, so `--job` cannot stand in for them."""
+    if options["job"] and not urls and not options["seed_files"]:
+        raise BadInput("A job does not keep its seeds' rows. Give the URLs or --seeds again.")
     given = {name: options[name] for name in _CRAWL_OPTIONS}
     return plan_crawl(options["collection_dir"], urls, profile=options["profile"] or "harvest", **given)
 

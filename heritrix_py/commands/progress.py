@@ -12,6 +12,8 @@ import click
 _BAR = 24
 _SECONDS_IN_TERMINAL = 0.25
 _SECONDS_IN_LOG = 5.0
+_TELLING_SHARE = 0.05
+_TELLING_SECONDS = 30
 
 
 class Stage(NamedTuple):
@@ -75,7 +77,8 @@ def describe(stage: Stage, elapsed: float, bar: bool) -> str:
         parts.append(
             f"{share:.0%} of {total / 1e6:,.0f} MB" if unit == "bytes" else f"{share:.0%} of {total:,} {unit}"
         )
-    if 0 < share < 1 and elapsed > 1:
+    # At first the time is mostly that of starting, and says little about the speed.
+    if 0 < share < 1 and elapsed > (1 if share >= _TELLING_SHARE else _TELLING_SECONDS):
         parts.append(f"about {_duration(elapsed * (1 - share) / share)} left")
     return "  ".join(parts)
 

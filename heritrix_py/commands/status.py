@@ -27,8 +27,10 @@ def status(collection_dir: Path, job: str | None, as_json: bool) -> None:
     """
     from heritrix_py.archive.collection import Collection
     from heritrix_py.crawl.control.status import job_statuses
+    from heritrix_py.crawl.jobs import runs_of
 
-    jobs = job_statuses(Collection.open(collection_dir), job)
+    collection = Collection.open(collection_dir)
+    jobs = job_statuses(collection, job)
     if as_json:
         print_json({"jobs": [dataclasses.asdict(each) for each in jobs]})
         return
@@ -40,7 +42,9 @@ def status(collection_dir: Path, job: str | None, as_json: bool) -> None:
             click.echo(printable(f"  {run.run}  {_headline(run)}"))
             for line in _details(run):
                 click.echo(printable(f"    {line}"))
-        if each.state == "interrupted":
+        if each.state == "interrupted" and runs_of(collection, each.job)[-1].harvest_path.exists():
+            click.echo("    To resume, run the same harvest command again.")
+        elif each.state == "interrupted":
             command = command_line("crawl", collection_dir, "--job", each.job)
             click.echo(printable(f"    To resume: {command}"))
         elif each.state == "paused":

@@ -77,6 +77,7 @@ def watch(
       heritrix-py watch --job example.org --once --subscriptions readers.toml
     """
     from heritrix_py.archive.collection import Collection
+    from heritrix_py.commands.crawl_running import refuse_stopped_harvest
     from heritrix_py.commands.watch_running import Session
     from heritrix_py.watch.changes.rules import Rules
     from heritrix_py.watch.watcher import watching
@@ -89,6 +90,8 @@ def watch(
         rehearse(plan, as_json)
         return
     collection = Collection.create(collection_dir)
+    if not new:
+        refuse_stopped_harvest(collection, plan.job)
     with watching(collection, plan.job, Rules.of_profile(plan.settings), courier, schedule) as watcher:
         session = Session(watcher, plan.seeds.urls, plan.settings, base_url, feed, new, as_json)
         if schedule.every is not None:

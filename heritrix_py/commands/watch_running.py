@@ -70,7 +70,8 @@ class Session:
             dispatch = self._deliver()
         self._print(news, dispatch)
         self.watcher.write_feed(self.base_url, self.feed)
-        self._index()
+        if not self.is_fruitless:
+            self._index()
         return not (self.is_fruitless or dispatch.problems)
 
     def _crawl(self, guide: Guide) -> None:
@@ -132,4 +133,4 @@ def _pauses(began: float, length: float) -> Iterator[None]:
 
 
 def _clock(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
+    return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(moment))

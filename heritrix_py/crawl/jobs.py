@@ -56,6 +56,11 @@ class Run:
         return self.folder / "workers.json"
 
     @property
+    def harvest_path(self) -> Path:
+        """Exists if a harvest chose the run's links, and says which."""
+        return self.folder / "harvest.txt"
+
+    @property
     def cookies_path(self) -> Path:
         """In the collection's state, because a run's folder gets passed around."""
         return self.warcs_dir.parent / "state" / "cookies" / f"{self.job}-{self.name}.sqlite"

@@ -96,7 +96,7 @@ class Harvest:
 
     def note_beginning(self) -> None:
         """Record what the job's latest run is for. It must exist, so that this is never said of another."""
-        with new_file(self._known_run().folder / "harvest.txt", replace=True) as file:
+        with new_file(self._known_run().harvest_path, replace=True) as file:
             file.write(f"{self._criteria_digest} {history_name(self.collection, self.folder)}\n".encode())
 
     def deliver(self, stages: Stages) -> Result:
@@ -161,7 +161,7 @@ class Harvest:
 
     def _began(self) -> tuple[str, str]:
         """The criteria and the folder that the latest run was for."""
-        path = self._known_run().folder / "harvest.txt"
+        path = self._known_run().harvest_path
         criteria, _, folder = (path.read_text("utf-8").strip() if path.exists() else "").partition(" ")
         return criteria, folder
 

@@ -27,7 +27,7 @@ def warn_if_behind(collection_dir: Path) -> None:
                     last = manifest.last_capture if manifest.capture_index == captures.identity else 0
             if next(captures.after(last), None):
                 which = "The latest captures are" if last else "The captures are"
-                warn(f"{which} not searchable yet. Run `{command_line('index', collection_dir)}`.")
+                warn(f'{which} not searchable yet. Run "{command_line("index", collection_dir)}".')
 
 
 def warn_about_absent_files(collection_dir: Path) -> None:
@@ -38,7 +38,7 @@ def warn_about_absent_files(collection_dir: Path) -> None:
         first = f"{absent[0]}{f' and {len(absent) - 1:,} more' if absent[1:] else ''}"
         warn(
             f"The captures in {counted(len(absent), 'missing file')} cannot be opened: {first}."
-            f" After a move, run `{command_line('index', collection_dir, 'NEW-PLACE')}`."
+            f' After a move, run "{command_line("index", collection_dir, "NEW-PLACE")}".'
         )
 
 

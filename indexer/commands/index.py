@@ -73,12 +73,12 @@ def index(
 
     if url := next((path for path in paths if path.startswith(("http://", "https://"))), None):
         archive = command_line("archive", collection_dir, url)
-        raise BadInput(f"index reads files on this machine. To capture and index a site, run `{archive}`.")
+        raise BadInput(f'index reads files on this machine. To capture and index a site, run "{archive}".')
     places = [checked_place(path) for path in paths]
     collection = Collection.create(collection_dir) if places else Collection.open(collection_dir)
     if collection.index_dir.is_dir() and not index_dir and not os.access(collection.index_dir, os.W_OK):
         own = command_line("index", Path("NEW-FOLDER"), str(collection.warcs_dir))
-        raise HeritrixError(f"You cannot write in {collection.index_dir}. For an index of your own: `{own}`.")
+        raise HeritrixError(f'You cannot write in {collection.index_dir}. For an index of your own: "{own}".')
     if forget:
         collection = forget_archives(collection, forget)
         say(f"The collection no longer reads from {_named(forget)}.")
@@ -89,7 +89,9 @@ def index(
     report = run_index(
         collection_dir, workers, rebuild, as_json, list_all=without_text, text=text, cluster=cluster
     )
-    if report.new_captures and not as_json:
+    # After each visit of a watch, which invokes this command, the advice would only be noise.
+    was_asked_for = click.get_current_context().find_root().invoked_subcommand == "index"
+    if report.new_captures and was_asked_for and not as_json:
         say(f"To search it: {command_line('search', collection_dir, 'WORDS')}")
         say(f"To browse it: {command_line('serve', collection_dir)}")
 
@@ -131,7 +133,7 @@ def run_index(
     elif report.without_text:
         lines = summed_up(report.without_text)
         if len(lines) < len(report.without_text):
-            lines.append(f"`{command_line('index', collection_dir, '--without-text')}` lists all.")
+            lines.append(f'"{command_line("index", collection_dir, "--without-text")}" lists all.')
         say("\n  ".join([f"No text from {counted(len(report.without_text), 'capture')}:", *lines]))
     click.echo(_summary(report, collection_dir))
     return report
@@ -156,7 +158,7 @@ def _all_without_text(collection_dir: Path) -> list[WithoutText]:
 def _summary(report: IndexReport, collection_dir: Path) -> str:
     if not report.versions:
         crawl = command_line("crawl", collection_dir, "URL")
-        return f"The collection has no text to search. Run `{crawl}` to capture some pages."
+        return f'The collection has no text to search. Run "{crawl}" to capture some pages.'
     changes = []
     if report.new_captures:
         changes.append(

@@ -101,7 +101,7 @@ def _open_graph(collection_dir: Path) -> Graph:
             if snapshot.commit.links:
                 return Graph(snapshot.commit.links)
     command = command_line("index", collection_dir)
-    raise NotIndexed(f"The collection at {collection_dir} has no link graph yet. Run `{command}`.")
+    raise NotIndexed(f'The collection at {collection_dir} has no link graph yet. Run "{command}".')
 
 
 def _show_inlinks(graph: Graph, typed: str, limit: int | None, as_json: bool) -> None:

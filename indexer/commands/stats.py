@@ -42,7 +42,7 @@ def stats(collection_dir: Path, as_json: bool) -> None:
         for place, value in enumerate(values):
             click.echo(f"{'' if place else label:<14}{' '.join(printable(value).split())}")
     if found.files and (found.unread_files or not found.text_index or found.text_index.captures_to_index):
-        say(f"Not everything is indexed yet. Run `{command_line('index', collection_dir)}`.")
+        say(f'Not everything is indexed yet. Run "{command_line("index", collection_dir)}".')
 
 
 def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:

@@ -28,7 +28,7 @@ def select(
     if not selection.index.count_after(0):
         selection.close()
         crawl = command_line("crawl", collection.root, "URL")
-        raise HeritrixError(f"{collection.root} has no captures yet. Run `{crawl}`.")
+        raise HeritrixError(f'{collection.root} has no captures yet. Run "{crawl}".')
     selection.note.remarks += remarks
     return selection
 

@@ -102,7 +102,7 @@ class Selection:
     def _offer_versions(self, snapshot: Snapshot, versions: Matching) -> None:
         manifest, update = snapshot.commit.manifest, command_line("index", self.collection.root)
         if manifest.capture_index != self.index.identity:
-            raise NotIndexed(f"The text index is older than the capture index. Run `{update}`.")
+            raise NotIndexed(f'The text index is older than the capture index. Run "{update}".')
         if newer := self.index.count_after(manifest.last_capture):
             self.note.remarks.append(f"Captures that are not in the text index yet were not read: {newer:,}.")
         for version in versions:

@@ -166,15 +166,15 @@ class Snapshots:
         root, warcs = self._name, self._collection.warcs_dir
         if not (self._collection.archives or (warcs.is_dir() and any(warcs.iterdir()))):
             return NotIndexed(
-                f"The collection at {root} is empty. Run `{command_line('archive', root, 'URL')}` to fill it."
+                f'The collection at {root} is empty. Run "{command_line("archive", root, "URL")}" to fill it.'
             )
         if has_run:
             return NotIndexed(
                 f"The collection at {root} has no searchable text yet."
-                f" Run `{command_line('index', root, '--without-text')}` to update it and see why."
+                f' Run "{command_line("index", root, "--without-text")}" to update it and see why.'
             )
         return NotIndexed(
-            f"The collection at {root} has not been indexed yet. Run `{command_line('index', root)}`."
+            f'The collection at {root} has not been indexed yet. Run "{command_line("index", root)}".'
         )
 
 

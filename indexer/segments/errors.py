@@ -13,4 +13,4 @@ class NewerSegment(HeritrixError):
 
 def damaged(path: object, cause: str) -> DamagedSegment:
     """The error for a damaged file, with the way out."""
-    return DamagedSegment(f"{path}: damaged index file ({cause}). Run `heritrix-py index --rebuild`.")
+    return DamagedSegment(f'{path}: damaged index file ({cause}). Run "heritrix-py index --rebuild".')

@@ -12,7 +12,7 @@ def hidden_captures(captures: CaptureIndex, manifest: Manifest) -> frozenset[int
     if captures.identity != manifest.capture_index:
         raise NotIndexed(
             "The text index is older than the capture index, so the collection's blocks can't be applied"
-            " to it. Run `heritrix-py index`."
+            ' to it. Run "heritrix-py index".'
         )
     # In this order, a capture that goes away meanwhile is in one of the two.
     blocked = captures.blocked_ids()

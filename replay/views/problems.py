@@ -31,7 +31,7 @@ def _describe(error: Exception) -> tuple[int, str, str]:
         return 400, "That request is not understood", str(error)
     # These errors name the server's folders, which are no business of a reader's.
     if isinstance(error, NotIndexed):
-        return 503, "Search is not ready", "The collection is not indexed. Run `heritrix-py index` on it."
+        return 503, "Search is not ready", 'The collection is not indexed. Run "heritrix-py index" on it.'
     if isinstance(error, HeritrixError | sqlite3.DatabaseError):
         warn(str(error))
         return 503, "The collection cannot be read", "The server's terminal says why, and what to do."

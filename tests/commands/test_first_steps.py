@@ -63,7 +63,7 @@ def test_where_warns_of_a_value_that_it_nearly_matches(tmp_path):
     ("arguments", "status", "words"),
     [
         (["--set", "max_pages=3"], 2, "limits.max_pages"),
-        (["--example", "none.pdf"], 2, "none.pdf"),
+        (["--example", "none.pdf"], 2, "--example must be a URL"),
         (["--connections", "65"], 2, "whole number from 1 to 64"),
         (["--max-pages", "many"], 2, "whole number from 1 up"),
         (["--delay", "soon"], 2, "250ms"),

@@ -83,6 +83,7 @@ def test_a_hyphen_that_belongs_to_a_word_survives_the_end_of_a_line():
         "日本\r\n語",
     ]
     assert restore_words(pages) == ["e-mail, e-mail, Anglo-Saxon, 1914-1918, internal office", "日本語"]
+    assert restore_words(["Tides . . . . . . . . 46 Well... so"]) == ["Tides … 46 Well... so"]
 
 
 @pytest.mark.parametrize("junk", [b"", b"\xef\xbb\xbf\r\n", b"<br /><b>Warning</b>: headers already sent\n"])

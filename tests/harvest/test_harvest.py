@@ -313,6 +313,10 @@ def test_new_documents_are_saved_before_the_crawl_ends(harvest, site, make_site,
         assert [(line["seed"], line["file"]) for line in csv.DictReader(file)] == [(site.url(), "new.pdf")]
     assert [(out / name).read_bytes() for name in ("new.pdf", "old.pdf")] == [pdf("new"), pdf("old")]
     assert (out / "manifest.csv").read_bytes() == whole
+    assert "the same harvest command" in run_program("status", cwd=tmp_path).stdout
+    [job] = (tmp_path / "collection/crawls").iterdir()
+    for other in (["crawl"], ["watch", "--once"]):
+        assert "unfinished harvest" in run_program(*other, "--job", job.name, cwd=tmp_path).stderr
     assert changes(harvest(*command)) == {"old.pdf": "changed", "new.pdf": "new"}
     assert {path.name for path in out.glob("*.*")} == {"new.pdf", "old.pdf", "manifest.csv", "manifest.jsonl"}
     assert changes(harvest(*command)) == {"old.pdf": "unchanged", "new.pdf": "unchanged"}

@@ -32,7 +32,7 @@ def test_captures_made_since_indexing_are_never_left_out_in_silence(cli, tmp_pat
     for command in commands:
         done = cli(*command, "-c", tmp_path, "--json")
         assert json.loads(done.stdout)
-        assert "latest captures are not searchable yet. Run `heritrix-py index -c" in done.stderr
+        assert 'latest captures are not searchable yet. Run "heritrix-py index -c' in done.stderr
     build_index(tmp_path)
     assert cli(*commands[0], "-c", tmp_path).stderr == ""
 

@@ -340,7 +340,7 @@ def test_without_apprise_the_install_command_comes_before_crawling(cli, command,
 
 
 def test_a_visit_counts_the_pages_that_it_could_not_reach(once, shop):
-    once()
+    assert "To search it" not in once().stderr
     shop.add("/1", "Sorry", status=500)
     assert "0 notices, 0 sent, 5 pages unchanged, 1 page not reached." in once().stdout
 

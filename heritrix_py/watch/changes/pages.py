@@ -146,9 +146,10 @@ def _whole(texts: Texts, before: Capture | None, after: Capture, settings: Chang
     """A page that is gone or, without `before`, new."""
     page = before or after
     found = texts.chosen(page, settings)
-    title, text = ("", "") if isinstance(found, NoText) else (found.title, found.text)
+    title, text, _, menus = Chosen("", "") if isinstance(found, NoText) else found
     words = text.split() or [page.url]
-    opening = " ".join(words[:_OPENING_WORDS])[:_OPENING_CHARACTERS]
+    own = " ".join(line for line in text.split("\n") if line not in menus).split() or words
+    opening = " ".join(own[:_OPENING_WORDS])[:_OPENING_CHARACTERS]
     shown = len(opening.split())
     pieces = [Piece("removed" if before else "added", opening, shown)]
     if len(words) > shown:

@@ -39,6 +39,8 @@ class Chosen(NamedTuple):
     title: str
     text: str
     is_matched: bool = True
+    menus: frozenset[str] = frozenset()
+    """The lines that belong to the page's navigation and margins."""
 
 
 class Texts:
@@ -101,7 +103,10 @@ class Texts:
                 return Chosen(whole.title, "\n".join(part.text or part.title for part in texts))
         elif settings.text == "main" and (main := extract_main(body, "utf-8", capture.url)):
             return Chosen(whole.title, main.text)
-        return Chosen(whole.title, f"{whole.title}\n{whole.text}".lstrip(), not settings.selector)
+        menus = frozenset(
+            line for start, end in whole.peripheral for line in whole.text[start:end].split("\n")
+        )
+        return Chosen(whole.title, f"{whole.title}\n{whole.text}".lstrip(), not settings.selector, menus)
 
     def _extract(self, capture: Capture) -> Document | NoText:
         if not has_text(capture.media_type):

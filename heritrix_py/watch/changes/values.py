@@ -17,7 +17,8 @@ class Change:
     which shows the change. `added` and `removed` count words. `reason` says how the site said "gone".
 
     `differences` always holds an added or a removed piece. Far from a change, text is left out: a `folded`
-    piece has only its count of words. Of a new or gone page there is the opening or, failing that, the URL.
+    piece has only its count of words. Of a new or gone page there is the opening of its own text, or
+    failing that the URL.
     """
 
     url: str

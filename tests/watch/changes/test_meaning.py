@@ -56,6 +56,12 @@ def test_one_digit_anywhere_is_a_change(tmp_path, layout):
     assert (change.kind, words(change, "removed"), words(change, "added")) == ("changed", "2.5", "2.6")
 
 
+def test_a_new_page_is_quoted_without_its_menus(tmp_path):
+    page = "<nav><a href=/>Home</a></nav><p>Lot 7 is recalled.<footer>Legal</footer>"
+    [change] = compared(tmp_path, versions(page)).changes
+    assert (change.kind, words(change, "added"), change.added) == ("new", "Lot 7 is recalled.", 6)
+
+
 def test_a_page_that_goes_blank_has_changed(tmp_path):
     (change,) = compared(tmp_path, versions("<p>Dose", "<p>")).changes
     assert words(change, "removed") == "Dose"
