@@ -1,12 +1,8 @@
 """Which language a text is in. Languages are named by their ISO 639 codes: `en`, `de`, `zh`."""
 
 import re
-import threading
-from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
-
-from heritrix_py.errors import HeritrixError
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from heritrix_py.text.language_model import LanguageModel
@@ -23,23 +19,6 @@ _NO_LANGUAGE = frozenset({"und", "zxx", "mul", "mis"})
 _ENGLISH = frozenset(
     {"the", "and", "that", "with", "this", "from", "which", "you", "be", "it", "not", "can", "or", "are"}
 )
-_loading = threading.Lock()
-
-
-class Clues(NamedTuple):
-    """What a text shows of its language without the model, so that only one process need load that."""
-
-    likely: str
-    sample: str = ""
-    """Text for the model to judge. Empty if `likely` is the answer."""
-
-    def language(self) -> str:
-        if not self.sample:
-            return self.likely
-        with _loading:
-            model = _model()
-        language, probability = model.classify(self.sample)
-        return (language_code(language) if probability >= _SURE else "") or self.likely
 
 
 def language_code(tag: str | None) -> str:
@@ -48,28 +27,19 @@ def language_code(tag: str | None) -> str:
     return "" if not found or found[1] in _NO_LANGUAGE else _SAME.get(found[1], found[1])
 
 
-def language_clues(text: str, declared: str | None = "") -> Clues:
-    """What a document's main text shows of its language.
+def detect_language(text: str, declared: str | None = "") -> str:
+    """The language of a document's main text.
 
     Templates often declare the wrong language, so `declared` counts only where the text leaves doubt.
-    With doubt and no declaration, the language is "".
+    With doubt and no declaration, the answer is "".
     """
     sample, code = _sample(text), language_code(declared)
     if len(sample) < 100 and len("".join(filter(str.isalpha, sample)).encode()) < _FEWEST_BYTES:
-        return Clues(code)
-    return Clues("en") if _is_plainly_english(sample) else Clues(code, sample)
-
-
-@cache
-def load_model_soon() -> None:
-    """Have another thread load the model."""
-
-    def load() -> None:
-        # Whoever needs the model meets the same error, and reports it.
-        with _loading, suppress(HeritrixError):
-            _model()
-
-    threading.Thread(target=load, name="language-model", daemon=True).start()
+        return code
+    if _is_plainly_english(sample):
+        return "en"
+    language, probability = _model().classify(sample)
+    return (language_code(language) if probability >= _SURE else "") or code
 
 
 def _sample(text: str) -> str:
@@ -82,7 +52,7 @@ def _sample(text: str) -> str:
 
 
 def _is_plainly_english(sample: str) -> bool:
-    """Spares most English pages the model, which is slow to load."""
+    """Spares most English pages the model."""
     words = sample.lower().split()
     marks = [word for word in words if word in _ENGLISH]
     foreign = len(sample) - len(sample.encode("ascii", "ignore"))

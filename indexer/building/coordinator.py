@@ -63,7 +63,7 @@ def build_index(
             warnings=update.warnings,
             other_files=update.other_files,
         )
-        # Imported only now, so that the workers and the language model have had a start.
+        # Imported only now, so that the workers have had a start.
         from indexer.building.build import Build
         from indexer.building.target import open_target
 

@@ -14,7 +14,7 @@ from heritrix_py.archive.content import Content, UnreadableCapture, load_content
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
 from heritrix_py.extract.documents.spans import outside
-from heritrix_py.text.languages import Clues, language_clues
+from heritrix_py.text.languages import detect_language
 from heritrix_py.web.media import is_html
 from heritrix_py.workers import OUT_OF_MEMORY, BeginStep
 from indexer.store.packs import PackReader, PackWriter, TextLocation
@@ -44,7 +44,7 @@ class Extracted(NamedTuple):
     problem: str | None
     """Why the text may be only a part."""
     media_type: str
-    clues: Clues
+    language: str
     fingerprint: bytes
 
 
@@ -131,7 +131,7 @@ class Extract:
                 characters=len(document.text),
                 problem=read.problem,
                 media_type=read.media_type,
-                clues=_clues_in(document),
+                language=_language_of(document) if location else "",
                 fingerprint=read.fingerprint,
             )
 
@@ -182,10 +182,10 @@ def _main_part(page: Document, body: bytes, charset: str | None, url: str) -> Do
     return replace(page, text=main.text if main else "", headings=(), peripheral=())
 
 
-def _clues_in(document: Document) -> Clues:
+def _language_of(document: Document) -> str:
     """Menus are often in the site's language and not the page's, so they count only if there is no more."""
     main = outside(document.text, document.peripheral)
-    return language_clues(main.strip() or document.text or document.title, document.language)
+    return detect_language(main.strip() or document.text or document.title, document.language)
 
 
 def _text_digest(document: Document) -> bytes:

@@ -14,7 +14,6 @@ from pathlib import Path
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.extract.documents import has_text
-from heritrix_py.text.languages import Clues
 from heritrix_py.workers import Workers
 from indexer.building.batches import Lost, in_batches, in_shrinking_batches, run_batches
 from indexer.building.extracting import Extract, Extracted, Extraction, Payload, Textless, Unreadable
@@ -129,9 +128,6 @@ class Round:
         for part, result in self._reading:
             results = [Textless(result.reason)] if isinstance(result, Lost) else result
             for payload, found in zip(part, results, strict=True):
-                if isinstance(found, Extracted) and found.location and found.clues.sample:
-                    # Settled here, while the workers go on with the next batches.
-                    found = found._replace(clues=Clues(found.clues.language()))
                 self._extractions[payload.url, payload.digest] = found
             done += sum(map(_cost, part))
             advance(done / self.size)
@@ -183,7 +179,7 @@ class Round:
                         found.location,
                         found.characters,
                         found.media_type,
-                        found.clues.language(),
+                        found.language,
                     )
                 )
         self._catalog.manifest = replace(self._catalog.manifest, next_version=first + len(versions))

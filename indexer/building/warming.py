@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from importlib import import_module
 
-from heritrix_py.text.languages import load_model_soon
 from heritrix_py.workers import BeginStep, Workers
 
 # Less than this is indexed in about the time that a worker takes to prepare.
@@ -20,7 +19,5 @@ class Warm:
 
 
 def warm_for(workers: Workers, archive_bytes: int) -> None:
-    """Have the language model loading, and as many workers starting as this much of new archives needs."""
-    if count := archive_bytes // _BYTES_A_WORKER:
-        load_model_soon()
-        workers.start(Warm(), count)
+    """Start as many workers as this much of new archives needs."""
+    workers.start(Warm(), archive_bytes // _BYTES_A_WORKER)

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from heritrix_py.text.languages import language_clues
+from heritrix_py.text.languages import detect_language
 from indexer.attributes.selections import Marked
 from indexer.matching.matcher import Matcher
 from indexer.query.expansion import expand
@@ -37,7 +37,7 @@ def handbook(debian_docs, tmp_path_factory):
     texts = [
         " ".join(LexborHTMLParser(file.read_text("utf-8")).body.text(separator=" ").split()) for file in files
     ]
-    languages = [language_clues(text).language() for text in texts]
+    languages = [detect_language(text) for text in texts]
     builder, path = SegmentBuilder(), tmp_path_factory.mktemp("handbook") / "segment"
     for version, text in enumerate(texts):
         builder.add(version, text)
