@@ -1,88 +1,32 @@
 """Looking captures up. Everything that reads the capture index goes through here."""
 
-import os
-import threading
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from heritrix_py.archive.blocks import BlockList
-from heritrix_py.archive.capture import Capture, MonthSummary, Overview, SiteSummary, Timeline
-from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.connections import Connection
+from heritrix_py.archive.capture import Capture, Timeline
 from heritrix_py.archive.database import HAS_PAYLOAD, SOURCE_OF_CONVERSION, variant_of
 from heritrix_py.archive.nearness import rank
-from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
+from heritrix_py.archive.ranges import END_OF_TIME, CaptureRanges, KeyRange
+from heritrix_py.archive.rows import SELECT, SELECT_PAST_BLOCKS
+from heritrix_py.archive.summaries import CaptureSummaries
+from heritrix_py.web.surt import LAST_CHARACTER, surt_key
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
 
-_SELECT = """SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
-    record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified, source
-    FROM captures CROSS JOIN files ON files.id = file WHERE """
-_SELECT_PAST_BLOCKS = _SELECT.replace("FROM captures", "FROM main.captures AS captures")
-_PATH_COLUMN = 8
-_PAGE = 2000
-_FIRST_PAGE = 32
 _NEIGHBOURS = 6
-_LONG_HISTORY = 200
-_END_OF_TIME = "99991231235959"
-_FIRST_CHARACTER = "\x01"
-_LAST_ID = 2**63 - 1
 _MOST_QUERIES_SEEN = 20_000
 _MOST_QUERIES_GIVEN = 200
 _STANDS_ALONE = f"(kind != 'conversion' OR NOT EXISTS ({SOURCE_OF_CONVERSION}))"
 # What a reader can be shown in answer to a GET.
 _SHOWABLE = f"method = 'GET' AND {HAS_PAYLOAD} AND {_STANDS_ALONE}"
 
-Place = tuple[str, str, int]
-"""Where a capture stands in the order of the index: its key, timestamp and ID."""
 
-
-class KeyRange(NamedTuple):
-    """A stretch of SURT keys, and a period. Both ends of both count."""
-
-    first: str
-    last: str
-    earliest: str = ""
-    latest: str = _END_OF_TIME
-
-    def during(self, earliest: str, latest: str) -> "KeyRange":
-        return KeyRange(self.first, self.last, earliest, latest)
-
-
-class CaptureIndex:
+class CaptureIndex(CaptureRanges, CaptureSummaries):
     """A collection's captures. Any thread may use it, and it sees what is indexed after it was opened.
 
     Blocked captures are not there. Only work that shows nothing to anyone may ask for them `with_blocked`.
     """
-
-    def __init__(self, collection: Collection, with_blocked: bool = False) -> None:
-        self._collection = collection
-        self._enforces_blocks = not with_blocked
-        self._local = threading.local()
-        self._locate = lru_cache(maxsize=4096)(lambda name: collection.root / os.fsdecode(name))
-
-    @property
-    def identity(self) -> str:
-        """Changes when the index is made anew, which gives its captures other IDs."""
-        return str(self._rows("SELECT value FROM identity")[0][0])
-
-    @property
-    def blocks(self) -> BlockList:
-        """The blocks in force now."""
-        return self._connection().blocks
-
-    def blocked_ids(self) -> frozenset[int]:
-        """The captures that blocks hide now, for what is derived from them, such as the text index."""
-        return (
-            frozenset(id for (id,) in self._totals("SELECT id FROM hidden"))
-            if self.blocks.blocks
-            else frozenset()
-        )
-
-    def get(self, capture_id: int) -> Capture | None:
-        return self._one("captures.id = ?", [capture_id])
 
     def with_record_id(self, record_id: str) -> Capture | None:
         return self._one("record_id = ?", [record_id]) if record_id else None
@@ -92,11 +36,6 @@ class CaptureIndex:
         values = [surt_key(url), to_timestamp(moment), offset]
         found = self._select("key = ? AND timestamp = ? AND offset = ?", values)
         return next((capture for capture in found if capture.path == path), None)
-
-    def files(self) -> list[tuple[Path, Path]]:
-        """Each indexed file, and where its records are read: the same path, or that of a seekable copy."""
-        rows = self._rows("SELECT source, path FROM files ORDER BY id")
-        return [(self._locate(source), self._locate(path)) for source, path in rows]
 
     def original_of(self, capture: Capture) -> Capture | None:
         """The capture whose record holds the payload: itself, unless it is a revisit.
@@ -108,7 +47,7 @@ class CaptureIndex:
         current = capture if capture.original_id else self.get(capture.id)
         if current is None or current.original_id is None:
             return None
-        return next(iter(self._select("captures.id = ?", [current.original_id], _SELECT_PAST_BLOCKS)), None)
+        return next(iter(self._select("captures.id = ?", [current.original_id], SELECT_PAST_BLOCKS)), None)
 
     def continuations(self, record_id: str) -> tuple[list[tuple[Path, int]], bool]:
         """Where a segmented record goes on, in order and up to any gap, and whether that is all of it."""
@@ -125,14 +64,6 @@ class CaptureIndex:
             if is_last:
                 return places, True
         return places, False
-
-    def count_attendants(self) -> int:
-        """The number of requests, metadata records and the like in all files."""
-        return int(self._rows("SELECT total(records) FROM attendants")[0][0])
-
-    def count_damage(self) -> int:
-        """The number of damaged records that were skipped in all files."""
-        return int(self._rows("SELECT count(*) FROM damage")[0][0])
 
     def of_url(self, url: str) -> list[Capture]:
         """Every capture of a page, oldest first. Failing any, those of other spellings of its URL."""
@@ -169,7 +100,7 @@ class CaptureIndex:
 
     def nearest(self, url: str, timestamp: str | None = None) -> Capture | None:
         """The capture to show for a URL at a moment; without one, the latest."""
-        timestamp = pad_timestamp(timestamp) if timestamp else _END_OF_TIME
+        timestamp = pad_timestamp(timestamp) if timestamp else END_OF_TIME
         key = surt_key(url)
         nearby = self._around(f"key = ? AND variant = ? AND {_SHOWABLE}", [key, variant_of(url)], timestamp)
         nearby = nearby or self._around(f"key = ? AND {_SHOWABLE}", [key], timestamp)
@@ -181,7 +112,7 @@ class CaptureIndex:
 
     def answers_to(self, method: str, url: str, timestamp: str | None, limit: int) -> list[Capture]:
         """The answers to requests of one method for a URL: up to `limit` on either side of a moment."""
-        timestamp = pad_timestamp(timestamp) if timestamp else _END_OF_TIME
+        timestamp = pad_timestamp(timestamp) if timestamp else END_OF_TIME
         condition = f"key = ? AND method = ? AND {HAS_PAYLOAD}"
         return self._around(condition, [surt_key(url), method], timestamp, limit)
 
@@ -211,18 +142,6 @@ class CaptureIndex:
             page = f"variant = {variant_of(latest.url)} AND {_SHOWABLE}"
             yield from self._walk(KeyRange(latest.key, latest.key), False, None, 0, page)
 
-    def within(
-        self, keys: KeyRange, reverse: bool = False, after: Place | None = None, skip: int = 0
-    ) -> Iterator[Capture]:
-        """Captures by key and time, from just beyond the place `after`, less the first `skip`."""
-        return self._walk(keys, reverse, after, skip, "1")
-
-    def count_in(self, keys: KeyRange, most: int) -> int:
-        """Counting stops at `most`."""
-        rows = "SELECT 1 FROM captures WHERE key BETWEEN ? AND ? AND +timestamp BETWEEN ? AND ? LIMIT ?"
-        values = [keys.first, keys.last, keys.earliest, keys.latest, most]
-        return int(self._rows(f"SELECT count(*) FROM ({rows})", values)[0][0])
-
     def timeline(self, capture: Capture) -> Timeline:
         """The first, previous, next and last captures of the same page."""
         page, values = f"key = ? AND variant = ? AND {_SHOWABLE}", [capture.key, variant_of(capture.url)]
@@ -239,169 +158,11 @@ class CaptureIndex:
             counter=lambda: self._rows(others, around)[0][0] + 1,
         )
 
-    def with_prefix(self, url_prefix: str, limit: int, after_key: str = "") -> list[Capture]:
-        """Captures of URLs that start with a prefix, by key and time. `after_key` continues a listing."""
-        found: list[Capture] = []
-        for keys in _ranges_under(url_prefix, after_key):
-            values = [keys.first, keys.last, limit - len(found)]
-            found += self._select("key BETWEEN ? AND ? ORDER BY key, timestamp LIMIT ?", values)
-        return found
-
-    def keys_with_prefix(self, url_prefix: str, after_key: str = "") -> Iterator[str]:
-        """The keys of those captures. Each costs one look-up, however long its history."""
-        for first, last, *_ in _ranges_under(url_prefix, after_key):
-            query = "SELECT key FROM captures WHERE key BETWEEN ? AND ? ORDER BY key LIMIT 1"
-            while rows := self._rows(query, [first, last]):
-                yield rows[0][0]
-                first = rows[0][0] + _FIRST_CHARACTER
-
-    def spellings_of(self, key: str) -> list[tuple[Capture, int]]:
-        """For each URL that has a key: its latest capture, and how many it has.
-
-        A long history whose latest captures all have one URL is counted as that URL's, without being read.
-        """
-        latest = (
-            "SELECT id, url, timestamp FROM captures WHERE key = ? ORDER BY timestamp DESC, id DESC LIMIT ?"
-        )
-        query = f"SELECT id, count(*), max(timestamp) FROM ({latest}) GROUP BY url"
-        rows = self._rows(query, [key, _LONG_HISTORY])
-        if sum(count for _, count, _ in rows) == _LONG_HISTORY:
-            total = "SELECT ?, count(*), NULL FROM captures WHERE key = ?"
-            rows = self._rows(total, [rows[0][0], key]) if len(rows) == 1 else self._rows(query, [key, -1])
-        return [(found, count) for id, count, _ in rows if (found := self.get(id))]
-
-    def count_since(self, moment: str, latest: str, most: int) -> int:
-        """How many captures were made after one timestamp, up to another. Counting stops at `most`."""
-        rows = "SELECT 1 FROM captures WHERE timestamp > ? AND timestamp <= ? LIMIT ?"
-        return int(self._rows(f"SELECT count(*) FROM ({rows})", [moment, latest, most])[0][0])
-
-    def keys_since(self, moment: str, latest: str) -> set[str]:
-        """The keys of those captures."""
-        query = "SELECT DISTINCT +key FROM captures WHERE timestamp > ? AND timestamp <= ?"
-        return {key for (key,) in self._rows(query, [moment, latest])}
-
-    def after(self, capture_id: int) -> Iterator[Capture]:
-        """The captures that were indexed after one, in that order. 0 gives all."""
-        while page := self._select("captures.id > ? ORDER BY captures.id LIMIT ?", [capture_id, _PAGE]):
-            yield from page
-            capture_id = page[-1].id
-
-    def count_after(self, capture_id: int) -> int:
-        """How many captures `after` gives. IDs are given out without gaps, so none has to be read."""
-        query = (
-            "SELECT max(0, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'captures'), 0) - ?1)"
-            " - (SELECT count(*) FROM removed WHERE capture > ?1)"
-        )
-        if self.blocks.blocks:
-            query += " - (SELECT count(*) FROM hidden WHERE id > ?1)"
-        return int(self._totals(query, [capture_id])[0][0])
-
-    def removed_after(self, serial: int) -> list[tuple[int, int]]:
-        """The serial numbers and IDs of captures whose files went away or changed. 0 gives all."""
-        return self._rows("SELECT serial, capture FROM removed WHERE serial > ? ORDER BY serial", [serial])
-
-    def count(self) -> int:
-        """The number of captures of web URLs."""
-        return int(self._totals("SELECT total(captures) FROM months")[0][0])
-
-    def overview(self) -> Overview:
-        """All the sites together."""
-        count = "(SELECT sites FROM overall)"
-        if self.blocks.blocks:
-            count += " - (SELECT count(*) FROM hidden_sites) + (SELECT count(*) FROM reduced_sites)"
-        first, last = "first FROM sites ORDER BY 1", "last FROM sites ORDER BY 1 DESC"
-        return Overview(
-            *self._totals(f"SELECT {count}, (SELECT {first} LIMIT 1), (SELECT {last} LIMIT 1)")[0]
-        )
-
-    def sites(self, limit: int = -1, skip: int = 0) -> list[SiteSummary]:
-        """The sites, those with the most pages first."""
-        order = "ORDER BY pages DESC, captures DESC, site"
-        rows = self._totals(
-            "SELECT site, captures, pages, first, last, (SELECT url FROM captures WHERE id = entry)"
-            f" FROM (SELECT * FROM sites {order} LIMIT ? OFFSET ?) {order}",
-            [limit, skip],
-        )
-        return [SiteSummary(*row) for row in rows]
-
-    def origin_with(self, digest: str) -> str | None:
-        """The origin of one of the sites, by its `origin_digest`."""
-        for scheme, site in self._rows("SELECT scheme, site FROM origins WHERE digest = ?", [digest]):
-            if self._totals("SELECT 1 FROM sites WHERE site = ?", [site]):
-                return f"{scheme}://{site}"
-        return None
-
-    def months(self) -> list[MonthSummary]:
-        return [
-            MonthSummary(*row) for row in self._totals("SELECT month, captures, pages FROM months ORDER BY 1")
-        ]
-
-    def close(self) -> None:
-        """Let go of the file now, and not when the object is collected. Using it again reopens it."""
-        self._local = threading.local()
-
-    def _walk(
-        self, keys: KeyRange, reverse: bool, after: Place | None, skip: int, condition: str
-    ) -> Iterator[Capture]:
-        """Read a page at a time, so that any thread may ask for the next and no transaction stays open."""
-        beyond, before, direction = ("<", ">", "DESC") if reverse else (">", "<", "ASC")
-        query = (
-            f"(key, timestamp) {beyond}= (?, ?) AND (key, timestamp, captures.id) {beyond} (?, ?, ?)"
-            f" AND key {before}= ? AND +timestamp BETWEEN ? AND ? AND {condition}"
-            f" ORDER BY key {direction}, timestamp {direction}, captures.id {direction} LIMIT ? OFFSET ?"
-        )
-        place = (keys.last, keys.latest, _LAST_ID) if reverse else (keys.first, keys.earliest, 0)
-        if after:
-            place = min(place, after) if reverse else max(place, after)
-        bounds, size = [keys.first if reverse else keys.last, keys.earliest, keys.latest], _FIRST_PAGE
-        while True:
-            page = self._select(query, [*place[:2], *place, *bounds, size, skip])
-            yield from page
-            if len(page) < size:
-                return
-            place, size, skip = (page[-1].key, page[-1].timestamp, page[-1].id), min(size * 4, _PAGE), 0
-
     def _around(
         self, condition: str, values: list[Any], timestamp: str, limit: int = _NEIGHBOURS
     ) -> list[Capture]:
         values = [*values, timestamp, limit]
-        before = f"{_SELECT}{condition} AND timestamp <= ? ORDER BY timestamp DESC LIMIT ?"
-        after = f"{_SELECT}{condition} AND timestamp > ? ORDER BY timestamp LIMIT ?"
+        before = f"{SELECT}{condition} AND timestamp <= ? ORDER BY timestamp DESC LIMIT ?"
+        after = f"{SELECT}{condition} AND timestamp > ? ORDER BY timestamp LIMIT ?"
         # Nearly every request comes here, and starting a statement costs more than running it.
         return self._select(f"SELECT * FROM ({before}) UNION ALL SELECT * FROM ({after})", values * 2, "")
-
-    def _one(self, condition: str, values: Sequence[Any]) -> Capture | None:
-        found = self._select(f"{condition} LIMIT 1", values)
-        return found[0] if found else None
-
-    def _select(self, condition: str, values: Sequence[Any], select: str = _SELECT) -> list[Capture]:
-        captures = []
-        for row in self._rows(select + condition, values):
-            fields = list(row)
-            fields[_PATH_COLUMN] = self._locate(fields[_PATH_COLUMN])
-            fields[-1] = self._locate(fields[-1])
-            captures.append(Capture(*fields))
-        return captures
-
-    def _rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        return self._connection().sql.execute(query, values).fetchall()
-
-    def _totals(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        """Rows from the running totals, less what is blocked."""
-        connection = self._connection()
-        connection.count_hidden()
-        return connection.sql.execute(query, values).fetchall()
-
-    def _connection(self) -> Connection:
-        connection: Connection | None = getattr(self._local, "connection", None)
-        if connection is None or not connection.is_current():
-            connection = self._local.connection = Connection(self._collection, self._enforces_blocks)
-        return connection
-
-
-def _ranges_under(url_prefix: str, after_key: str) -> Iterator[KeyRange]:
-    prefix = surt_prefix(url_prefix)
-    # A folder's own key has no trailing slash.
-    if (folder := surt_key(url_prefix)) != prefix and folder > after_key:
-        yield KeyRange(folder, folder)
-    yield KeyRange(max(prefix, after_key and after_key + _FIRST_CHARACTER), prefix + LAST_CHARACTER)

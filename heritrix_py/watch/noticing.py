@@ -10,9 +10,10 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.captures import CaptureIndex, KeyRange
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import variant_of
+from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.archive.updating import update_captures
 from heritrix_py.crawl.jobs import Run, runs_of
 from heritrix_py.text.differences import Piece

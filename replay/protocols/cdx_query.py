@@ -5,7 +5,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.captures import KeyRange, Place
+from heritrix_py.archive.ranges import KeyRange, Place
 from heritrix_py.errors import BadInput
 from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
 from heritrix_py.web.timestamps import pad_timestamp

@@ -10,7 +10,8 @@ from benchmarks.harness.many_captures import NEWS, PAGE, SITE, collection_of
 from benchmarks.harness.two_sizes import Probe
 from benchmarks.suites.scale_captures import PROBES
 from heritrix_py.archive.blocks import BlockKind, add_block, blocks_path
-from heritrix_py.archive.captures import CaptureIndex, KeyRange
+from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.archive.updating import update_captures
 from replay import create_app
 from tests.support.archives import Page, write_warc

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.captures import CaptureIndex, KeyRange
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.database import variant_of
+from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.crawl.statuses import is_redirect
 from heritrix_py.watch.changes.pages import MOST_VERSIONS_TRIED, as_last_told, is_good, says_gone
 from heritrix_py.watch.changes.rounds import Round

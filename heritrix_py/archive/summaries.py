@@ -1,0 +1,77 @@
+"""The capture index as a whole: its counts, sites, months and files. No capture is read for these."""
+
+from pathlib import Path
+
+from heritrix_py.archive.capture import MonthSummary, Overview, SiteSummary
+from heritrix_py.archive.rows import CaptureRows
+
+
+class CaptureSummaries(CaptureRows):
+    """A part of `CaptureIndex`."""
+
+    def count(self) -> int:
+        """The number of captures of web URLs."""
+        return int(self._totals("SELECT total(captures) FROM months")[0][0])
+
+    def count_after(self, capture_id: int) -> int:
+        """How many captures `after` gives. IDs are given out without gaps, so none has to be read."""
+        query = (
+            "SELECT max(0, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'captures'), 0) - ?1)"
+            " - (SELECT count(*) FROM removed WHERE capture > ?1)"
+        )
+        if self.blocks.blocks:
+            query += " - (SELECT count(*) FROM hidden WHERE id > ?1)"
+        return int(self._totals(query, [capture_id])[0][0])
+
+    def overview(self) -> Overview:
+        """All the sites together."""
+        count = "(SELECT sites FROM overall)"
+        if self.blocks.blocks:
+            count += " - (SELECT count(*) FROM hidden_sites) + (SELECT count(*) FROM reduced_sites)"
+        first, last = "first FROM sites ORDER BY 1", "last FROM sites ORDER BY 1 DESC"
+        return Overview(
+            *self._totals(f"SELECT {count}, (SELECT {first} LIMIT 1), (SELECT {last} LIMIT 1)")[0]
+        )
+
+    def sites(self, limit: int = -1, skip: int = 0) -> list[SiteSummary]:
+        """The sites, those with the most pages first."""
+        order = "ORDER BY pages DESC, captures DESC, site"
+        rows = self._totals(
+            "SELECT site, captures, pages, first, last, (SELECT url FROM captures WHERE id = entry)"
+            f" FROM (SELECT * FROM sites {order} LIMIT ? OFFSET ?) {order}",
+            [limit, skip],
+        )
+        return [SiteSummary(*row) for row in rows]
+
+    def origin_with(self, digest: str) -> str | None:
+        """The origin of one of the sites, by its `origin_digest`."""
+        for scheme, site in self._rows("SELECT scheme, site FROM origins WHERE digest = ?", [digest]):
+            if self._totals("SELECT 1 FROM sites WHERE site = ?", [site]):
+                return f"{scheme}://{site}"
+        return None
+
+    def months(self) -> list[MonthSummary]:
+        return [
+            MonthSummary(*row) for row in self._totals("SELECT month, captures, pages FROM months ORDER BY 1")
+        ]
+
+    def blocked_ids(self) -> frozenset[int]:
+        """The captures that blocks hide now, for what is derived from them, such as the text index."""
+        return (
+            frozenset(id for (id,) in self._totals("SELECT id FROM hidden"))
+            if self.blocks.blocks
+            else frozenset()
+        )
+
+    def files(self) -> list[tuple[Path, Path]]:
+        """Each indexed file, and where its records are read: the same path, or that of a seekable copy."""
+        rows = self._rows("SELECT source, path FROM files ORDER BY id")
+        return [(self._locate(source), self._locate(path)) for source, path in rows]
+
+    def count_attendants(self) -> int:
+        """The number of requests, metadata records and the like in all files."""
+        return int(self._rows("SELECT total(records) FROM attendants")[0][0])
+
+    def count_damage(self) -> int:
+        """The number of damaged records that were skipped in all files."""
+        return int(self._rows("SELECT count(*) FROM damage")[0][0])
