@@ -27,7 +27,7 @@ def trend(
     """Chart how common some words were over time.
 
     For each month or year, it gives the share of the pages captured then that match. Each argument is one
-    query, as for `search`.
+    query, as for "search".
 
     \b
     Examples:

@@ -40,7 +40,7 @@ def archive(
 ) -> None:
     """Crawl sites, index them, and serve the result.
 
-    This is `crawl`, `index` and `serve` in a row. Ctrl-C stops it, and the same command resumes it.
+    This is "crawl", "index" and "serve" in a row. Ctrl-C stops it, and the same command resumes it.
 
     \b
     Example:
