@@ -16,8 +16,8 @@ from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
 from heritrix_py.extract.documents.html import extract_html
+from heritrix_py.extract.documents.isolation import Extraction
 from heritrix_py.extract.documents.main_text import extract_main
-from heritrix_py.watch.changes.isolation import Extraction
 from heritrix_py.web.charsets import decode_text, sniff_charset
 from heritrix_py.web.media import is_html
 from heritrix_py.workers import Workers

@@ -1,3 +1,5 @@
+import json
+import os
 import random
 import sqlite3
 import threading
@@ -6,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.crawl.engine.crawling import gaps, links, wait_until
+from tests.support.documents import pdf
 from tests.support.sites import Reply
 
 WORDS = {
@@ -52,6 +55,18 @@ def relevances(crawler):
 
 def stories(site, name):
     return [path for path in pages(site) if path.startswith(f"/{name}") and path != f"/{name}"]
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_pdf_is_judged_and_its_parser_s_crash_costs_only_that(cli, site, example, tmp_path, crashes):
+    site.add("/", links("/report.pdf"))
+    site.add("/report.pdf", pdf([WORDS["flood"]]), "application/pdf")
+    if crashes:
+        (tmp_path / "pypdfium2.py").write_text("import os; os._exit(9)")
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ["PYTHONPATH"]])}
+    done = cli("crawl", site.url(), "--delay", "0", "--example", example, "--json", cwd=tmp_path, env=env)
+    summary = json.loads(done.stdout)
+    assert (summary["statuses"]["200"], summary["on_topic"]) == (2, 0 if crashes else 1)
 
 
 def test_the_budget_goes_to_the_topic_and_the_report_shows_it(crawler, paper, example):

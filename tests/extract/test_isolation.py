@@ -2,7 +2,7 @@
 
 import pytest
 
-from heritrix_py.watch.changes.isolation import Extraction
+from heritrix_py.extract.documents.isolation import Extraction
 from heritrix_py.workers import Workers
 from tests.support.documents import pdf
 
