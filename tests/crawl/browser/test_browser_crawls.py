@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -195,3 +196,21 @@ def test_an_unusable_setting_is_refused_before_any_request(cli, site, collection
     done = cli("crawl", site.url(), "-c", collection, "--browser", f"--set=browser.{setting}")
     assert (done.returncode, site.paths) == (2, [])
     assert advice in done.stderr
+
+
+def test_the_browser_loads_no_pages_of_its_own_and_keeps_what_playwright_switches_off(crawl, site):
+    tabs = []
+
+    def note_the_tabs(visit):
+        crawler = next(each for each in psutil.Process().children() if "--browser" in each.cmdline())
+        for process in crawler.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if "--type=renderer" in (line := " ".join(process.cmdline())):
+                    tabs.append(line)
+        return Reply("")
+
+    site.add("/", "<script>fetch('/look', {method: 'POST'})</script>")
+    site.handle("/look", note_the_tabs)
+    crawl("--no-offsite", "--set=discovery.scripts=false")
+    assert tabs and not [line for line in tabs if "--top-chrome-webui" in line]
+    assert all("HttpsUpgrades" in line.partition("--disable-features=")[2].split()[0] for line in tabs)

@@ -18,6 +18,16 @@ from heritrix_py.crawl.fetch.browser.visit import Visit
 from heritrix_py.errors import BadInput, HeritrixError
 
 _SECONDS_TO_CLOSE = 5.0
+_DISABLE = "--disable-features="
+
+
+def without_address_bar(arguments: list[str]) -> str:
+    """The flag that spares each unseen window its address bar's menus, which cost more than most pages.
+
+    Chromium obeys only the last such flag, so it also repeats what `arguments` had switched off.
+    """
+    earlier = [argument.removeprefix(_DISABLE) for argument in arguments if argument.startswith(_DISABLE)]
+    return _DISABLE + ",".join([*earlier[-1:], "WebUIOmniboxPopup", "WebUIOmniboxAimPopup"])
 
 
 class Chromium:
@@ -27,6 +37,7 @@ class Chromium:
         self._launcher = launcher
         self._program = program
         self._flags = [*flags, "--block-new-web-contents", "--mute-audio"]
+        self._lean_flags: list[str] | None = None
         self._login_state = login_state
         self._running: tuple[Browser, CDPSession] | None = None
         self._traffic: Traffic | None = None
@@ -88,13 +99,9 @@ class Chromium:
         if self._running and self._running[0].is_connected():
             return self._running
         try:
-            browser = await self._launcher.launch(
-                executable_path=self._program,
-                args=self._flags,
-                chromium_sandbox=not is_root(),
-                handle_sigint=False,
-                handle_sigterm=False,
-            )
+            if self._lean_flags is None:
+                self._lean_flags = await self._find_lean_flags()
+            browser = await self._launch(*self._lean_flags)
             session = await browser.new_browser_cdp_session()
 
             async def on_request(event: Event) -> None:
@@ -113,6 +120,27 @@ class Chromium:
             ) from None
         self._running = browser, session
         return self._running
+
+    async def _launch(self, *flags: str) -> Browser:
+        return await self._launcher.launch(
+            executable_path=self._program,
+            args=[*self._flags, *flags],
+            chromium_sandbox=not is_root(),
+            handle_sigint=False,
+            handle_sigterm=False,
+        )
+
+    async def _find_lean_flags(self) -> list[str]:
+        """Only a browser that Playwright has started can say which flags Playwright gives it."""
+        browser = await self._launch("--enable-automation")
+        try:
+            session = await browser.new_browser_cdp_session()
+            return [without_address_bar((await session.send("Browser.getBrowserCommandLine"))["arguments"])]
+        except Error:
+            return []
+        finally:
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(browser.close(), _SECONDS_TO_CLOSE)
 
     async def _new_context(self, browser: Browser, plan: Plan) -> BrowserContext:
         """Each page has a fresh profile. Playwright dismisses its dialogs."""
