@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from functools import partial
@@ -31,6 +32,12 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(Path(loopback_guard.__file__).parent), os.environ.get("PYTHONPATH")])
 )
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, which the programs that we start would inherit.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def missing(what):
@@ -116,8 +123,13 @@ def browser(chromium):
     """Playwright runs an event loop in this thread, so it must not outlive the module that uses it."""
     from playwright.sync_api import sync_playwright
 
+    from heritrix_py.crawl.fetch.browser.chromium import without_address_bar
+
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        launch = partial(playwright.chromium.launch, executable_path=chromium)
+        with launch(args=[*CHROMIUM_FLAGS, "--enable-automation"]) as first:
+            arguments = first.new_browser_cdp_session().send("Browser.getBrowserCommandLine")["arguments"]
+        browser = launch(args=[*CHROMIUM_FLAGS, without_address_bar(arguments)])
         yield browser
         browser.close()
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import requests
 
-from tests.replay.serving import accept_interrupts
 from tests.support.dask_cluster import wait_until
 
 SERVING = r"http://(127\.0\.0\.1:\d+)/"
@@ -96,7 +95,6 @@ class Terminal(ExitStack):
         logs.mkdir(exist_ok=True)
         number = len(list(logs.iterdir()))
         out, err = logs / f"{number}.out", logs / f"{number}.err"
-        accept_interrupts()
         with out.open("wb") as stdout, err.open("wb") as stderr:
             process = subprocess.Popen(
                 [shutil.which("bash"), "-e", "-o", "pipefail", "-c", line],

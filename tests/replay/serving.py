@@ -2,17 +2,10 @@
 
 import http.client
 import re
-import signal
 import subprocess
 import sys
 from dataclasses import dataclass
 from email.message import Message
-
-
-def accept_interrupts():
-    """A shell starts a background job with Ctrl-C ignored, which the programs that we start would inherit."""
-    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass
@@ -39,7 +32,6 @@ class Server:
             "0",
             *options,
         ]
-        accept_interrupts()
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         announced = re.search(r"http://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
         assert announced, self.process.communicate()[1]

@@ -18,7 +18,6 @@ from playwright.sync_api import expect
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from replay.demo.hosting import EDITIONS, QUERIES, files_of, running_site
-from tests.replay.serving import accept_interrupts
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 
@@ -26,7 +25,6 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 @contextmanager
 def running(*arguments):
     command = [sys.executable, "-m", "heritrix_py", *map(str, arguments)]
-    accept_interrupts()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
     try:
         yield process
