@@ -1,6 +1,7 @@
 """From a URL and a moment to the capture that a reader should see, through any archived redirects."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
@@ -111,8 +112,8 @@ def _way_out(captures: CaptureIndex, followed: list[Capture]) -> Capture | None:
     """
     moment = parse_timestamp(followed[0].timestamp)
     urls = dict.fromkeys(capture.url for capture in followed)
-    every = (capture for url in urls for capture in captures.of_url(url))
-    exits = (capture for capture in every if capture.method == "GET" and not capture.redirect)
+    around = (captures.without_redirect(url, followed[0].timestamp) for url in urls)
+    exits = (capture for some in around for capture in sorted(some, key=attrgetter("date", "id")))
     return min(exits, key=lambda capture: abs(parse_timestamp(capture.timestamp) - moment), default=None)
 
 

@@ -30,7 +30,7 @@ PROBES = {
     "Prefix listing, the largest site": Probe(f"/web/*/{SITE}/*", "part9/"),
     "Changes between two dates": Probe("/changes?from=20260102&to=20260201", "history.html"),
 }
-# Its bar draws every capture of the URL, so this one costs more as that history grows.
+# The first request works the whole history out, and the others find it kept.
 _WHOLE_HISTORY = {"Framed page, the longest history": Probe(f"/web/{_NOW}/{NEWS}", " captures")}
 
 

@@ -1,8 +1,6 @@
 """A capture: what the capture index knows about one record."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from dataclasses import dataclass, fields
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
@@ -50,7 +48,7 @@ class Capture:
 _values_of = attrgetter(*(each.name for each in fields(Capture)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Timeline:
     """The captures of a page around one of them."""
 
@@ -58,12 +56,6 @@ class Timeline:
     previous: Capture | None
     next: Capture | None
     last: Capture
-    counter: Callable[[], int] = field(compare=False, repr=False)
-
-    @cached_property
-    def count(self) -> int:
-        """The number of different seconds that have a capture. Only this reads the whole history."""
-        return self.counter()
 
 
 @dataclass(frozen=True, slots=True)

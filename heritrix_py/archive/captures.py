@@ -74,7 +74,7 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
     def tally(self, url: str) -> tuple[int, int, int]:
         """For caches: how many captures have a URL's key, blocked or not, and two checksums of them."""
         query = "SELECT count(*), total(id), total(original_id) FROM main.captures WHERE key = ?"
-        count, ids, originals = self._rows(query, [surt_key(url)])[0]
+        count, ids, originals = self._connection().remembered(query, surt_key(url))[0]
         return count, int(ids), int(originals)
 
     def last_of(self, url: str) -> Capture | None:
@@ -116,6 +116,11 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
         condition = f"key = ? AND method = ? AND {HAS_PAYLOAD}"
         return self._around(condition, [surt_key(url), method], timestamp, limit)
 
+    def without_redirect(self, url: str, timestamp: str) -> list[Capture]:
+        """A few answers to a GET of a page that are not redirects, from either side of a moment."""
+        condition = "key = ? AND variant = ? AND method = 'GET' AND ifnull(redirect, '') = ''"
+        return self._around(condition, [surt_key(url), variant_of(url)], timestamp)
+
     def with_other_query(self, url: str, method: str, parts: Sequence[str]) -> list[tuple[str, str]]:
         """The URLs and timestamps of captures with the path of `url`, whose keys' queries hold all `parts`.
 
@@ -149,13 +154,11 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
         page += " AND (redirect IS NULL OR variant != variant_of(redirect))"
         earlier, later = f"{page} AND timestamp < ?", f"{page} AND timestamp > ?"
         around = [*values, capture.timestamp]
-        others = f"SELECT count(DISTINCT timestamp) FROM captures WHERE {page} AND timestamp != ?"
         return Timeline(
             first=self._one(f"{earlier} ORDER BY timestamp", around) or capture,
             previous=self._one(f"{earlier} ORDER BY timestamp DESC", around),
             next=self._one(f"{later} ORDER BY timestamp", around),
             last=self._one(f"{later} ORDER BY timestamp DESC", around) or capture,
-            counter=lambda: self._rows(others, around)[0][0] + 1,
         )
 
     def _around(

@@ -7,6 +7,7 @@ tables, so no query can forget to ask. Only a query that says `main.captures` se
 import sqlite3
 import weakref
 from pathlib import Path
+from typing import Any
 
 from heritrix_py.archive.blocks import BlockKind, BlockList, blocks_path, read_blocks
 from heritrix_py.archive.collection import Collection
@@ -22,6 +23,8 @@ from heritrix_py.web.surt import surt_host
 from heritrix_py.web.urls import host_of
 
 Stamp = tuple[int, int] | None
+
+_MOST_REMEMBERED = 1000
 
 _HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE +timestamp BETWEEN ? AND ?"
 _HIDE_CONVERSIONS = """INSERT OR IGNORE INTO hidden SELECT made.id
@@ -75,6 +78,8 @@ class Connection:
         self._stamps = self._current_stamps()
         self.blocks = BlockList(read_blocks(collection) if enforces_blocks else ())
         self._counted_at: int | None = None
+        self._remembered_at: int | None = None
+        self._remembered: dict[tuple[Any, ...], list[Any]] = {}
         self.sql: sqlite3.Connection = (
             open_for_reading(self._database_path) if self._stamps[0] else open_empty()
         )
@@ -88,6 +93,15 @@ class Connection:
     def is_current(self) -> bool:
         """False once the database has been made anew, or the blocks have changed."""
         return self._stamps == self._current_stamps()
+
+    def remembered(self, query: str, *values: str | int) -> list[Any]:
+        """A query's few rows, which are kept until the index changes. Don't change the list."""
+        version = self.sql.execute("PRAGMA main.data_version").fetchone()[0]
+        if version != self._remembered_at or len(self._remembered) >= _MOST_REMEMBERED:
+            self._remembered_at, self._remembered = version, {}
+        if (key := (query, *values)) not in self._remembered:
+            self._remembered[key] = self.sql.execute(query, values).fetchall()
+        return self._remembered[key]
 
     def count_hidden(self) -> None:
         """Bring the table `hidden`, and with it the views of totals, up to date with the captures."""

@@ -74,7 +74,8 @@ class CaptureRanges(CaptureRows):
         rows = self._rows(query, [key, _LONG_HISTORY])
         if sum(count for _, count, _ in rows) == _LONG_HISTORY:
             total = "SELECT ?, count(*), NULL FROM captures WHERE key = ?"
-            rows = self._rows(total, [rows[0][0], key]) if len(rows) == 1 else self._rows(query, [key, -1])
+            remembered = self._connection().remembered
+            rows = remembered(total, rows[0][0], key) if len(rows) == 1 else remembered(query, key, -1)
         return [(found, count) for id, count, _ in rows if (found := self.get(id))]
 
     def count_since(self, moment: str, latest: str, most: int) -> int:
@@ -104,13 +105,14 @@ class CaptureRanges(CaptureRows):
         beyond, before, direction = ("<", ">", "DESC") if reverse else (">", "<", "ASC")
         query = (
             f"(key, timestamp) {beyond}= (?, ?) AND (key, timestamp, captures.id) {beyond} (?, ?, ?)"
-            f" AND key {before}= ? AND +timestamp BETWEEN ? AND ? AND {condition}"
+            f" AND (key, timestamp) {before}= (?, ?) AND +timestamp BETWEEN ? AND ? AND {condition}"
             f" ORDER BY key {direction}, timestamp {direction}, captures.id {direction} LIMIT ? OFFSET ?"
         )
         place = (keys.last, keys.latest, _LAST_ID) if reverse else (keys.first, keys.earliest, 0)
         if after:
             place = min(place, after) if reverse else max(place, after)
-        bounds, size = [keys.first if reverse else keys.last, keys.earliest, keys.latest], _FIRST_PAGE
+        end = (keys.first, keys.earliest) if reverse else (keys.last, keys.latest)
+        bounds, size = [*end, keys.earliest, keys.latest], _FIRST_PAGE
         while True:
             page = self._select(query, [*place[:2], *place, *bounds, size, skip])
             yield from page

@@ -6,7 +6,6 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.archive.database import variant_of
 from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.extract.document import NoText
 from heritrix_py.extract.documents import has_text
@@ -54,7 +53,7 @@ def texts_of(library: Library) -> Texts:
     return Texts(library.captures, partial(whole_text, library))
 
 
-def history_of(library: Library, url: str, query: str | None = None, any_word: bool = False) -> list[Entry]:
+def entries_of(library: Library, url: str, query: str | None = None, any_word: bool = False) -> list[Entry]:
     """Every capture of a URL, oldest first. Raises QueryError."""
     captures = library.captures.of_url(url)
     sightings = _sightings(library, captures, query, any_word) if query or len(captures) > 1 else {}
@@ -72,32 +71,14 @@ def history_of(library: Library, url: str, query: str | None = None, any_word: b
     return entries
 
 
-def on_timeline(entries: list[Entry]) -> list[Entry]:
-    """Those that the bar's steps go through: what a reader can be shown, one for each second."""
-    by_second: dict[str, Entry] = {}
-    for entry in entries:
-        capture = entry.capture
-        leads_back = capture.redirect and variant_of(capture.redirect) == variant_of(capture.url)
-        is_news = entry.is_change or capture.timestamp not in by_second
-        if _is_showable(capture) and not leads_back and is_news:
-            by_second[capture.timestamp] = entry
-    return list(by_second.values())
-
-
-def copy_near(entries: list[Entry], capture: Capture) -> Capture | None:
-    """The last capture before this one that holds the page, or else the first after it."""
-    copies = [entry.capture for entry in entries if entry.change is not Change.ABSENT]
-    earlier = [copy for copy in copies if copy.timestamp <= capture.timestamp]
-    return earlier[-1] if earlier else next(iter(copies), None)
-
-
-def _is_showable(capture: Capture) -> bool:
+def is_showable(capture: Capture) -> bool:
+    """Whether a capture can answer a reader's GET."""
     has_payload = capture.kind != "revisit" or capture.original_id is not None
     return capture.method == "GET" and capture.status != 304 and has_payload
 
 
 def _holds_page(capture: Capture) -> bool:
-    return _is_showable(capture) and 200 <= capture.status < 300
+    return is_showable(capture) and 200 <= capture.status < 300
 
 
 _Sightings = dict[tuple[str, str], Sighting]

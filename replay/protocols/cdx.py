@@ -11,6 +11,7 @@ from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import parse_timestamp
 from replay.protocols.cdx_fields import FIELDS, Line, as_cdxj, as_text, line_of
@@ -20,6 +21,7 @@ from replay.views.context import Context
 
 _MEDIA_TYPES = {"cdxj": "text/x-cdxj", "json": "text/x-ndjson", "text": "text/plain"}
 _FEW = 30
+_MOST_CLOSEST = 1000
 _TOO_WIDE = "That covers over {:,} captures. Narrow the URL, or go through them with showResumeKey=true."
 
 
@@ -92,7 +94,7 @@ class _Scan:
         # Refusing now is kinder than breaking off after 100,000 lines.
         if not (exact or ends_early) and captures.count_in(query.keys, MOST_EXAMINED + 1) > MOST_EXAMINED:
             raise BadInput(_TOO_WIDE.format(MOST_EXAMINED))
-        keys = query.keys.during(*query.period) if exact else query.keys
+        keys = self._worth_examining() if exact else query.keys
         for number, capture in enumerate(captures.within(keys, query.reverse, query.after)):
             if number == MOST_EXAMINED:
                 if query.shows_resume_key:
@@ -101,6 +103,22 @@ class _Scan:
             self._last = capture
             yield capture
         self._reached_end = True
+
+    def _worth_examining(self) -> KeyRange:
+        """Of one URL's history, the closest few lines are among as many from either side of the moment."""
+        query, (first, last) = self._query, self._query.period
+        if query.closest and query.limit and query.limit <= _MOST_CLOSEST and not query.collapse:
+            earlier = self._reach(query.keys.during(first, min(last, query.closest)), True, query.limit)
+            later = self._reach(query.keys.during(max(first, query.closest), last), False, query.limit)
+            first, last = earlier or first, later or last
+        return query.keys.during(first, last)
+
+    def _reach(self, keys: KeyRange, reverse: bool, count: int) -> str | None:
+        """How far one must go for so many lines that pass the filters. None if there are fewer."""
+        lines = map(line_of, islice(self._captures.within(keys, reverse), MOST_EXAMINED))
+        return next(
+            (line["timestamp"] for line in islice(filter(self._passes, lines), count - 1, None)), None
+        )
 
     def _page(self, number: int) -> Iterator[Capture]:
         """Pages are cut before dates and filters apply, so that a page's cost is bounded."""

@@ -7,7 +7,8 @@ from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.extract.document import NoText
 from heritrix_py.text.differences import Piece, compare
 from heritrix_py.web.media import is_html
-from replay.history.versions import Entry, history_of, on_timeline, texts_of
+from replay.history.timelines import History, history_of
+from replay.history.versions import texts_of
 from replay.library import Library
 from replay.views.choosing import asked_moment, asked_url
 from replay.views.context import Context
@@ -25,13 +26,12 @@ def versions(context: Context) -> Response:
     after = library.captures.nearest(url, asked_moment(context, "to"))
     if after is None:
         return not_captured(context, url)
-    entries = on_timeline(history_of(library, url))
-    changes = [entry for entry in entries if entry.is_change]
+    history = history_of(library, url)
     if moment := asked_moment(context, "from"):
         before = library.captures.nearest(url, moment) or after
         before, after = sorted((before, after), key=lambda capture: capture.timestamp)
     else:
-        before, after = _telling_pair(entries, changes, after)
+        before, after = _telling_pair(history, after)
     only_main = context.flag("main")
     old, new = (_text(library, capture, only_main) for capture in (before, after))
     comparison, pieces, is_cut = None, list[Piece](), False
@@ -43,7 +43,7 @@ def versions(context: Context) -> Response:
         "compare.html",
         capture=after,
         before=before,
-        choices=_choices(entries, changes, before, after),
+        choices=_choices(history, before, after),
         only_main=only_main,
         is_page=is_html(after.media_type),
         comparison=comparison,
@@ -51,18 +51,18 @@ def versions(context: Context) -> Response:
         has_more=len(pieces) > _MOST_PIECES,
         is_cut=is_cut,
         problem=next((text.reason for text in (old, new) if isinstance(text, NoText)), None),
-        earlier=next((e for e in reversed(changes) if e.capture.timestamp <= before.timestamp), None),
-        later=next((e for e in changes if e.capture.timestamp > after.timestamp), None),
+        earlier=history.changes.until(before.timestamp),
+        later=history.changes.after(after.timestamp),
     )
 
 
-def _telling_pair(entries: list[Entry], changes: list[Entry], shown: Capture) -> tuple[Capture, Capture]:
-    past = [entry for entry in changes if entry.capture.timestamp <= shown.timestamp]
-    if past:
-        return past[-1].before or shown, shown
-    if changes:
-        return shown, changes[0].capture
-    return (entries[0].capture, entries[-1].capture) if entries else (shown, shown)
+def _telling_pair(history: History, shown: Capture) -> tuple[Capture, Capture]:
+    if past := history.changes.until(shown.timestamp):
+        return past.before or shown, shown
+    if coming := history.changes.after(shown.timestamp):
+        return shown, coming.capture
+    steps = history.steps.entries
+    return (steps[0].capture, steps[-1].capture) if steps else (shown, shown)
 
 
 def _text(library: Library, capture: Capture, only_main: bool) -> str | NoText:
@@ -70,11 +70,10 @@ def _text(library: Library, capture: Capture, only_main: bool) -> str | NoText:
     return chosen if isinstance(chosen, NoText) else chosen.text
 
 
-def _choices(entries: list[Entry], changes: list[Entry], *chosen: Capture) -> list[tuple[str, bool]]:
+def _choices(history: History, *chosen: Capture) -> list[tuple[str, bool]]:
     """The moments to offer, and whether each is a change. Of a long history, only the latest changes."""
-    offered = (
-        entries if len(entries) <= _MOST_CHOICES else [entries[0], *changes[-_MOST_CHOICES:], entries[-1]]
-    )
-    changed = {entry.capture.timestamp for entry in changes}
-    moments = {capture.timestamp for capture in (*chosen, *(entry.capture for entry in offered))}
-    return [(moment, moment in changed) for moment in sorted(moments)]
+    offered = steps = history.steps.timestamps
+    if len(steps) > _MOST_CHOICES:
+        offered = [steps[0], *history.changes.timestamps[-_MOST_CHOICES:], steps[-1]]
+    moments = {*offered, *(capture.timestamp for capture in chosen)}
+    return [(moment, bool(history.changes.places(moment, moment))) for moment in sorted(moments)]

@@ -9,10 +9,12 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.companions import companions_of
 from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.audit.rulings import Finding, audit_capture
 from heritrix_py.warc.reader import read_start
 from heritrix_py.warc.records import BrokenRecord, Record
 from heritrix_py.web.messages import MalformedMessage, find_head_end, parse_request_head
+from heritrix_py.web.surt import surt_key
 from heritrix_py.web.urls import resolve
 from replay.server.privacy import ShownHeader, shown_headers, without_local_paths
 from replay.views.choosing import asked_moment, asked_url
@@ -107,8 +109,9 @@ def _path(captures: CaptureIndex, last: Capture) -> list[Hop]:
 
 def _latest_until(captures: CaptureIndex, url: str, child: Capture) -> Capture | None:
     """The capture in which the crawler found a link: of that very URL, and no later than the link's own."""
-    earlier = [c for c in captures.of_url(url) if resolve(c.url) == url and c.timestamp <= child.timestamp]
-    return earlier[-1] if earlier else None
+    key = surt_key(url)
+    earlier = captures.within(KeyRange(key, key, latest=child.timestamp), reverse=True)
+    return next((capture for capture in earlier if resolve(capture.url) == url), None)
 
 
 def _robots_lines(finding: Finding) -> list[tuple[int, str]]:

@@ -8,8 +8,7 @@ from heritrix_py.extract.documents import has_text
 from heritrix_py.web.timestamps import pad_timestamp
 from replay.addresses import Address, Mode, as_requested, parse_address
 from replay.history.texts import is_document
-from replay.history.timelines import timeline_of
-from replay.history.versions import copy_near
+from replay.history.timelines import history_of
 from replay.protocols.memento import as_memento
 from replay.resolution import resolve_capture
 from replay.views.choosing import asked_query, asked_url
@@ -51,7 +50,7 @@ def _framed(context: Context, address: Address) -> Response:
 
 def _with_bar(context: Context, template: str, capture: Capture, query: str, terms: list[str]) -> Response:
     any_word = bool(query) and context.flag("any")
-    entries = timeline_of(context.library, capture.url, query or None, any_word)
+    history = history_of(context.library, capture.url, query or None, any_word)
     return context.html(
         template,
         mapping=context.mapping(),
@@ -59,9 +58,8 @@ def _with_bar(context: Context, template: str, capture: Capture, query: str, ter
         url=as_requested(capture.url),
         timestamp=capture.timestamp,
         timeline=context.library.captures.timeline(capture),
-        track=lay_out(entries, capture, bool(query)),
-        errors=sum(entry.capture.status >= 400 for entry in entries),
-        copy=copy_near(entries, capture) if capture.status >= 400 else None,
+        track=lay_out(history, capture, bool(query)),
+        copy=history.copy_near(capture) if capture.status >= 400 else None,
         query=query,
         terms=terms,
         has_text=has_text(capture.media_type),

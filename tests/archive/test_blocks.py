@@ -50,7 +50,8 @@ def test_a_revisit_outside_the_blocked_period_still_has_its_payload(collection):
     add_block(collection, BlockKind.URL, "h.test/d/a", "", None, "2020")
     captures = CaptureIndex(collection)
     capture = captures.nearest("http://h.test/d/a", "2019")
-    assert (captures.timeline(capture).count, load_content(captures, capture).read()) == (1, b"same")
+    line = captures.timeline(capture)
+    assert (line.first, line.last, load_content(captures, capture).read()) == (capture, capture, b"same")
     assert min(site.first for site in captures.sites()) == "20210101000000"
 
 

@@ -42,12 +42,7 @@ def test_the_nearest_capture_and_its_neighbours(collection, captures):
         b"2020",
     ]
     line = captures.timeline(captures.nearest(URL, "2010"))
-    assert (line.previous, line.next.timestamp[:4], line.last.timestamp[:4], line.count) == (
-        None,
-        "2014",
-        "2020",
-        3,
-    )
+    assert (line.previous, line.next.timestamp[:4], line.last.timestamp[:4]) == (None, "2014", "2020")
 
 
 def test_the_exact_url_is_preferred_to_others_with_its_key(collection, captures):

@@ -14,6 +14,7 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.archive.updating import update_captures
 from replay import create_app
+from tests.support import work
 from tests.support.archives import Page, write_warc
 
 SMALL, LARGE = 6_000, 30_000
@@ -53,9 +54,9 @@ def steps_of(monkeypatch):
         connection.set_progress_handler(lambda: steps.append(None), 10)
         return connection
 
-    def measured(work, *arguments):
+    def measured(task, *arguments):
         steps.clear()
-        work(*arguments)
+        task(*arguments)
         return len(steps)
 
     monkeypatch.setattr(sqlite3, "connect", counting)
@@ -68,18 +69,9 @@ def grew(small, large):
 
 def ask(collection, probe):
     """Start the application, and have it answer one request."""
-    path, _, query = probe.target.partition("?")
-    scope = {"type": "http", "asgi": {"spec_version": "2.4"}, "method": "GET", "scheme": "http", "path": path}
-    scope |= {"raw_path": path.encode(), "query_string": query.encode(), "client": ("127.0.0.1", 1)}
-    scope["headers"] = [(b"host", (probe.host or "127.0.0.1").encode())]
-    sent = []
-
-    async def send(message):
-        sent.append(message)
-
-    asyncio.run(create_app(collection.root)(scope, asyncio.Event().wait, send))
-    assert sent[0]["status"] == probe.status, probe
-    assert probe.expected.encode() in b"".join(message.get("body", b"") for message in sent), probe
+    app = create_app(collection.root)
+    status, body = asyncio.run(work.ask(app, probe.target, probe.host or "127.0.0.1"))
+    assert (status, probe.expected.encode() in body) == (probe.status, True), probe
 
 
 def test_no_view_reads_more_of_a_larger_index(collections, steps_of):
