@@ -17,7 +17,7 @@ KERNEL_TESTS = (
     "tests/text/test_languages.py",
     "tests/text/test_tokens.py",
     "tests/web/test_headers.py",
-    "tests/warc/test_reading.py",
+    "tests/warc",
     "tests/extract/scanner",
     "tests/extract/test_documents.py",
     "tests/extract/test_links.py",

@@ -1,6 +1,5 @@
 """The links of a page."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -71,19 +70,8 @@ def find_links(
     scripted = [
         link for start, end in found.scripts for link in script_links(source.data[start:end], page, page)
     ]
-    nofollow = found.nofollow
-    if not nofollow and (readdressed := _readdress(source.data, agent)):
-        nofollow = scan(readdressed, url).nofollow
+    nofollow = not found.nofollow_for.isdisjoint(("robots", agent.lower()))
     return PageLinks(tuple(links.values()), nofollow, tuple(scripted))
-
-
-def _readdress(data: bytes, agent: str) -> bytes | None:
-    """The page with its META tags for one crawler addressed to all. None if it has no such tag."""
-    name = agent.lower().encode()
-    if not name or name not in data.lower():
-        return None
-    changed, count = re.subn(rb"""(?i)(name\s*+=\s*+["']?\s*+)""" + re.escape(name), rb"\1robots", data)
-    return changed if count else None
 
 
 def _lead_to_base(references: list[Reference], urls: list[str | None], base: str | None) -> None:

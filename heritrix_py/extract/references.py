@@ -59,7 +59,8 @@ class Findings:
     """Values, with their quotes, that make a browser refuse rewritten content: hashes and policies."""
     scripts: list[tuple[int, int]] = field(default_factory=list)
     """The text of inline scripts, which the scanner does not read."""
-    nofollow: bool = False
+    nofollow_for: set[str] = field(default_factory=set)
+    """The names of the meta elements that say "nofollow": `robots`, or one crawler's. In lower case."""
     head: int = 0
     """Where markup can be inserted to come before every script."""
     charset_tag: tuple[int, int] | None = None

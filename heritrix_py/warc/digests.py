@@ -1,11 +1,9 @@
 """Labelled digests, as WARC fields hold them: `sha1:` and base32."""
 
 import hashlib
-from base64 import b32decode, b32encode, b64decode
+from base64 import b32decode, b64decode
 
-_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
-_LETTER_PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
-_SHA1_SHIFTS = range(150, -1, -10)
+from heritrix_py.warc.spelling import base32
 
 
 class Digest:
@@ -48,8 +46,4 @@ def normalise_digest(label: str) -> str | None:
 
 
 def _label(algorithm: str, raw: bytes) -> str:
-    if algorithm == "sha1":
-        # b32encode takes longer than hashing a small record does.
-        number = int.from_bytes(raw)
-        return "sha1:" + "".join([_LETTER_PAIRS[number >> shift & 1023] for shift in _SHA1_SHIFTS])
-    return f"{algorithm}:{b32encode(raw).decode().rstrip('=')}"
+    return f"{algorithm}:{base32(raw)}"

@@ -1,7 +1,6 @@
 """Writing WARC/1.1: one gzip member a record, in files that rotate by size."""
 
 import os
-import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -15,13 +14,13 @@ from zlib_ng import zlib_ng
 from heritrix_py.warc.digests import Digest, digest_of
 from heritrix_py.warc.records import OPEN_SUFFIX, RECORD_END
 from heritrix_py.warc.sealing import finish, sync_folder
+from heritrix_py.warc.spelling import record_ids, warc_fields
 from heritrix_py.web.timestamps import now, to_timestamp, warc_date
 
 Fields = Iterable[tuple[str, str]]
 
 _PIECE = 1024 * 1024
 _GZIP = 31
-_LINE_BREAKS = re.compile(r"[\r\n\0]+")
 
 
 class PackedRecord(NamedTuple):
@@ -45,19 +44,7 @@ def new_record_id() -> str:
 
 def new_record_ids(count: int) -> list[str]:
     """Random UUIDs (version 4), for the price of one system call."""
-    digits = os.urandom(16 * count).hex()
-    return [
-        f"<urn:uuid:{d[:8]}-{d[8:12]}-4{d[13:16]}-{'89ab'[int(d[16], 16) & 3]}{d[17:20]}-{d[20:]}>"
-        for d in (digits[start : start + 32] for start in range(0, len(digits), 32))
-    ]
-
-
-def warc_fields(pairs: Fields) -> bytes:
-    """The block of an `application/warc-fields` record."""
-    lines = list(map(": ".join, pairs))
-    if not "".join(lines).isprintable():
-        lines = [_LINE_BREAKS.sub(" ", line) for line in lines]
-    return "\r\n".join([*lines, ""]).encode(errors="replace")
+    return record_ids(os.urandom(16 * count))
 
 
 def record_header(fields: list[tuple[str, str]], version: str = "WARC/1.1") -> bytes:

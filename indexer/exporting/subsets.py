@@ -19,7 +19,8 @@ from heritrix_py.audit.fetches import is_fetch, read_fetch
 from heritrix_py.crawl.work.identity import software
 from heritrix_py.warc.reader import read_record
 from heritrix_py.warc.records import BrokenRecord, Record, is_continued
-from heritrix_py.warc.writer import Location, new_record_id, pack_record, warc_fields
+from heritrix_py.warc.spelling import warc_fields
+from heritrix_py.warc.writer import Location, new_record_id, pack_record
 from heritrix_py.web.timestamps import now
 from indexer.building.selection import completed_by
 from indexer.exporting.selection import Selection

@@ -12,7 +12,8 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.audit.fetches import agent_token
 from heritrix_py.audit.hosts import audit_hosts
 from heritrix_py.audit.rulings import audit_capture
-from heritrix_py.warc.writer import new_record_id, pack_record, warc_fields
+from heritrix_py.warc.spelling import warc_fields
+from heritrix_py.warc.writer import new_record_id, pack_record
 from tests.support.archives import Page, add_pages, build_collection, record
 from tests.support.sites import Reply
 

@@ -1,14 +1,18 @@
 import io
 import os
+import random
 import subprocess
+from base64 import b32encode
 from concurrent.futures import ThreadPoolExecutor
 from uuid import UUID
 
 import pytest
 
+from heritrix_py.crawl.fetch.values import Truncation
 from heritrix_py.warc.digests import digest_of
 from heritrix_py.warc.reader import read_record, scan_records
 from heritrix_py.warc.sealing import seal
+from heritrix_py.warc.spelling import base32, warc_fields
 from heritrix_py.warc.writer import PackedRecord, WarcWriter, new_record_ids
 from tests.support.archives import Page, record, write_warc
 
@@ -91,3 +95,14 @@ def test_record_ids_are_distinct_random_uuids():
     parsed = [UUID(each.strip("<>")) for each in ids]
     assert [f"<{each.urn}>" for each in parsed] == ids
     assert ({each.version for each in parsed}, len(set(ids))) == ({4}, 200)
+
+
+@pytest.mark.parametrize("size", [0, 1, 16, 20, 28, 32, 48, 64])
+def test_digests_are_spelt_in_base32_without_padding(size):
+    raw = random.Random(size).randbytes(size)
+    assert base32(raw) == b32encode(raw).decode().rstrip("=")
+
+
+def test_no_field_can_break_its_line():
+    fields = [("a\n", "1\r\n\0b: 2"), ("c", "\xf1\t\ud800"), ("d", Truncation.TIME)]
+    assert warc_fields(fields) == b"a : 1 b: 2\r\nc: \xc3\xb1\t?\r\nd: time\r\n"

@@ -147,11 +147,12 @@ class Exchange:
 
     def payload_chunks(self) -> Iterator[bytes]:
         """The body after de-chunking and before content decoding. A file is left rewound."""
-        framer = BodyFramer(self.head, self.method)
         start = len(self.raw_head)
         if isinstance(self.response, bytes):
-            yield framer.feed(self.response[start:])
+            body = self.response[start:]
+            yield body if len(body) == self.payload_size else BodyFramer(self.head, self.method).feed(body)
             return
+        framer = BodyFramer(self.head, self.method)
         while start < self.size:
             self.response.seek(start)
             data = self.response.read(_READ_SIZE)

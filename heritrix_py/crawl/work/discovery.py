@@ -1,6 +1,5 @@
 """Every way of finding URLs in a response: markup, scripts, listings, headers and the operator's own."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,7 +25,6 @@ _HOPS = {
     LinkKind.MEDIA: Hop.EMBED.value,
 }
 _DEEPEST_SITEMAP = 5
-_LISTING_NAME = re.compile(r"sitemap|\.xml\.gz", re.IGNORECASE)
 
 
 class Content(NamedTuple):
@@ -56,7 +54,8 @@ def may_name_urls(candidate: Candidate, media_type: str, start: bytes) -> bool:
 
 def expects_listing(candidate: Candidate) -> bool:
     """Whether a URL was named as a sitemap, or is called like one."""
-    return candidate.last_hop == Hop.INFERRED or bool(_LISTING_NAME.search(candidate.url))
+    url = candidate.url.lower()
+    return candidate.last_hop == Hop.INFERRED or "sitemap" in url or ".xml.gz" in url
 
 
 def discover_in_head(candidate: Candidate, headers: Headers, media_type: str, profile: Profile) -> Content:

@@ -10,7 +10,7 @@ from heritrix_py.crawl.fetch.values import Exchange
 from heritrix_py.crawl.leases import Outlink, Revisit, Task
 from heritrix_py.crawl.profile.settings import RobotsSettings
 from heritrix_py.crawl.work.discovery import Content
-from heritrix_py.warc.writer import warc_fields
+from heritrix_py.warc.spelling import warc_fields
 
 
 class Metadata(NamedTuple):

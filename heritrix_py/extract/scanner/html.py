@@ -92,12 +92,13 @@ class _Page:
             self.references += self.parts(tag, "content", LinkKind.NAVIGATION, values.refresh_spans)
         elif header.startswith("content-security-policy"):
             self.restraint(tag, "http-equiv")
-        elif (name := _keyword(tag, "name")) == "robots":
-            self.found.nofollow |= bool(_NOFOLLOW.search(_keyword(tag, "content")))
         else:
+            name, content = _keyword(tag, "name"), _keyword(tag, "content")
+            if name and "no" in content and _NOFOLLOW.search(content):
+                self.found.nofollow_for.add(name)
             names = (name, _keyword(tag, "property"), _keyword(tag, "itemprop"))
             kind = next(filter(None, map(vocabulary.URL_METAS.get, names)), None)
-            if kind and vocabulary.looks_like_url(_keyword(tag, "content")):
+            if kind and vocabulary.looks_like_url(content):
                 self.references += self.whole(tag, "content", kind)
 
     def param(self, tag: Tag) -> None:
