@@ -15,6 +15,7 @@ from heritrix_py.errors import BadInput
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _WEB_SCHEMES = ("http://", "https://")
+_COMMON_OTHER_SCHEMES = ("mailto:", "javascript:", "data:", "tel:")
 _PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _HIGH_BYTES = re.compile(r"[\x80-\xff]+")
@@ -31,7 +32,7 @@ _LOCAL_HOST = re.compile(r"(?:.*\.)?localhost|[\d.]+|\[.*\]")
 _PLAINLY_NORMAL = re.compile(
     r"https?://(?![^/]*xn--)"
     r"(?:(?:[a-z0-9-]++\.)*+[a-z][a-z0-9-]*+|(?:(?:1\d\d|[1-9]?\d)\.){3}(?:1\d\d|[1-9]?\d))"
-    r"(?::[1-5]\d{4}|:[1-9]\d{3})?(?:/(?!\.|%2)[\w.~%+,:=@-]*+)++(?:\?[\w.~%+,:=@&/-]*+)?",
+    r"(?::[1-5]\d{4}|:[1-9]\d{3})?(?:/(?!\.|%2)[\w.~%+,:;=@-]*+)++(?:\?[\w.~%+,:;=@&/-]*+)?",
     re.ASCII,
 )
 
@@ -71,11 +72,7 @@ def resolve(reference: str, base: str | None = None, encoding: str = "utf-8") ->
         reference = _SURROGATES.sub("\ufffd", reference)
         if not encoding.startswith("utf"):
             reference = _encode_query(reference, encoding)
-    try:
-        url: str = join_url(base, reference) if base else _normalised(reference)
-    except ValueError:
-        return None
-    return url.partition("#")[0] if url.startswith(_WEB_SCHEMES) else None
+    return _parsed(reference, base) if base else _absolute(reference)
 
 
 def resolve_header(value: str, base: str | None) -> str | None:
@@ -133,8 +130,20 @@ def without_www(host: str) -> str:
 
 
 @lru_cache(maxsize=64)  # indexing or looking up a capture asks about its URL several times in a row
-def _normalised(url: str) -> str:
-    return url if _PLAINLY_NORMAL.fullmatch(url) else normalize_url(url)
+def _absolute(reference: str) -> str | None:
+    return _parsed(reference, None)
+
+
+def _parsed(reference: str, base: str | None) -> str | None:
+    if _PLAINLY_NORMAL.fullmatch(reference):
+        return reference
+    if reference.startswith(_COMMON_OTHER_SCHEMES):
+        return None
+    try:
+        url: str = join_url(base, reference) if base else normalize_url(reference)
+    except ValueError:
+        return None
+    return url.partition("#")[0] if url.startswith(_WEB_SCHEMES) else None
 
 
 def _is_local_or_has_port(typed: str, host: str) -> bool:

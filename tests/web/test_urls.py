@@ -38,7 +38,7 @@ def spelt_from(*pieces, most):
     st.sampled_from(["h.test", "127.0.0.1", "127.0.00.1", "1.2.3.256", "1.2.3", "h.0x1", "xn--a.test"])
     | spelt_from("h", "H", ".", "-", "1", "xn--", "u@", most=4),
     st.sampled_from(["", "", "", ":", ":80", ":443", ":0080", ":8000", ":59999", ":65536"]),
-    spelt_from(*"///..aZ_~%+,:=@&-?#' ^|\\", "%2e", "%2E", most=6),
+    spelt_from(*"///..aZ_~%+,:;=@&-?#' ^|\\", "%2e", "%2E", most=6),
 )
 def test_a_url_that_is_spared_the_parser_is_one_that_it_would_not_change(scheme, host, port, rest):
     for url in (f"{scheme}{host}{port}/{rest}", f"{scheme}{host}{port}{rest}"):
@@ -47,6 +47,8 @@ def test_a_url_that_is_spared_the_parser_is_one_that_it_would_not_change(scheme,
         except ValueError:
             expected = None
         assert resolve(url) == expected
+        if host and expected:
+            assert resolve(url, BASE) == expected
 
 
 def test_a_query_is_encoded_in_the_pages_charset_and_a_path_in_utf8():
