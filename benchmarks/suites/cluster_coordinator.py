@@ -6,8 +6,11 @@ coordinator and the worker are each judged as if they had a core to themselves.
 """
 
 import gc
+import os
 import pickle
 import resource
+import shutil
+import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -26,6 +29,7 @@ from heritrix_py.crawl.frontier.store import Frontier, FrontierView
 from heritrix_py.crawl.jobs import Run, next_run
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, Stored, Task
 from heritrix_py.crawl.profile import load_profile
+from heritrix_py.crawl.remote.messages import with_shared_links
 from heritrix_py.crawl.remote.pool import RemotePool
 from heritrix_py.crawl.work.worker import Assignment, Worker
 
@@ -47,37 +51,56 @@ SELECT :origin || '{_PAGE}' || n || '.html', :origin || '{_PAGE}' || (n / 2) || 
 
 def run(trial: Trial) -> Iterator[Row]:
     known, fetched = (200_000, 10_000) if trial.quick else (10_000_000, 50_000)
-    worker_rate = _worker_rate(trial.scratch / "worker", 50 if trial.quick else 100)
-    run = next_run(Collection.create(trial.scratch / "coordinator"), "coordinator")
+    pages = 50 if trial.quick else 100
     # Addresses, so that no name is looked up. Nothing connects to them.
     origins = [f"http://127.3.{number // 250}.{number % 250 + 1}" for number in range(SIMULATED_HOSTS)]
-    _fill(run, origins, known // SIMULATED_HOSTS)
-    queued_size = run.frontier_path.stat().st_size
-    workers = _StandIns(known // SIMULATED_HOSTS, fetched, run.frontier_path)
-    _coordinate(run, [f"{origin}/" for origin in origins], workers)
-    require(workers.pages >= fetched, f"Only {workers.pages} pages were entered.")
+    filled = trial.scratch / "filled.sqlite"
+    _fill(filled, origins, known // SIMULATED_HOSTS)
+    worker_rates, rounds = [], []
+    with linked_hosts(trial.scratch / "hosts", pages) as seeds:
+        for _ in range(1 if trial.quick else 3):
+            worker_rates.append(_worker_rate(trial.scratch / "worker", seeds, pages))
+            rounds.append(_coordinator_round(trial.scratch / "coordinator", filled, origins, known, fetched))
+    rate, rate_by_clock, growth = map(statistics.median, zip(*rounds, strict=True))
 
     name = f"Coordinator, {known:,} URLs known"
-    notes = f"{LINKS} links a page, one of them new; {workers.pages / workers.wall:,.0f} URLs/s by the clock"
-    rate = workers.pages / workers.cpu
+    notes = f"{LINKS} links a page, one of them new; {rate_by_clock:,.0f} URLs/s by the clock"
+    worker_rate = statistics.median(worker_rates)
     yield Row(name, "URLs/s of CPU", rate, "one worker", worker_rate, at_least=10, notes=notes)
-    yield Row(f"{name}, frontier", "bytes/URL", queued_size / known, notes="queued URLs of 55 characters")
-    growth = run.frontier_path.stat().st_size - queued_size + run.log_path.stat().st_size
+    notes = "queued URLs of 55 characters"
+    yield Row(f"{name}, frontier", "bytes/URL", filled.stat().st_size / known, notes=notes)
     notes = "its outcome, its line in the log and its new link"
-    yield Row(f"{name}, each fetch adds", "bytes", growth / workers.pages, notes=notes)
+    yield Row(f"{name}, each fetch adds", "bytes", growth, notes=notes)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     yield Row(f"{name}, memory", "MB", memory / 1e6, notes=f"{memory / known:.1f} bytes/URL")
 
 
-def _worker_rate(folder: Path, pages: int) -> float:
+def _coordinator_round(
+    folder: Path, filled: Path, origins: list[str], known: int, fetched: int
+) -> tuple[float, float, float]:
+    """The pages entered in a second of CPU and of the clock, and the bytes that each added."""
+    shutil.rmtree(folder, ignore_errors=True)
+    run = next_run(Collection.create(folder), "coordinator")
+    run.folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(filled, run.frontier_path)
+    # Or the coordinator's first sync would pay for the copy.
+    os.sync()
+    workers = _StandIns(known // SIMULATED_HOSTS, fetched, run.frontier_path)
+    _coordinate(run, [f"{origin}/" for origin in origins], workers)
+    require(workers.pages >= fetched, f"Only {workers.pages} pages were entered.")
+    growth = run.frontier_path.stat().st_size - filled.stat().st_size + run.log_path.stat().st_size
+    return workers.pages / workers.cpu, workers.pages / workers.wall, growth / workers.pages
+
+
+def _worker_rate(folder: Path, seeds: list[str], pages: int) -> float:
     """What a worker process fetches in a second of its CPU, less what it takes to start."""
-    with linked_hosts(folder, pages) as seeds:
-        seconds = []
-        for hops in (0, 100):
-            options = ["--no-offsite", "--delay=0", "--workers=1", f"--max-hops={hops}"]
-            command = [OURS[0], "-c", _TIMED_PROGRAM, "crawl", *seeds, *options]
-            measure(command, folder / str(hops))
-            seconds.append(float((folder / str(hops) / "children").read_text()))
+    shutil.rmtree(folder, ignore_errors=True)
+    seconds = []
+    for hops in (0, 100):
+        options = ["--no-offsite", "--delay=0", "--workers=1", f"--max-hops={hops}"]
+        command = [OURS[0], "-c", _TIMED_PROGRAM, "crawl", *seeds, *options]
+        measure(command, folder / str(hops))
+        seconds.append(float((folder / str(hops) / "children").read_text()))
     fetched = next((folder / "100").rglob("crawl.log")).read_text().count(" 200 ")
     require(fetched >= HOSTS * pages, f"The worker fetched {fetched} pages, and not {HOSTS * pages}.")
     return HOSTS * (pages - 1) / (seconds[1] - seconds[0])
@@ -91,10 +114,9 @@ main()
 """
 
 
-def _fill(run: Run, origins: list[str], count: int) -> None:
+def _fill(path: Path, origins: list[str], count: int) -> None:
     """Queue URLs straight in the frontier, which takes a minute where finding them would take ten."""
-    run.folder.mkdir(parents=True, exist_ok=True)
-    with closing(Frontier(run.frontier_path)) as frontier:
+    with closing(Frontier(path)) as frontier:
         for origin in origins:
             values = {"origin": origin, "id": frontier.origins.id_of(origin), "count": count}
             frontier.connection.execute(_FILL, values)
@@ -146,7 +168,7 @@ class _StandIns:
             raise _Measured
         due, self._leases = self._leases[:64], self._leases[64:]
         self.busy -= len(due)
-        report = pickle.dumps([self._answer(lease) for lease in due])
+        report = pickle.dumps(with_shared_links([self._answer(lease) for lease in due]))
         self._began = time.process_time(), time.perf_counter()
         pickle.dumps(due)
         results: list[LeaseResult] = pickle.loads(report)

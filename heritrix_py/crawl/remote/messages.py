@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from msgspec import structs
+
 from heritrix_py.crawl.fetch.values import SavedCookie
-from heritrix_py.crawl.leases import Lease, LeaseResult, Stored
+from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, Outlink, Stored
 
 
 @dataclass(slots=True)
@@ -42,6 +44,17 @@ class Report:
 
     results: list[LeaseResult]
     cookies: list[SavedCookie] = field(default_factory=list)
+
+
+def with_shared_links(results: list[LeaseResult]) -> list[LeaseResult]:
+    """Equal results in which equal links are one object, so that pickle sends a site's menu only once."""
+    first: dict[Outlink, Outlink] = {}
+
+    def shared(outcome: Outcome) -> Outcome:
+        links = outcome.outlinks
+        return structs.replace(outcome, outlinks=tuple(map(first.setdefault, links, links)))
+
+    return [structs.replace(result, outcomes=tuple(map(shared, result.outcomes))) for result in results]
 
 
 class StationGone(Exception):

@@ -13,7 +13,7 @@ from msgspec import structs
 from heritrix_py.crawl.fetch.values import SavedCookie
 from heritrix_py.crawl.leases import LeaseResult
 from heritrix_py.crawl.pool import ThreadPool
-from heritrix_py.crawl.remote.messages import Batch, News, Report, StationGone
+from heritrix_py.crawl.remote.messages import Batch, News, Report, StationGone, with_shared_links
 from heritrix_py.crawl.scope.sites import registered_domain
 from heritrix_py.crawl.work.worker import Assignment, Worker
 from heritrix_py.web.urls import host_of
@@ -77,7 +77,7 @@ class _Station:
         if results:
             # The coordinator commits whatever it is told, and lets other workers cite it.
             self._worker.sync()
-        return Report(results, self._cookies.made_by(results))
+        return Report(with_shared_links(results), self._cookies.made_by(results))
 
     def finish(self) -> None:
         with self._lock:

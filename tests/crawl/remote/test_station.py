@@ -1,15 +1,16 @@
 """A station keeps to its lease whatever Dask or a frozen process does, and its WARC can be taken from it."""
 
+import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from heritrix_py.crawl.candidate import Candidate
-from heritrix_py.crawl.leases import Lease, RobotsPointer, Task
+from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, RobotsPointer, Task
 from heritrix_py.crawl.politeness import Pace
 from heritrix_py.crawl.profile import load_profile
-from heritrix_py.crawl.remote.messages import Batch, News, StationGone
+from heritrix_py.crawl.remote.messages import Batch, News, StationGone, with_shared_links
 from heritrix_py.crawl.remote.salvage import seal_by_copy
 from heritrix_py.crawl.remote.station import close_station, open_station, run_batch
 from heritrix_py.crawl.work.worker import Assignment, Worker
@@ -105,3 +106,14 @@ def test_a_file_that_is_sealed_twice_at_once_stays_whole_and_leaves_no_draft(sit
             list(threads.map(seal_by_copy, [path] * 3))
         assert list(assignment.warcs_dir.iterdir()) == [final]
         assert final.read_bytes() == whole
+
+
+def test_a_report_keeps_every_page_s_links_but_sends_a_repeated_one_once():
+    def page(number):
+        links = [(f"http://a.example/{name}", "L", "a/@href") for name in ("menu", number)]
+        return Outcome(Task(Candidate(f"http://a.example/{number}")), 200, 0, 0, outlinks=tuple(links))
+
+    results = [LeaseResult(1, 1, (page(1), page(2))), LeaseResult(2, 1, (page(3),))]
+    sent = pickle.dumps(with_shared_links(results))
+    assert pickle.loads(sent) == results
+    assert sent.count(b"/menu") == 1
