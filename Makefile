@@ -2,15 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find heritrix_py indexer replay -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+# Many tests wait out real delays, so more processes than cores finish sooner.
+PYTEST := $(BIN)/python -m pytest -n $$(($$(getconf _NPROCESSORS_ONLN) + 2)) --dist loadfile
 
-.PHONY: demo test bench sanitize lint dist trial setup peers clean
+.PHONY: demo test test-slow bench sanitize lint dist trial setup peers clean
 
 demo: setup
 	$(BIN)/heritrix-py demo -c build/demo
 
-# Many tests wait out real delays, so more processes than cores finish sooner.
 test: setup
-	$(BIN)/python -m pytest -n $$(($$(getconf _NPROCESSORS_ONLN) + 2)) --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+test-slow: setup
+	$(PYTEST) -m slow
 
 lint: setup
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import pytest
 from openpyxl import Workbook
 
 from tests.support.sites import Reply
@@ -53,6 +54,7 @@ def kill_when(command, folder, condition):
         process.kill()
 
 
+@pytest.mark.slow
 def test_every_report_is_saved_and_every_seed_accounted_for_despite_kills(cli, site, tmp_path):
     site.fallback = regulator()
     book = Workbook()

@@ -115,6 +115,7 @@ def test_every_route_that_gives_a_page_is_checked(views):
     assert pages <= set(map(route_of, views))
 
 
+@pytest.mark.slow
 def test_no_view_has_a_serious_fault_on_a_light_desktop_or_a_dark_phone(browser, server, empty, views):
     faults = {}
     with with_axe(browser) as strict, with_axe(browser, bypass_csp=True) as lax:

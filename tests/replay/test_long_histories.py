@@ -54,6 +54,7 @@ def test_the_timeline_follows_new_captures_the_text_index_and_blocks(tmp_path):
     assert counts() == (0, 0)
 
 
+@pytest.mark.slow
 def test_no_view_does_more_for_ten_times_the_captures(tmp_path):
     def costs(a_day):
         times = (START + timedelta(days=number / a_day) for number in range(100 * a_day))

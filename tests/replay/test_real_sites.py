@@ -106,6 +106,7 @@ def what_shows(browser, address, is_enough):
     return shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ARCHIVES)
 def test_a_page_shows_at_least_the_text_and_images_that_pywb_shows(browser, pywb, ours, name):
     def is_a_page(shown):

@@ -13,6 +13,8 @@ from tests.replay.serving import Server
 from tests.support.in_process import run_program
 from tests.support.sites import Reply, Site
 
+pytestmark = pytest.mark.slow
+
 SHELL = '<!DOCTYPE html><title>Birds</title><div id="app"></div><script src="/app.js"></script>'
 APP = """
 const app = document.getElementById("app");

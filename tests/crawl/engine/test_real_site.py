@@ -47,6 +47,7 @@ def test_every_robots_pointer_resolves_across_rotation(crawled, manual):
     assert all(crawled.cited_robots(response) == robots for response in responses.values())
 
 
+@pytest.mark.slow
 def test_pywb_indexes_and_replays_the_files(crawled, manual, postgres_docs, program, tmp_path):
     for arguments in (["init", "c"], ["add", "c", *crawled.warcs]):
         subprocess.run([program("wb-manager"), *arguments], cwd=tmp_path, check=True, capture_output=True)

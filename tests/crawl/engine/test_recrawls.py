@@ -81,6 +81,7 @@ def test_an_unchanged_site_stores_no_payload_again_even_under_another_job(crawle
     assert cli("get", "-c", crawler.folder, site.url("/plain")).stdout == "<p>no validator"
 
 
+@pytest.mark.slow
 def test_pywb_replays_both_kinds(crawler, site, seed, program, tmp_path):
     crawler.run(seed)
     # pywb tells captures apart by the second.

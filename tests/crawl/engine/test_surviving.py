@@ -59,6 +59,7 @@ def assert_sound(crawler):
             assert b"Disallow: /private" in crawler.cited_robots(response).block
 
 
+@pytest.mark.slow
 def test_twenty_kills_and_a_full_disk_lose_nothing(cli, crawler, site, tmp_path):
     chance, connections = random.Random(20), 2
     arguments = [grow(site, 1200), "--connections", str(connections)]

@@ -189,6 +189,7 @@ def test_a_thawed_worker_neither_asks_early_nor_touches_its_sealed_warc(web, clu
     web.check(cli)
 
 
+@pytest.mark.slow
 def test_a_crawl_stops_when_the_scheduler_is_killed_and_resumes_on_another(web, cluster, cli, tmp_path):
     crawl = web.start("--cluster", cluster.address)
     web.await_progress()
@@ -204,6 +205,7 @@ def test_a_crawl_stops_when_the_scheduler_is_killed_and_resumes_on_another(web, 
     web.check(cli)
 
 
+@pytest.mark.slow
 def test_a_killed_coordinator_resumes_on_the_same_cluster_with_what_its_workers_got_since(web, cluster, cli):
     crawl = web.start("--cluster", cluster.address)
     with web.late_cookie():
@@ -226,6 +228,7 @@ def test_ctrl_c_while_workers_start_shows_no_traceback(web):
     assert crawl.returncode == 130
 
 
+@pytest.mark.slow
 @needs_signals
 def test_a_cookie_that_a_lost_worker_never_reported_outlives_a_stop(web, cluster, cli):
     crawl = web.start("--cluster", cluster.address)

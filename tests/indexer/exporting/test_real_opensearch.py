@@ -15,6 +15,7 @@ import requests
 from tests.support.archives import Page, add_pages, build_collection
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(os.name == "nt", reason="OpenSearch is started by its shell script"),
     pytest.mark.timeout(600),
 ]
