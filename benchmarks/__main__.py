@@ -41,6 +41,9 @@ def main() -> int:
             except (BenchmarkError, OSError) as error:
                 failures[name] = str(error)
                 print(f"{name} failed: {error}", file=sys.stderr)
+            except KeyboardInterrupt:
+                _report(rows, failures | {name: "interrupted"}, options)
+                raise
     _report(rows, failures, options)
     return 1 if failures else 0
 
