@@ -81,6 +81,7 @@ def crawl_with_progress(
     from heritrix_py.commands.crawl_display import ProgressDisplay
     from heritrix_py.crawl.control.desk import Desk
     from heritrix_py.crawl.control.precautions import contact_warning, demo_warning
+    from heritrix_py.crawl.jobs import runs_of
     from heritrix_py.crawl.launching import launch, update_index
     from heritrix_py.crawl.summary import Ending
 
@@ -89,6 +90,9 @@ def crawl_with_progress(
         for warning in filter(None, [*cautions, *launched.warnings]):
             warn(warning)
         _announce(launched, settings)
+        if not new and not launched.is_resumed:
+            for previous in runs_of(collection, job)[-2:-1]:
+                restore_report(previous)
         if on_launch:
             on_launch()
         with (
@@ -120,6 +124,14 @@ def _announce(launched: "Launch", settings: "Profile") -> None:
         say(f"Patching run {run.patch_of}. The totals include what that run captured.")
     if launched.is_paused:
         say(f"This run is paused. To go on: {run.command('control', 'resume')}")
+
+
+def restore_report(run: "Run") -> None:
+    """Give a finished run its report, if a kill or a full disk came between its end and the writing."""
+    from heritrix_py.crawl.reports import report_path
+
+    if not report_path(run).exists():
+        _write_report(run)
 
 
 def _write_report(run: "Run") -> None:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from heritrix_py.archive.updating import Progress
-from heritrix_py.commands.crawl_running import crawl_with_progress
+from heritrix_py.commands.crawl_running import crawl_with_progress, restore_report
 from heritrix_py.commands.output import counted, say, warn
 from heritrix_py.commands.progress import ProgressLine
 from heritrix_py.crawl.launching import update_index
@@ -25,6 +25,7 @@ def run_harvest(plan: Harvest, new: bool, patch: bool) -> Result:
     with plan.lock():
         if (run := plan.undelivered_run()) and not new:
             say(f'Run {run.name} of job "{run.job}" has been crawled. Saving its documents.')
+            restore_report(run)
             for warning in update_index(plan.collection):
                 warn(warning)
         else:

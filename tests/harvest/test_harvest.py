@@ -343,6 +343,23 @@ def test_a_document_saved_early_under_a_new_address_is_still_the_old_one(harvest
     assert [path.name for path in out.glob("*.pdf")] == ["first.pdf"]
 
 
+def test_a_harvest_killed_as_its_crawl_ends_still_gets_its_report(harvest, site, tmp_path, monkeypatch):
+    def die(run):
+        raise KeyboardInterrupt
+
+    site.add("/", links("/a.pdf"))
+    site.add("/a.pdf", pdf("a"), PDF)
+    with monkeypatch.context() as patch:
+        patch.setattr("heritrix_py.crawl.reports.write_report", die)
+        harvest(site.url(), "--keep", "pdf$", status=130)
+    requests = len(site.log)
+
+    assert changes(harvest(site.url(), "--keep", "pdf$")) == {"a.pdf": "new"}
+
+    assert len(site.log) == requests
+    assert len(list(tmp_path.glob("collection/crawls/*/*/report.html"))) == 1
+
+
 def test_a_busy_database_does_not_end_the_early_saving():
     looks = []
 

@@ -168,3 +168,16 @@ def test_a_document_that_was_cut_short_is_in_the_summary(crawler, site):
     assert "Raise fetch.max_size" in done.stdout
     report = (crawler.runs[0] / "report.html").read_text()
     assert "big.pdf" in report.partition('id="cut-short"')[2].partition("</section>")[0]
+
+
+def test_a_report_that_a_kill_prevented_is_written_by_the_next_crawl(crawler, site):
+    site.add("/", '<a href="gone.html">gone</a>')
+    command = ("crawl", site.url(), "-c", crawler.folder, "--delay=0")
+    crawler.cli(*command)
+    report = crawler.runs[0] / "report.html"
+    report.unlink()
+    site.add("/", "No links now")
+
+    crawler.cli(*command)
+
+    assert "gone.html" in report.read_text()
