@@ -30,8 +30,11 @@ PROBES = {
     "Prefix listing, the largest site": Probe(f"/web/*/{SITE}/*", "part9/"),
     "Changes between two dates": Probe("/changes?from=20260102&to=20260201", "history.html"),
 }
-# The first request works the whole history out, and the others find it kept.
-_WHOLE_HISTORY = {"Framed page, the longest history": Probe(f"/web/{_NOW}/{NEWS}", " captures")}
+# A very long history is left out of its page. The bar's first request works it out, and others find it kept.
+_WHOLE_HISTORY = {
+    "Framed page, the longest history": Probe(f"/web/{_NOW}/{NEWS}", " captures"),
+    "Its timeline": Probe(f"/bar?url={NEWS}&timestamp={_NOW}", " captures"),
+}
 
 
 def run(trial: Trial) -> Iterator[Row]:

@@ -10,11 +10,13 @@ from functools import cached_property, lru_cache
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.database import variant_of
+from heritrix_py.archive.ranges import KeyRange
 from indexer import NotIndexed
 from replay.history.versions import Change, Entry, entries_of, is_showable
 from replay.library import Library
 
 _LONG = 100
+_VERY_LONG = 300
 # Each may hold tens of thousands of captures.
 _MOST_KEPT = 6
 
@@ -98,6 +100,11 @@ class History:
         """The last capture up to this one that holds the page, or else the first after it."""
         copy = self.copies.until(capture.timestamp) or self.copies.after(capture.timestamp)
         return copy.capture if copy else None
+
+
+def is_very_long(library: Library, capture: Capture) -> bool:
+    """Whether a page should be shown without waiting for its history."""
+    return library.captures.count_in(KeyRange(capture.key, capture.key), _VERY_LONG) >= _VERY_LONG
 
 
 def history_of(library: Library, url: str, query: str | None = None, any_word: bool = False) -> History:

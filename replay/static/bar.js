@@ -56,6 +56,17 @@ function replaceBar(markup) {
   if (hadFocus) frame.focus();
 }
 
+// A very long history takes a while to read, so the page comes without it.
+async function completeBar() {
+  const bar = byId("bar");
+  const { url, timestamp } = bar.dataset;
+  const response = await fetch(`${frame.dataset.bar}?${new URLSearchParams({ url, timestamp })}`);
+  const markup = await response.text();
+  // Not under the hands of a reader who is typing a search or copying the citation.
+  while (bar.contains(document.activeElement)) await new Promise((resume) => setTimeout(resume, 200));
+  if (response.ok && bar.isConnected) replaceBar(markup);
+}
+
 function tellFrame(message) {
   frame.contentWindow.postMessage(message, "*");
 }
@@ -112,6 +123,7 @@ addEventListener("message", ({ source, origin, data }) => {
 });
 
 readFragment();
+if ("partial" in byId("bar").dataset && !search.has("q")) completeBar();
 
 // The frame may have reported before this script was listening.
 tellFrame({ archive: "report" });

@@ -8,7 +8,7 @@ from heritrix_py.extract.documents import has_text
 from heritrix_py.web.timestamps import pad_timestamp
 from replay.addresses import Address, Mode, as_requested, parse_address
 from replay.history.texts import is_document
-from replay.history.timelines import history_of
+from replay.history.timelines import History, history_of, is_very_long
 from replay.protocols.memento import as_memento
 from replay.resolution import resolve_capture
 from replay.views.choosing import asked_query, asked_url
@@ -34,7 +34,9 @@ def bar(context: Context) -> Response:
     query, terms = asked_query(context)
     capture = resolve_capture(context.library.captures, url, timestamp, for_reader=True).capture
     if capture:
-        return _with_bar(context, "bar.html", capture, query, [" ".join(run) for run in terms])
+        any_word = bool(query) and context.flag("any")
+        history = history_of(context.library, capture.url, query or None, any_word)
+        return _with_bar(context, "bar.html", capture, history, query, [" ".join(run) for run in terms])
     return context.html("bar.html", url=url, timestamp=timestamp, capture=None, timeline=None, terms=[])
 
 
@@ -44,13 +46,16 @@ def _framed(context: Context, address: Address) -> Response:
         return not_captured(context, address.url, found)
     if found.redirect or address.timestamp is None:
         return context.redirect(context.links.framed(found.capture.url, found.capture.timestamp))
-    page = _with_bar(context, "framed.html", found.capture, "", [])
+    is_put_off = is_very_long(context.library, found.capture)
+    history = None if is_put_off else history_of(context.library, found.capture.url)
+    page = _with_bar(context, "framed.html", found.capture, history, "", [])
     return as_memento(page, context.library.captures, context.visit, found.capture)
 
 
-def _with_bar(context: Context, template: str, capture: Capture, query: str, terms: list[str]) -> Response:
-    any_word = bool(query) and context.flag("any")
-    history = history_of(context.library, capture.url, query or None, any_word)
+def _with_bar(
+    context: Context, template: str, capture: Capture, history: History | None, query: str, terms: list[str]
+) -> Response:
+    """Without a history the bar has no ticks or totals, and static/bar.js fetches the whole of it."""
     return context.html(
         template,
         mapping=context.mapping(),
@@ -58,8 +63,8 @@ def _with_bar(context: Context, template: str, capture: Capture, query: str, ter
         url=as_requested(capture.url),
         timestamp=capture.timestamp,
         timeline=context.library.captures.timeline(capture),
-        track=lay_out(history, capture, bool(query)),
-        copy=history.copy_near(capture) if capture.status >= 400 else None,
+        track=lay_out(history, capture, bool(query)) if history else None,
+        copy=history.copy_near(capture) if history and capture.status >= 400 else None,
         query=query,
         terms=terms,
         has_text=has_text(capture.media_type),

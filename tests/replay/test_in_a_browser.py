@@ -75,6 +75,7 @@ def collection(origin, tmp_path_factory):
         page("/restless.html", restless),
         page("/frames.html", '<frameset cols="50%,*"><frame name=menu src=menu.html><frame name=main src=/>'),
         page("/menu.html", '<a href="news/ferry.html" target="main">Ferry</a>'),
+        *(page("/weather.txt", f"Wind {year // 100}", f"{year}", "text/plain") for year in range(1700, 2020)),
     ]
     collection = build_collection(tmp_path_factory.mktemp("browser"), pages)
     build_index(collection.root)
@@ -129,6 +130,25 @@ def search_open_follow_and_step(tab, home, origin):
 
 def test_search_open_a_hit_follow_a_link_and_step_to_another_version(tab, app, origin):
     search_open_follow_and_step(tab, f"{app}/", origin)
+
+
+def test_a_very_long_history_follows_its_page_but_not_while_the_reader_types(tab, server, origin):
+    held = []
+    tab.route("**/bar?*", lambda route: held.append(route))
+    with tab.expect_request("**/bar?*"):
+        tab.goto(f"{server.origin}/web/19000101000000/{origin.url('/weather.txt')}")
+    expect(tab.frame_locator("#page").locator("body")).to_have_text("Wind 19")
+    expect(tab.get_by_role("link", name="Next version")).to_have_attribute("href", re.compile("/1901"))
+
+    tab.locator("#bar input[name=q]").fill("gale")
+    with tab.expect_request_finished():
+        held[0].continue_()
+    tab.wait_for_timeout(300)
+    expect(tab.locator("#bar input[name=q]")).to_have_value("gale")
+
+    tab.locator("#page").focus()
+    expect(tab.get_by_role("link", name="All 320 captures")).to_be_visible()
+    expect(tab.locator("#bar .legend")).to_have_text("3 changes")
 
 
 def test_the_same_journey_behind_nginx_under_a_prefix(tab, collection, origin, program, tmp_path):
