@@ -2,6 +2,7 @@ import pickle
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -73,8 +74,13 @@ def test_finds_the_day_of_publication(markup):
     assert published(markup.encode()) == "20260304"
 
 
-def test_learns_which_anchors_pay_off_and_remembers_it():
-    connection = sqlite3.connect(":memory:")
+@pytest.fixture
+def connection():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        yield connection
+
+
+def test_learns_which_anchors_pay_off_and_remembers_it(connection):
     ranker, store = ranker_on(connection)
     links = {f"http://a.test/{n}": LinkWords(("diary" if n % 2 else "advert",)) for n in range(20)}
     ranker.learn("http://a.test/", PageWords({}, links), 0.2, links, True)
@@ -87,8 +93,7 @@ def test_learns_which_anchors_pay_off_and_remembers_it():
     assert pickle.loads(pickle.dumps(resumed.yardstick)).of_phrase(("flood",)) > 0
 
 
-def test_a_newer_format_is_refused():
-    connection = sqlite3.connect(":memory:")
+def test_a_newer_format_is_refused(connection):
     ranker_on(connection)[1].save()
     connection.execute("UPDATE topic_notes SET value = '99' WHERE name = 'format'")
     with pytest.raises(HeritrixError, match="newer"):
