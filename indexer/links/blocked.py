@@ -13,6 +13,8 @@ from indexer.links.values import NO_NODE, Kind
 class VisibleLinks(Links):
     """Lacks the links of the versions that are not `captured`, and hides the nodes that are blocked."""
 
+    is_whole = False
+
     def __init__(self, whole: Links, captured: bytes, blocks: BlockList) -> None:
         super().__init__(whole.sections, whole.anchors)
         self.stored = whole.stored

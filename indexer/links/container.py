@@ -34,8 +34,11 @@ def frame_of(value: object) -> bytes:
     return memoryview(zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)).tobytes()
 
 
-class _Frames:
+class Frames:
+    """The sections of a file, be it finished or still being written."""
+
     path: Path
+    format: int = FORMAT
     _places: dict[str, tuple[int, int]]
 
     def __contains__(self, name: str) -> bool:
@@ -50,6 +53,11 @@ class _Frames:
     def frame(self, name: str) -> bytes:
         """A section as it is stored, unchecked."""
         return self._read(*self._places[name])
+
+    def verify(self) -> None:
+        """Check every checksum now."""
+        for place in self._places.values():
+            self._unpacked(*place)
 
     def _read(self, start: int, end: int) -> bytes:
         raise NotImplementedError
@@ -66,7 +74,7 @@ class _Frames:
         raise IndexDamaged(f"{self.path} is corrupt at offset {start}")
 
 
-class SectionWriter(_Frames):
+class SectionWriter(Frames):
     """Writes to a new file, opened with "w+b", and can read back what it wrote."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -99,7 +107,7 @@ class SectionWriter(_Frames):
         return self._file.read(end - start)
 
 
-class Sections(_Frames):
+class Sections(Frames):
     """A mapped file, which therefore outlives its deletion by a later build. Any thread may use it."""
 
     def __init__(self, path: Path) -> None:
@@ -117,7 +125,7 @@ class Sections(_Frames):
                 f"{path} was written by a newer heritrix-py (link format {version}; "
                 f"this one reads {FORMAT}). Upgrade heritrix-py to use it."
             )
-        self.format: int = version
+        self.format = version
         if version == 1:
             directory, end, last = _HEADER.size, _HEADER.size + size, len(self._data)
         else:
@@ -129,11 +137,6 @@ class Sections(_Frames):
             end += length
         if end != last:
             raise IndexDamaged(f"{path} has the wrong size")
-
-    def verify(self) -> None:
-        """Check every checksum now."""
-        for place in self._places.values():
-            self._unpacked(*place)
 
     def _read(self, start: int, end: int) -> bytes:
         return self._data[start:end]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain, compress, count, groupby
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from heritrix_py.web.urls import host_of, resolve, split, without_www
 from indexer.links.reader import Links
@@ -14,6 +14,9 @@ from indexer.links.scratch import Scratch, Strings
 from indexer.links.values import Kind
 
 Measure = Literal["pagerank", "trust"]
+
+LEADERS = 100
+"""The link file lists this many of the best pages and hosts. A longer list takes a pass over all nodes."""
 
 _PAGES_AT_HAND = 1 << 14
 
@@ -83,12 +86,34 @@ class Graph:
 
     def top_pages(self, by: Measure, limit: int) -> list[Page]:
         """The best of the indexed pages."""
+        if (rows := self._listed(f"top_pages/{by}", limit)) is not None:
+            return list(map(Page._make, rows))
         ranks = self._ranks[by == "trust"]
         best = heapq.nlargest(limit, compress(count(), self._links.shown_pages), key=ranks.__getitem__)
         return [self._page(node, self._links.stored.url(node)) for node in best]
 
     def top_hosts(self, by: Measure, limit: int) -> list[Host]:
         """The best of the hosts that have indexed pages."""
+        if (rows := self._listed(f"top_hosts/{by}", limit)) is not None:
+            return list(map(Host._make, rows))
+        return heapq.nlargest(limit, self._hosts, key=attrgetter(by))
+
+    def leaders(self) -> dict[str, list[Page] | list[Host]]:
+        """The sections from which `top_pages` and `top_hosts` answer."""
+        sections: dict[str, list[Page] | list[Host]] = {}
+        for by in get_args(Measure):
+            sections[f"top_pages/{by}"] = self.top_pages(by, LEADERS)
+            sections[f"top_hosts/{by}"] = self.top_hosts(by, LEADERS)
+        return sections
+
+    def _listed(self, section: str, limit: int) -> list[list[Any]] | None:
+        """None if the file has no such list, or it doesn't serve."""
+        sections = self._links.sections
+        serves = self._links.is_whole and limit <= LEADERS and section in sections
+        return sections.value(section)[:limit] if serves else None
+
+    @cached_property
+    def _hosts(self) -> list[Host]:
         hosts: dict[str, Host] = {}
         rows = compress(
             zip(chain.from_iterable(self._links.stored.url_blocks()), *self._ranks, strict=True),
@@ -101,7 +126,7 @@ class Graph:
             for _, own_rank, own_trust in neighbours:
                 pages, pagerank, trust = pages + 1, pagerank + own_rank, trust + own_trust
             hosts[name] = Host(name, pages, pagerank, trust)
-        return heapq.nlargest(limit, hosts.values(), key=attrgetter(by))
+        return list(hosts.values())
 
     def _node_of(self, url: str) -> int | None:
         node = self._links.node_of(url)

@@ -13,9 +13,11 @@ from indexer.links.anchors import anchor_texts, write_anchors
 from indexer.links.container import FORMAT, SUFFIX, Sections, SectionWriter
 from indexer.links.edges import Outlinks, count_edges, looked_up, ranks
 from indexer.links.gathering import Gatherer, RunTasks, run_here
+from indexer.links.graph import Graph
 from indexer.links.mentions import write_mentions
 from indexer.links.nodes import Nodes
 from indexer.links.numbering import Numbering
+from indexer.links.reader import Links
 from indexer.links.scratch import BUDGET, Scratch, Strings, mapped
 from indexer.links.signals import version_priors
 from indexer.links.surroundings import Survey, seeds_of
@@ -66,6 +68,8 @@ def invert_links(
         with Scratch(folder, budget) as for_mentions:
             write_mentions(file, sheets, nodes.destinations, for_mentions)
         anchors = _Inversion(folder, file, sheets, nodes, version_count, scratch).run(side_by_side)
+        del nodes
+        file.add(Graph(Links(file, None)).leaders())
         file.finish()
     return LinkFiles(name, anchors)
 
@@ -93,13 +97,8 @@ class _Inversion:
         version_count: int,
         scratch: Scratch,
     ) -> None:
-        self._folder, self._file, self._sheets, self._nodes, self._scratch = (
-            folder,
-            file,
-            sheets,
-            nodes,
-            scratch,
-        )
+        self._folder, self._file, self._scratch = folder, file, scratch
+        self._sheets, self._nodes = sheets, nodes
         self._is_page = bytes(kind == Kind.PAGE for kind in nodes.kinds)
         self._version_nodes = array("I", [NO_NODE]) * version_count
         for sheet in range(sheets):

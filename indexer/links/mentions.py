@@ -9,7 +9,7 @@ from array import array
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from indexer.links.container import Sections, SectionWriter
+from indexer.links.container import Frames, SectionWriter
 from indexer.links.edges import looked_up
 from indexer.links.values import NODES_IN_A_BLOCK, NODES_IN_A_RUN
 
@@ -30,7 +30,7 @@ def write_mentions(file: SectionWriter, sheets: int, destinations: "array[int]",
         file.add({f"mentions/{block}": array("I", (number for row in rows for number in row[1:]))})
 
 
-def sheets_mentioning(sections: Sections, wanted: bytes | bytearray) -> list[int]:
+def sheets_mentioning(sections: Frames, wanted: bytes | bytearray) -> list[int]:
     """The sheets that name a node whose byte is 1, or one of its neighbours. Ascending."""
     sheets: set[int] = set()
     node = wanted.find(1)

@@ -9,7 +9,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from heritrix_py.web.urls import from_user, split
-from indexer.links.container import Sections
+from indexer.links.container import Frames, Sections
 from indexer.links.edges import looked_up
 from indexer.links.keys import host_key, page_key
 from indexer.links.stored import StoredGraph
@@ -26,7 +26,10 @@ def open_links(folder: Path, files: LinkFiles) -> "Links":
 class Links:
     """What a search needs of the link graph. Parts are read on first use. Any thread may use it."""
 
-    def __init__(self, sections: Sections, anchors: Segment | None) -> None:
+    is_whole = True
+    """Whether nothing is hidden, so that what was worked out when the file was written still holds."""
+
+    def __init__(self, sections: Frames, anchors: Segment | None) -> None:
         self.sections = sections
         self.anchors = anchors
         self.stored = StoredGraph(sections)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from indexer.errors import IndexDamaged
-from indexer.links.container import Sections
+from indexer.links.container import Frames
 from indexer.links.edges import Outlinks, looked_up
 from indexer.links.mentions import sheets_mentioning
 from indexer.links.values import NODES_IN_A_BLOCK
@@ -18,7 +18,7 @@ _FORMAT_1_NAMES = {"link_names": "link_spellings", "name_nodes": "spelling_nodes
 class StoredGraph:
     """Any thread may use it."""
 
-    def __init__(self, sections: Sections) -> None:
+    def __init__(self, sections: Frames) -> None:
         self._sections = sections
         self._is_whole = sections.format == 1
         self._block_size = 1 << 32 if self._is_whole else NODES_IN_A_BLOCK

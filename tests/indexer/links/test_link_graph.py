@@ -12,9 +12,11 @@ from heritrix_py.errors import HeritrixError
 from indexer import Searcher
 from indexer.errors import IndexDamaged
 from indexer.links.container import FORMAT, Sections, SectionWriter
-from indexer.links.graph import Graph
+from indexer.links.graph import LEADERS, Graph
 from indexer.links.keys import page_key, parsed_key
+from indexer.links.reader import open_links
 from indexer.links.signals import MAX_PRIOR, MOST_ANCHORS
+from indexer.links.values import LinkFiles
 from indexer.segments.builder import SegmentBuilder
 from tests.indexer.links.sample_webs import links_of, moved, page
 from tests.support.archives import add_pages, build_collection
@@ -154,6 +156,18 @@ def test_navigation_counts_once_and_an_index_page_gets_no_advantage(tmp_path):
     priors = links.priors(31)
     assert Graph(links).top_pages("pagerank", 1)[0].url == f"{A}/"
     assert 0 < priors[0] < min(priors[1:]) < priors[1] < MAX_PRIOR
+
+
+@pytest.mark.parametrize("by", ["pagerank", "trust"])
+def test_the_best_pages_and_hosts_are_listed_without_reading_the_graph(tmp_path, by):
+    links = links_of(build_collection(tmp_path / "c", random_pages(LEADERS + 20)))
+    pages, hosts = Graph(links).top_pages(by, LEADERS + 1), Graph(links).top_hosts(by, LEADERS + 1)
+    assert (len(pages), len(hosts)) == (LEADERS + 1, 3)
+    # With the ranks spoilt, only the lists can answer.
+    data, ranks = links.sections.path.read_bytes(), links.sections.frame(by)
+    (tmp_path / "spoilt").write_bytes(data.replace(ranks, bytes(len(ranks))))
+    graph = Graph(open_links(tmp_path, LinkFiles("spoilt", None)))
+    assert (graph.top_pages(by, LEADERS), graph.top_hosts(by, 2)) == (pages[:LEADERS], hosts[:2])
 
 
 def test_only_the_weightiest_anchors_are_indexed(tmp_path):
