@@ -34,8 +34,6 @@ class Memory(msgspec.Struct):
     found: dict[str, int] = {}
     """For each seed's site that has ever answered, how many pages it had when it last did."""
     pages: dict[str, Page] = {}
-    files: dict[str, tuple[str, ...]] = {}
-    """The WARCs of each earlier run. A watch comes to have thousands, too many to open at each visit."""
 
     def way_to(self, url: str) -> Iterator[str]:
         """A URL, and those by which it was last reached, back to the seed."""

@@ -73,11 +73,7 @@ class Noticer:
     def _read(self, texts: Texts, earlier: Sequence[Run], run: Run, memory: Memory, news: News) -> None:
         moment, this = now(), Round((run,))
         told = {url: page.changed for url, page in memory.pages.items()}
-        for each in earlier:
-            if each.name not in memory.files:
-                memory.files[each.name] = tuple(Round((each,)).files())
-        rounds = [Round((each,), memory.files[each.name]) for each in earlier]
-        report = compare_runs(texts, rounds, [this], self.rules, told)
+        report = compare_runs(texts, [Round((each,)) for each in earlier], [this], self.rules, told)
         down = {site for site, why in this.outages().items() if why}
         sites = set(map(site_of, run.seeds()))
         coverage = learn(memory, run, {change.url for change in report.changes}, down, moment.timestamp())

@@ -10,7 +10,7 @@ from heritrix_py.archive.database import variant_of
 from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.crawl.statuses import is_redirect
 from heritrix_py.watch.changes.pages import MOST_VERSIONS_TRIED, as_last_told, is_good, says_gone
-from heritrix_py.watch.changes.rounds import Round
+from heritrix_py.watch.changes.rounds import Round, Writers
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 
@@ -24,24 +24,6 @@ _Placed = tuple[int, Capture]
 """A capture, after the place of its round."""
 
 
-class _Places:
-    """Which round wrote a WARC. Two rounds may fall in one second, and other jobs may share their URLs.
-
-    A watch comes to have thousands of rounds, so they are opened only as far back as is asked for.
-    """
-
-    def __init__(self, rounds: list[Round]) -> None:
-        self._unopened = list(rounds)
-        self._known: dict[str, int] = {}
-
-    def of(self, capture: Capture) -> int | None:
-        name = capture.source.name
-        while name not in self._known and self._unopened:
-            for file in self._unopened.pop().files():
-                self._known.setdefault(file, len(self._unopened))
-        return self._known.get(name)
-
-
 def across_rounds(
     captures: CaptureIndex,
     earlier: list[Round],
@@ -50,14 +32,14 @@ def across_rounds(
     progress: Progress,
 ) -> Iterator[Sides]:
     """The pages of the last earlier round and the later ones. One in `told` stands as it did at that time."""
-    places, answered = _Places([*earlier, *later]), {url for each in later for url in each.urls()}
+    writers, answered = Writers([*earlier, *later]), {url for each in later for url in each.urls()}
     urls_of = defaultdict(list)
     for url in answered.union(earlier[-1].urls()):
         urls_of[surt_key(url)].append(url)
     for done, (key, urls) in enumerate(sorted(urls_of.items())):
         progress(done, len(urls_of))
         newest_first = captures.within(KeyRange(key, key), reverse=True)
-        placed = ((place, each) for each in newest_first if (place := places.of(each)) is not None)
+        placed = ((place, each) for each in newest_first if (place := writers.place_of(each)) is not None)
         since = min((told[url] for url in urls if url in told), default=None)
         found = _far_enough(placed, len(earlier), {url: url in answered for url in urls}, since)
         for history in found.values():
@@ -99,14 +81,14 @@ def across_dates(
     captures: CaptureIndex, first: str, last: str, rounds: list[Round], progress: Progress
 ) -> Iterator[Sides]:
     """The pages as they stood at two timestamps: those of some rounds, or else all captured between."""
-    files = {name for each in rounds for name in each.files()}
+    writers = Writers(rounds)
     keys = (
         {surt_key(url) for each in rounds for url in each.urls()}
         if rounds
         else captures.keys_since(first, last)
     )
     found = (capture for key in sorted(keys) for capture in captures.within(KeyRange(key, key, "", last)))
-    own = (capture for capture in found if not rounds or capture.source.name in files)
+    own = (capture for capture in found if not rounds or writers.place_of(capture) is not None)
     for done, (_, sharing) in enumerate(groupby(own, lambda capture: capture.key)):
         progress(done, len(keys))
         for history in _by_page(sharing):

@@ -1,9 +1,11 @@
 """A job's runs as they are compared: each full run together with its patches."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.frontier.outcomes import Outcomes
 from heritrix_py.crawl.frontier.store import FrontierView
@@ -12,6 +14,7 @@ from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import split
 
 _Row = TypeVar("_Row")
+_TIMESTAMP = re.compile(r"(?<=-)[0-9]{14}(?=-)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +22,6 @@ class Round:
     """A run and the patch runs that mend it, the oldest first."""
 
     runs: tuple[Run, ...]
-    known_files: tuple[str, ...] | None = None
-    """What `files` gave before, which spares opening the frontiers."""
 
     @property
     def name(self) -> str:
@@ -28,8 +29,6 @@ class Round:
 
     def files(self) -> set[str]:
         """The names of the WARCs that were written."""
-        if self.known_files is not None:
-            return set(self.known_files)
         return {name for run in self.runs for name in _ask(run, Outcomes.files)}
 
     def urls(self) -> list[str]:
@@ -41,6 +40,25 @@ class Round:
         tried = _ask(self.runs[-1], Outcomes.page_attempts)
         sites = {site_of(seed) for seed in self.runs[-1].seeds()}
         return {site: why for site, why in outages_among(tried).items() if site in sites}
+
+
+class Writers:
+    """Which of some rounds wrote a capture's WARC. Other jobs may share their URLs, and their runs' names.
+
+    A watch comes to have thousands of rounds. A WARC is named after its run, so only that one is asked.
+    """
+
+    def __init__(self, rounds: list[Round]) -> None:
+        self._rounds = rounds
+        self._places = {run.name: place for place, each in enumerate(rounds) for run in each.runs}
+        self._known: dict[str, int | None] = {}
+
+    def place_of(self, capture: Capture) -> int | None:
+        name = capture.source.name
+        if name not in self._known:
+            named = (self._places[run] for run in _TIMESTAMP.findall(name) if run in self._places)
+            self._known[name] = next((place for place in named if name in self._rounds[place].files()), None)
+        return self._known[name]
 
 
 def site_of(url: str) -> str:

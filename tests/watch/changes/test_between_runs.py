@@ -186,3 +186,17 @@ def test_the_compare_view_and_its_marks_agree_with_the_command(folder, changes):
         page = server.get(f"/compare?url={url}&from=2025&to=2026").text
     assert "<ins>6" in page
     assert page.count("· changed") == 2  # the last capture, in each of the two lists
+
+
+def test_another_job_s_capture_of_a_page_opens_no_old_run(site, folder, crawl, changes):
+    site.add("/", "Text")
+    crawl("--job", "news")
+    old = folder / "crawls/news/20200101000000"
+    old.mkdir()
+    (old / "seeds.txt").write_text(site.url())
+    (old / "frontier.sqlite").write_text("Reading this would be an error.")
+    site.add("/", "Seen by another job")
+    crawl("--job", "other")
+    site.add("/", "Text")
+    crawl("--job", "news", "--set", "warc.prefix=own")
+    assert changes("--job", "news")["unchanged"] == 1
