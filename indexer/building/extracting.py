@@ -13,10 +13,11 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import Content, UnreadableCapture, load_content
 from heritrix_py.extract.document import Document, NoText
 from heritrix_py.extract.documents import extract_document, has_text
+from heritrix_py.extract.documents.isolation import parser_failure
 from heritrix_py.extract.documents.spans import outside
 from heritrix_py.text.languages import detect_language
 from heritrix_py.web.media import is_html
-from heritrix_py.workers import OUT_OF_MEMORY, BeginStep
+from heritrix_py.workers import BeginStep
 from indexer.store.packs import PackReader, PackWriter, TextLocation
 
 MAX_PAYLOAD = 128 << 20
@@ -161,11 +162,8 @@ def _read_document(
         except (UnreadableCapture, OSError) as error:
             reason = str(error)
             continue
-        except MemoryError:
-            return Textless(OUT_OF_MEMORY, fingerprint)
         except Exception as error:
-            # Parsers meet anything on the web, and no fault of theirs may cost more than the document.
-            return Textless(f"its parser failed ({type(error).__name__}: {str(error)[:200]})", fingerprint)
+            return Textless(parser_failure(error), fingerprint)
         if isinstance(document, NoText):
             return Textless(content.problem or document.reason, fingerprint)
         return _Read(document, content.media_type, content.problem or document.omitted, fingerprint)

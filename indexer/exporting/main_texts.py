@@ -10,6 +10,7 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.extract.documents.isolation import parser_failure
 from heritrix_py.extract.documents.main_text import MainText, extract_main
 from heritrix_py.workers import BeginStep, WorkerLost, Workers, core_count
 from indexer.building.extracting import MAX_PAYLOAD
@@ -50,8 +51,7 @@ class FindMain:
         except UnreadableCapture as error:
             return str(error)
         except Exception as error:
-            # Parsers meet anything on the web, and no fault of theirs may cost more than the document.
-            return f"its parser failed ({type(error).__name__})"
+            return parser_failure(error)
 
 
 def _find(workers: Workers, collection: Collection, selected: SelectedText) -> MainText | str | None:
@@ -60,4 +60,4 @@ def _find(workers: Workers, collection: Collection, selected: SelectedText) -> M
     try:
         return workers.run(FindMain(collection, selected.capture))
     except WorkerLost as lost:
-        return "its parser took too long" if lost.timed_out else "its parser crashed"
+        return lost.reason

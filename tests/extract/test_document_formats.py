@@ -133,6 +133,13 @@ def test_a_document_without_text_says_why(reason):
     assert reason in read(REFUSED[reason]()).reason
 
 
+def test_a_book_with_a_chapter_that_its_directory_misdescribes_gives_the_others():
+    book = epub("ebb", {"b.xhtml": "<p>flood"})
+    at = book.rindex(b"PK\x01\x02") + 10
+    said_to_be_bzip2 = book[:at] + b"\x0c" + book[at + 1 :]
+    assert read(said_to_be_bzip2).text == "ebb"
+
+
 def test_text_past_the_limit_is_refused():
     assert "longer than the limit" in read(f"<a>{'x' * 50_000_001}</a>", "text/xml").reason
 

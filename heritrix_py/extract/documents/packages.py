@@ -43,7 +43,7 @@ def read_member(package: zipfile.ZipFile, name: str, limit: int = _MAX_METADATA)
     try:
         with package.open(name) as member:
             return member.read(limit)
-    except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+    except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError):
         return b""
 
 
