@@ -86,20 +86,16 @@ def links(
 
 
 def _open_graph(collection_dir: Path) -> Graph:
-    from contextlib import closing, suppress
+    from contextlib import closing
 
     from heritrix_py.command_lines import command_line
     from indexer.errors import NotIndexed
     from indexer.links.graph import Graph
-    from indexer.searching.snapshots import Snapshots, Superseded
+    from indexer.searching.snapshots import Snapshots
 
     with closing(Snapshots(collection_dir)) as snapshots:
-        with suppress(Superseded), snapshots.latest() as snapshot:
-            if snapshot.commit.links:
-                return Graph(snapshot.commit.links)
-        with snapshots.latest() as snapshot:
-            if snapshot.commit.links:
-                return Graph(snapshot.commit.links)
+        if found := snapshots.read(lambda snapshot: snapshot.commit.links):
+            return Graph(found)
     command = command_line("index", collection_dir)
     raise NotIndexed(f'The collection at {collection_dir} has no link graph yet. Run "{command}".')
 
@@ -145,13 +141,11 @@ def _show_top(graph: Graph, what: str, by: Measure, limit: int, as_json: bool) -
 def _export(graph: Graph, form: str, output: str, force: bool, collection_dir: Path) -> int:
     from heritrix_py.archive.collection import Collection
     from heritrix_py.archive.drafts import new_file
-    from indexer.exporting.destinations import check_destination
-    from indexer.exporting.formats import FORMATS
+    from indexer.exporting.destinations import check_file
 
     if output == "-":
         return _write(graph, form, sys.stdout.buffer)
-    described = FORMATS["csv"]  # Either export is one file, as that is.
-    check_destination(Collection.open(collection_dir), described, Path(output), force)
+    check_file(Collection.open(collection_dir), output, f".{form}", force)
     with new_file(Path(os.path.realpath(output)), replace=True) as file:
         return _write(graph, form, file)
 

@@ -22,29 +22,28 @@ def note_path(form: Format, path: Path) -> Path | None:
     return None if form.holds_note else path.with_name(path.name + NOTE_SUFFIX)
 
 
-def check_destination(collection: Collection, form: Format, path: Path, replace: bool) -> None:
+def check_destination(collection: Collection, form: Format, path: str | Path, replace: bool) -> None:
     """Raise BadInput unless writing there costs the user nothing, or only what `replace` gave up."""
-    real = Path(os.path.realpath(path))
-    parts = [collection.warcs_dir, collection.index_dir, collection.state_dir, collection.crawls_dir]
-    if any(real.is_relative_to(os.path.realpath(part)) for part in [*parts, collection.root / SETTINGS_FILE]):
-        raise BadInput(f"{path} is among the collection's own files. Choose a place outside them.")
-    if blocking := next((parent for parent in real.parents if parent.is_file()), None):
-        raise BadInput(f"{blocking} is a file, so nothing can be written inside it. Choose another place.")
-    nearest = next((parent for parent in real.parents if parent.exists()), real.parent)
-    if not os.access(nearest, os.W_OK) and (path.is_file() or not path.exists()):
-        raise BadInput(f"You cannot write in {nearest}. Choose another place.")
+    if form.shape != "folder":
+        check_file(collection, path, form.suffix, replace)
+        return
+    _check_place(collection, folder := Path(path))
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BadInput(f"{folder} exists already. A {form.name} export needs a new or empty folder.")
+
+
+def check_file(collection: Collection, typed: str | Path, suffix: str, replace: bool) -> None:
+    """The same for one file. Give the path as it was typed, since a final slash means a folder."""
+    _check_place(collection, path := Path(typed))
+    if path.is_dir() or str(typed).endswith(("/", os.sep)):
+        raise BadInput(f"{typed} is a folder. Name a file, such as {path / f'export{suffix}'}.")
     if not path.exists():
         return
-    if form.shape == "folder":
-        if not path.is_dir() or any(path.iterdir()):
-            raise BadInput(f"{path} exists already. A {form.name} export needs a new or empty folder.")
-    elif path.is_dir():
-        raise BadInput(f"{path} is a folder. Name a file, such as {path / f'export{form.suffix}'}.")
-    elif not path.is_file():
+    if not path.is_file():
         raise BadInput(f'{path} is not an ordinary file. To write to a pipe, use "-o -".')
-    elif path.stat().st_size and not replace:
+    if path.stat().st_size and not replace:
         raise BadInput(f"{path} exists already. Choose another name, or replace it with --force.")
-    elif _is_archive_of(collection, path):
+    if _is_archive_of(collection, path):
         raise BadInput(f"{path} is one of the collection's archives. Choose another name.")
 
 
@@ -72,6 +71,18 @@ def export_to_stream(selection: Selection, form: Format, stream: IO[bytes]) -> N
     with TemporaryDirectory(prefix="heritrix-py-") as scratch:
         form.write(selection, Output(stream, f"export{form.suffix}", Path(scratch)))
     stream.flush()
+
+
+def _check_place(collection: Collection, path: Path) -> None:
+    real = Path(os.path.realpath(path))
+    parts = [collection.warcs_dir, collection.index_dir, collection.state_dir, collection.crawls_dir]
+    if any(real.is_relative_to(os.path.realpath(part)) for part in [*parts, collection.root / SETTINGS_FILE]):
+        raise BadInput(f"{path} is among the collection's own files. Choose a place outside them.")
+    if blocking := next((parent for parent in real.parents if parent.is_file()), None):
+        raise BadInput(f"{blocking} is a file, so nothing can be written inside it. Choose another place.")
+    nearest = next((parent for parent in real.parents if parent.exists()), real.parent)
+    if not os.access(nearest, os.W_OK) and (path.is_file() or not path.exists()):
+        raise BadInput(f"You cannot write in {nearest}. Choose another place.")
 
 
 def _write_folder(selection: Selection, form: Format, draft: Path, path: Path) -> None:

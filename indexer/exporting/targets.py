@@ -1,6 +1,5 @@
 """The three places that an export can go: a path, a stream, or a server's index."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -30,10 +29,8 @@ class Target:
 
 def at_path(collection: Collection, form: Format, written: str, replace: bool) -> Target:
     """`written` is the path as typed, since a final slash means a folder."""
-    if form.shape != "folder" and written.endswith(("/", os.sep)):
-        raise BadInput(f"{written} is a folder. Name a file, such as {written}export{form.suffix}.")
+    check_destination(collection, form, written, replace)
     path = Path(written)
-    check_destination(collection, form, path, replace)
     write = partial(export_to_path, form=form, path=path, replace=replace)
     return Target(write, str(path), True, note_path(form, path))
 

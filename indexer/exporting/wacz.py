@@ -18,7 +18,6 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import UnreadableCapture, load_content
 from heritrix_py.audit.fetches import is_fetch
 from heritrix_py.crawl.work.identity import software
-from heritrix_py.extract.document import Document
 from heritrix_py.extract.documents.html import extract_html
 from heritrix_py.warc.writer import Location
 from indexer.exporting.cdxj import SortedIndex, is_replayed
@@ -142,8 +141,7 @@ def _title(captures: CaptureIndex, capture: Capture) -> str:
         start = content.read(_TITLE_BYTES)
     except UnreadableCapture:
         return ""
-    document = extract_html(start, content.charset, capture.url)
-    return document.title if isinstance(document, Document) else ""
+    return extract_html(start, content.charset, capture.url).title
 
 
 def _description(selection: Selection, output: Output, package: _Package) -> dict[str, Any]:

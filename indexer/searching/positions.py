@@ -11,12 +11,10 @@ from heritrix_py.text.tokens import terms_of
 from indexer.matching.positional import Position, PositionalIndex
 from indexer.results import Version
 from indexer.searching.history import stored_version
-from indexer.searching.snapshots import Snapshots, Superseded
+from indexer.searching.snapshots import RETRIES, Snapshots, Superseded
 from indexer.store.catalog import catalog_errors
 
 __all__ = ["InvertedIndex", "Position"]
-
-_RETRIES = 5
 
 
 class InvertedIndex:
@@ -28,7 +26,7 @@ class InvertedIndex:
     def __init__(self, collection_path: str | os.PathLike[str]) -> None:
         with ExitStack() as resources:
             self._snapshots = snapshots = resources.enter_context(closing(Snapshots(collection_path)))
-            for retries_left in range(_RETRIES, -1, -1):
+            for retries_left in range(RETRIES, -1, -1):
                 try:
                     self._snapshot = resources.enter_context(snapshots.latest())
                     break

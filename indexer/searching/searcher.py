@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Self, TypeVar, get_args
+from typing import Self, get_args
 
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.document import Document
@@ -16,13 +16,10 @@ from indexer.results import Period, Results, Sighting, Sort, Trend, Version
 from indexer.searching.history import document_at, shares_of, sightings_of, span_of, totals_in, version_at
 from indexer.searching.hits import page_of_results
 from indexer.searching.matching import Matching, expanded, find_matching
-from indexer.searching.snapshots import Commit, Snapshot, Snapshots, Superseded
+from indexer.searching.snapshots import Commit, Snapshot, Snapshots
 from indexer.searching.wanted import wishes_of
 
-Answer = TypeVar("Answer")
-
 MOST_TRENDS = 10
-_RETRIES = 5
 
 
 class Searcher:
@@ -57,7 +54,7 @@ class Searcher:
                 return results
             return replace(results, correction=_correction(snapshot.commit, query, any_word))
 
-        return self._read(answer)
+        return self._snapshots.read(answer)
 
     def trend(self, *queries: str, any_word: bool = False, by: Period = "month") -> list[Trend]:
         """For each query, the share of the URLs captured in each month or year that matched it then."""
@@ -65,7 +62,7 @@ class Searcher:
         if not 0 < len(queries) <= MOST_TRENDS:
             raise BadInput(f"A trend takes from 1 to {MOST_TRENDS} queries.")
         parsed = [(query, parse_query(query, any_word)) for query in queries]
-        return self._read(
+        return self._snapshots.read(
             lambda snapshot: [Trend(query, shares_of(snapshot.commit, tree, by)) for query, tree in parsed]
         )
 
@@ -80,30 +77,30 @@ class Searcher:
             span = span_of(matching)
             return totals_in(matching, periods_between(*span)) if span else {}
 
-        return self._read(answer)
+        return self._snapshots.read(answer)
 
     def history(self, url: str, query: str | None = None, any_word: bool = False) -> list[Sighting]:
         """The captures of exactly this URL that have text, earliest first. Without a query, none matches."""
         parsed = None if query is None else parse_query(query, any_word)
-        return self._read(lambda snapshot: sightings_of(snapshot, url, parsed))
+        return self._snapshots.read(lambda snapshot: sightings_of(snapshot, url, parsed))
 
     def version(self, url: str, timestamp: str | None = None) -> Version | None:
         """The stored text of the URL's last capture up to a time, or of all; None if there is none."""
         latest = pad_timestamp(timestamp, end=True) if timestamp else ALWAYS.last
-        return self._read(lambda snapshot: version_at(snapshot, url, latest))
+        return self._snapshots.read(lambda snapshot: version_at(snapshot, url, latest))
 
     def document(self, url: str, timestamp: str) -> Document | None:
         """For replay: the stored text, with its pages, of the capture with exactly this URL and time."""
-        return self._read(lambda snapshot: document_at(snapshot, url, timestamp))
+        return self._snapshots.read(lambda snapshot: document_at(snapshot, url, timestamp))
 
     def edition(self) -> str:
         """For caches: a value that changes with each commit."""
-        return self._read(lambda snapshot: repr((snapshot.commit.folder, snapshot.commit.manifest)))
+        return self._snapshots.read(lambda snapshot: repr((snapshot.commit.folder, snapshot.commit.manifest)))
 
     def terms(self, query: str) -> list[tuple[str, ...]]:
         """What to highlight in a page: each word, inflection or phrase wanted, as a run of folded terms."""
         parsed = parse_query(query, False)
-        tree = self._read(lambda snapshot: expanded(snapshot.commit, parsed))
+        tree = self._snapshots.read(lambda snapshot: expanded(snapshot.commit, parsed))
         return list(dict.fromkeys(run for wish in wishes_of(tree, (Field.ANY, Field.TITLE)) for run in wish))
 
     @contextmanager
@@ -125,13 +122,6 @@ class Searcher:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _read(self, answer: Callable[[Snapshot], Answer]) -> Answer:
-        for _ in range(_RETRIES):
-            with suppress(Superseded), self._snapshots.latest() as snapshot:
-                return answer(snapshot)
-        with self._snapshots.latest() as snapshot:
-            return answer(snapshot)
 
 
 def _correction(commit: Commit, query: str, any_word: bool) -> str | None:

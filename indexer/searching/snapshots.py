@@ -3,10 +3,11 @@
 import os
 import threading
 from array import array
-from collections.abc import Hashable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from heritrix_py.archive.blocks import BlockList, blocks_path
 from heritrix_py.archive.captures import CaptureIndex
@@ -28,6 +29,11 @@ from indexer.store.editions import read_editions, text_folder
 from indexer.store.hidden import hidden_captures
 from indexer.store.manifest import Manifest
 from indexer.store.packs import PackReader
+
+Answer = TypeVar("Answer")
+
+RETRIES = 5
+"""How often a read starts again because it was `Superseded`."""
 
 
 class Superseded(IndexDamaged):
@@ -108,6 +114,14 @@ class Snapshots:
             if self._current_folder() != folder or (manifest and self._manifest_in(folder) != manifest):
                 raise Superseded("it keeps changing while it is read") from None
             raise
+
+    def read(self, answer: Callable[[Snapshot], Answer]) -> Answer:
+        """What `answer` makes of the latest commit. It is asked again if a build replaces that meanwhile."""
+        for _ in range(RETRIES):
+            with suppress(Superseded), self.latest() as snapshot:
+                return answer(snapshot)
+        with self.latest() as snapshot:
+            return answer(snapshot)
 
     def visible(self, commit: Commit) -> Commit:
         """A commit under the blocks that are in force now."""

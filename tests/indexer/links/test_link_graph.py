@@ -213,6 +213,8 @@ def test_the_command_gives_json_and_refuses_clearly(small, cli):
     assert cli("links", f"{A}/nowhere", "-c", small.root).returncode == 1
     warc = next(small.warcs_dir.iterdir())
     assert cli("links", "--export", "csv", "-o", warc, "--force", "-c", small.root).returncode == 2
+    folder = f"{small.root.parent / 'new'}/"
+    assert "export.gexf" in cli("links", "--export", "gexf", "-o", folder, "-c", small.root).stderr
 
 
 def test_any_damage_is_noticed_and_a_newer_format_is_refused(tmp_path):
