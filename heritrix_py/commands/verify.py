@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, printable, say
+from heritrix_py.commands.output import counted, print_json, printable, say, short_path
 from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
@@ -73,20 +73,15 @@ def verify(
 def _print(verdicts: "list[FileVerdict]", unreadable: list[str], faults: int) -> None:
     lines = list(unreadable)
     for verdict in verdicts:
+        path = short_path(verdict.path)
         for fault in verdict.faults[:_MOST_SHOWN]:
             subject = f" ({fault.url})" if fault.url else ""
-            lines.append(f"{verdict.path}: fault at offset {fault.offset}{subject}: {fault.message}.")
+            lines.append(f"{path}: fault at offset {fault.offset}{subject}: {fault.message}.")
         if verdict.fault_count > _MOST_SHOWN:
-            lines.append(
-                f"{verdict.path}: {verdict.fault_count - _MOST_SHOWN:,} more faults; --json lists more."
-            )
+            lines.append(f"{path}: {verdict.fault_count - _MOST_SHOWN:,} more faults; --json lists more.")
         if verdict.unpacked:
-            lines.append(
-                f"{verdict.path}: note: it has no random access, so it was checked in an unpacked copy."
-            )
-        lines += [
-            f"{verdict.path}: note: {note} ({counted(n, 'record')})." for note, n in verdict.notes.items()
-        ]
+            lines.append(f"{path}: note: it has no random access, so it was checked in an unpacked copy.")
+        lines += [f"{path}: note: {note} ({counted(n, 'record')})." for note, n in verdict.notes.items()]
     records = counted(sum(verdict.records for verdict in verdicts), "record")
     outcome = counted(faults, "fault") if faults else "all sound"
     click.echo(

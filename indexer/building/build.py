@@ -101,7 +101,7 @@ class Build:
 
     def _invert_links(self) -> None:
         manifest = self._catalog.manifest
-        if manifest.linked_at == manifest.state:
+        if manifest.is_linked:
             return
         self._tell(Progress("links", 0, 0))
         self._catalog.choose_links()

@@ -3,6 +3,14 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+STAGES = {
+    "waiting": ("Waiting for another command that is writing to this collection's index", ""),
+    "archives": ("Reading archives", "bytes"),
+    "text": ("Indexing text", "captures"),
+    "links": ("Ranking pages by their links", ""),
+}
+"""What a person is shown for each stage of `Progress`, and the unit that it counts in."""
+
 
 class Progress(NamedTuple):
     """How far a stage has come: "waiting", "archives" (bytes), "text" (captures) or "links"."""

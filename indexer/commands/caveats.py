@@ -16,18 +16,24 @@ from indexer.store.manifest import Manifest
 
 
 def warn_if_behind(collection_dir: Path) -> None:
-    """Say so if there are captures that the text index has not read, as after a crawl."""
+    """Say so if there are captures that the text index has not read, as after a crawl, or links unranked."""
     # Whatever reads the index next reports any fault of it.
     with suppress(HeritrixError):
         collection = Collection.open(collection_dir)
         with closing(CaptureIndex(collection)) as captures:
-            last = 0
+            last, is_ranked = 0, True
             if read_editions(text_folder(collection.index_dir)).current:
                 with current_catalog(collection) as (_, manifest):
                     last = manifest.last_capture if manifest.capture_index == captures.identity else 0
+                    is_ranked = manifest.is_linked or not manifest.segments
             if next(captures.after(last), None):
                 which = "The latest captures are" if last else "The captures are"
                 warn(f'{which} not searchable yet. Run "{command_line("index", collection_dir)}".')
+            elif not is_ranked:
+                warn(
+                    "The links of the latest captures are not ranked yet."
+                    f' Unless it is still running, run "{command_line("index", collection_dir)}".'
+                )
 
 
 def warn_about_absent_files(collection_dir: Path) -> None:

@@ -11,15 +11,8 @@ from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option, whole_number
 from heritrix_py.commands.output import counted, print_json, say, warn
 from heritrix_py.errors import BadInput, HeritrixError
-from indexer.building.report import IndexReport, WithoutText
+from indexer.building.report import STAGES, IndexReport, WithoutText
 from indexer.commands.omissions import line_of, summed_up
-
-_STAGES = {
-    "waiting": ("Waiting for another command that is writing to this collection's index", ""),
-    "archives": ("Reading archives", "bytes"),
-    "text": ("Indexing text", "captures"),
-    "links": ("Ranking pages by their links", ""),
-}
 
 
 @click.command()
@@ -83,7 +76,9 @@ def index(
         collection = forget_archives(collection, forget)
         say(f"The collection no longer reads from {_named(forget)}.")
     if index_dir:
-        collection = collection.with_index_at(index_dir)
+        former, collection = collection.index_dir, collection.with_index_at(index_dir)
+        if former.is_dir() and any(former.iterdir()) and not former.samefile(index_dir):
+            say(f"The index is made anew in {index_dir}. The one in {former} can be deleted.")
     if added := remember_archives(collection, places).archives[len(collection.archives) :]:
         say(f"The collection at {collection_dir.absolute()} now reads from {_named(added)}.")
     report = run_index(
@@ -116,7 +111,7 @@ def run_index(
             cluster=cluster,
             rebuild=rebuild,
             text=text,
-            progress=lambda progress: line.update(*_STAGES[progress.stage], progress.done, progress.total),
+            progress=lambda progress: line.update(*STAGES[progress.stage], progress.done, progress.total),
         )
     if list_all:
         report.without_text = _all_without_text(collection_dir)

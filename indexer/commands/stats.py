@@ -1,7 +1,6 @@
 """The `stats` command."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,8 @@ if TYPE_CHECKING:
     from indexer.store.statistics import Statistics
 
 _LISTED = 8
+# Sites are kept in order of their pages. Those with the most captures are sought among this many.
+_SITES_COMPARED = 1000
 
 
 @click.command()
@@ -33,15 +34,17 @@ def stats(collection_dir: Path, as_json: bool) -> None:
     from indexer.commands.caveats import warn_about_absent_files
     from indexer.store.statistics import describe
 
-    found = describe(Collection.open(collection_dir))
+    collection = Collection.open(collection_dir)
+    found = describe(collection, None if as_json else _SITES_COMPARED)
     warn_about_absent_files(collection_dir)
     if as_json:
-        print_json(asdict(found))
+        print_json(found.as_json())
         return
     for label, values in _rows(found):
         for place, value in enumerate(values):
             click.echo(f"{'' if place else label:<14}{' '.join(printable(value).split())}")
-    if found.files and (found.unread_files or not found.text_index or found.text_index.captures_to_index):
+    is_behind = found.unread_files or not found.text_index or found.text_index.captures_to_index
+    if is_behind and (found.files or collection.archives):
         say(f'Not everything is indexed yet. Run "{command_line("index", collection_dir)}".')
 
 
@@ -51,7 +54,7 @@ def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:
     yield "Captures", [f"{found.captures:,} in {counted(found.files - found.unread_files, 'file')}"]
     if found.first and found.last:
         yield "Time span", [" to ".join(dict.fromkeys(map(_day, (found.first, found.last))))]
-    yield "Sites", _ranked({site.site: site.captures for site in found.sites}, "capture")
+    yield "Sites", _ranked({site.site: site.captures for site in found.sites}, "capture", found.site_count)
     if text := found.text_index:
         yield (
             "Searchable",
@@ -78,10 +81,12 @@ def _rows(found: "Statistics") -> Iterator[tuple[str, list[str]]]:
     )
 
 
-def _ranked(counts: Mapping[str, int], noun: str) -> list[str]:
+def _ranked(counts: Mapping[str, int], noun: str, total: int | None = None) -> list[str]:
+    """`total` is the number of names, if `counts` has only some."""
     ordered = sorted(counts.items(), key=lambda pair: -pair[1])
     lines = [f"{name}: {counted(count, noun)}" for name, count in ordered[:_LISTED]]
-    return lines + ([f"and {len(ordered) - _LISTED:,} more"] if ordered[_LISTED:] else [])
+    others = (len(counts) if total is None else total) - len(lines)
+    return lines + ([f"and {others:,} more"] if others > 0 else [])
 
 
 def _day(timestamp: str) -> str:

@@ -9,6 +9,7 @@ from heritrix_py.archive.updating import update_captures
 from heritrix_py.command_lines import command_line
 from heritrix_py.errors import HeritrixError
 from indexer.building.coordinator import build_index
+from indexer.building.report import STAGES
 from indexer.exporting.formats import Holds
 from indexer.exporting.note import Request
 from indexer.exporting.selection import Selection
@@ -38,10 +39,10 @@ def _update_indexes(collection: Collection, needs_text: bool, progress: Progress
     try:
         if needs_text:
             built = build_index(
-                collection.root, progress=lambda now: progress("Indexing", "", now.done, now.total)
+                collection.root, progress=lambda now: progress(*STAGES[now.stage], now.done, now.total)
             )
             return [*built.damage, *built.warnings]
-        updated = update_captures(collection, partial(progress, "Reading archives", "bytes"))
+        updated = update_captures(collection, partial(progress, *STAGES["archives"]))
         return [*map(str, updated.damage), *updated.warnings]
     except (OSError, sqlite3.OperationalError) as error:
         # A collection on a read-only disk can still be exported.

@@ -84,6 +84,7 @@ class _Subset:
         self._warcinfos = Warcinfos()
         self._copied_infos: dict[object, str] = {}
         self._companions = self._made_whole = 0
+        self._read_all = True
         self._database = database
         database.execute("CREATE TABLE seen (name TEXT PRIMARY KEY, is_whole INTEGER) WITHOUT ROWID")
         request = self._note.request
@@ -113,7 +114,9 @@ class _Subset:
         return not problem
 
     def finish(self, took_all: bool) -> None:
-        if took_all and (strays := self._index.count_attendants() - self._companions) > 0:
+        strays = self._index.count_attendants() - self._companions
+        # The records beside a capture that can't be read were not counted, and would pass for strays.
+        if took_all and self._read_all and strays > 0:
             self._note.remarks.append(f"Records that belong to no capture were not copied: {strays:,}.")
         if self._made_whole:
             self._note.remarks.append(
@@ -136,7 +139,9 @@ class _Subset:
             segments = self._segments_of(capture, record)
             robots = list(self._robots_for(capture, record))
         except (BrokenRecord, OSError) as error:
-            return f"its record in {capture.source.name} can't be read ({error})"
+            self._read_all = False
+            cause = getattr(error, "strerror", None) or error
+            return f"its record in {capture.source.name} can't be read ({cause})"
         original = self._index.original_of(capture)
         if original is None:
             return NO_ORIGINAL

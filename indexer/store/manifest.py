@@ -44,6 +44,11 @@ class Manifest:
         """Changes with whatever a build takes in or out."""
         return f"{self.last_capture} {self.last_removal} {self.next_version}"
 
+    @property
+    def is_linked(self) -> bool:
+        """Whether the link graph is that of these captures."""
+        return self.linked_at == self.state
+
     def file_names(self) -> set[str]:
         """The files that this commit needs, text packs aside."""
         others = self.attributes, *(self.links or ())

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from heritrix_py.archive.capture import SiteSummary
 from heritrix_py.archive.captures import CaptureIndex
@@ -48,23 +49,30 @@ class Statistics:
     sites: list[SiteSummary]
     sizes: dict[str, int]
     text_index: TextStatistics | None
+    site_count: int
+    """Of the whole collection, even if `sites` is cut short."""
+
+    def as_json(self) -> dict[str, Any]:
+        """The figures as `stats --json` prints them, with all the sites."""
+        return {name: value for name, value in asdict(self).items() if name != "site_count"}
 
 
-def describe(collection: Collection) -> Statistics:
-    """Raises IndexDamaged if the text index cannot be read."""
+def describe(collection: Collection, most_sites: int | None = None) -> Statistics:
+    """`most_sites` keeps to those with the most pages. Raises IndexDamaged if the text index is."""
     with closing(CaptureIndex(collection)) as captures:
-        sites = captures.sites()
+        overview = captures.overview()
         known = {source for source, _ in captures.files()}
         unread = set(collection.warcs_dir.rglob("*.warc*")) - known
         return Statistics(
             captures=captures.count(),
-            first=min((site.first for site in sites), default=None),
-            last=max((site.last for site in sites), default=None),
+            first=overview.first,
+            last=overview.last,
             files=len(known | unread),
             unread_files=len(unread),
-            sites=sites,
+            sites=captures.sites() if most_sites is None else captures.sites(most_sites),
             sizes=_sizes(collection, known | unread),
             text_index=_text_statistics(text_folder(collection.index_dir), captures),
+            site_count=overview.sites,
         )
 
 

@@ -1,12 +1,16 @@
 """The reading commands tell of what would otherwise go unnoticed, and briefly."""
 
+import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+from warcio import WARCWriter
 
+from heritrix_py.archive.updating import update_captures
 from indexer import build_index
 from tests.replay.serving import Server
 from tests.support.archives import Page, add_pages, build_collection, write_warc
@@ -35,6 +39,57 @@ def test_captures_made_since_indexing_are_never_left_out_in_silence(cli, tmp_pat
         assert 'latest captures are not searchable yet. Run "heritrix-py index -c' in done.stderr
     build_index(tmp_path)
     assert cli(*commands[0], "-c", tmp_path).stderr == ""
+
+
+def test_a_build_that_was_stopped_before_it_ranked_the_links_is_told_of(cli, tmp_path):
+    def stop_at_the_links(progress):
+        if progress.stage == "links":
+            raise KeyboardInterrupt
+
+    collection = build_collection(tmp_path, [FERRY])
+    build_index(tmp_path)
+    add_pages(collection, [Page(f"{SITE}/quay", "<a href=/>Town</a>")])
+    with pytest.raises(KeyboardInterrupt):
+        build_index(tmp_path, progress=stop_at_the_links)
+    assert "not ranked yet" in cli("links", f"{SITE}/", "-c", tmp_path).stderr
+    build_index(tmp_path)
+    assert cli("links", f"{SITE}/", "-c", tmp_path).stderr == ""
+
+
+def test_an_index_that_is_left_behind_or_lost_is_told_of(cli, tmp_path):
+    warc, root, disk = write_warc(tmp_path, [FERRY]), tmp_path / "collection", tmp_path / "disk"
+    cli("index", warc, "-c", root)
+    assert f"{root / 'index'} can be deleted" in cli("index", "--index-dir", disk, "-c", root).stderr
+    assert "deleted" not in cli("index", "--index-dir", disk, "-c", root).stderr
+    shutil.rmtree(disk)
+    assert "Not everything is indexed" in cli("stats", "-c", root).stderr
+
+
+def test_stats_counts_the_sites_that_it_does_not_read(cli, tmp_path):
+    images = [Page(f"http://h{number}.test/", b"GIF89a", content_type="image/gif") for number in range(1010)]
+    update_captures(build_collection(tmp_path, images))
+    assert "and 1,002 more" in cli("stats", "-c", tmp_path).stdout
+    assert len(json.loads(cli("stats", "--json", "-c", tmp_path).stdout)["sites"]) == 1010
+
+
+def test_an_export_blames_a_missing_file_for_nothing_but_its_captures(cli, tmp_path):
+    from_elsewhere = tmp_path / "disk" / "old.warc"
+    from_elsewhere.parent.mkdir()
+    with from_elsewhere.open("wb") as file:
+        writer = WARCWriter(file, gzip=False)
+        response, request = (
+            writer.create_warc_record(FERRY.url, kind, io.BytesIO(block), len(block))
+            for kind, block in [
+                ("response", b"HTTP/1.1 200 OK\r\n\r\n"),
+                ("request", b"GET / HTTP/1.1\r\n\r\n"),
+            ]
+        )
+        writer.write_request_response_pair(request, response)
+    cli("index", from_elsewhere.parent, "-c", tmp_path / "collection")
+    from_elsewhere.unlink()
+    done = cli("export", "warc", "-o", tmp_path / "out.warc.gz", "-c", tmp_path / "collection")
+    assert (done.returncode, "belong to no capture" in done.stderr) == (1, False)
+    assert "old.warc can't be read (No such file or directory)" in done.stderr
 
 
 def test_a_moved_folder_is_named_until_its_new_place_is_given(cli, tmp_path):
