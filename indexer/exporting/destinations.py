@@ -1,7 +1,6 @@
 """Put an export where the user asked for it: whole or not at all, and never over an archive."""
 
 import os
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -11,6 +10,7 @@ from heritrix_py.archive.drafts import new_file
 from heritrix_py.archive.sources import files_in, places_of
 from heritrix_py.errors import BadInput
 from heritrix_py.warc.containers import container_of
+from indexer.exporting.drafting import drafts_folder
 from indexer.exporting.formats import Format, Output
 from indexer.exporting.selection import Selection
 
@@ -52,18 +52,20 @@ def export_to_path(selection: Selection, form: Format, path: Path, replace: bool
     check_destination(selection.collection, form, path, replace)
     real = Path(os.path.realpath(path))
     real.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="._export-", dir=real.parent)))
+    with drafts_folder(real.parent) as scratch:
+        # The "._" keeps it from being taken for an archive meanwhile.
+        draft = scratch / "._draft"
         if form.shape == "folder":
-            _write_folder(selection, form, scratch / "draft", real)
+            _write_folder(selection, form, draft, real)
             return
-        file = stack.enter_context(new_file(real, replace=True))
-        form.write(selection, Output(file, path.name, scratch))
+        with new_file(draft) as file:
+            form.write(selection, Output(file, path.name, scratch))
         # The export may have taken hours, in which something else may have been given this name.
         check_destination(selection.collection, form, path, replace)
         if beside := note_path(form, path):
             with new_file(beside, replace=True) as note:
                 note.writelines(selection.note.json_chunks())
+        draft.replace(real)
 
 
 def export_to_stream(selection: Selection, form: Format, stream: IO[bytes]) -> None:

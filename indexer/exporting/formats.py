@@ -25,7 +25,7 @@ class Output:
     name: str
     """The name that the file will have, without its folder."""
     scratch: Path
-    """An empty folder, on the output's disk if it has one, that is deleted afterwards."""
+    """A folder for temporary files, on the output's disk if it has one, that is deleted afterwards."""
 
 
 @dataclass(frozen=True, slots=True)
