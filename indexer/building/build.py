@@ -19,7 +19,7 @@ from indexer.building.report import IndexReport, Progress
 from indexer.building.reporter import Reporter
 from indexer.building.rounds import Round
 from indexer.building.staff import Staff
-from indexer.links.inverting import invert_links
+from indexer.links.inverting import invert_links, is_cut
 from indexer.links.sheets import ReadLinks, Sheet
 from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.catalog_writer import CatalogWriter
@@ -101,12 +101,12 @@ class Build:
 
     def _invert_links(self) -> None:
         manifest = self._catalog.manifest
-        if manifest.is_linked:
+        previous = LinkFiles(*manifest.links) if manifest.links else None
+        if manifest.is_linked and not (previous and is_cut(self._catalog.folder, previous)):
             return
         self._tell(Progress("links", 0, 0))
         self._catalog.choose_links()
         sources = starmap(LinkSource, self._catalog.located_versions())
-        previous = LinkFiles(*manifest.links) if manifest.links else None
         files = invert_links(
             self._collection,
             self._catalog.folder,

@@ -17,7 +17,7 @@ from indexer.links.graph import Graph
 from indexer.links.mentions import write_mentions
 from indexer.links.nodes import Nodes
 from indexer.links.numbering import Numbering
-from indexer.links.reader import Links
+from indexer.links.reader import Links, open_links
 from indexer.links.scratch import BUDGET, Scratch, Strings, mapped
 from indexer.links.signals import version_priors
 from indexer.links.surroundings import Survey, seeds_of
@@ -72,6 +72,15 @@ def invert_links(
         file.add(Graph(Links(file, None)).leaders())
         file.finish()
     return LinkFiles(name, anchors)
+
+
+def is_cut(folder: Path, files: LinkFiles) -> bool:
+    """Whether the files fail to open. This costs little, for their contents are not checked."""
+    try:
+        open_links(folder, files)
+    except (IndexDamaged, DamagedSegment):
+        return True
+    return False
 
 
 def _intact(folder: Path, files: LinkFiles) -> Sections | None:

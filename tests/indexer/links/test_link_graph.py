@@ -9,7 +9,7 @@ import pytest
 from networkx.algorithms.link_analysis.pagerank_alg import _pagerank_python as reference_pagerank
 
 from heritrix_py.errors import HeritrixError
-from indexer import Searcher
+from indexer import Searcher, build_index
 from indexer.errors import IndexDamaged
 from indexer.links.container import FORMAT, Sections, SectionWriter
 from indexer.links.graph import LEADERS, Graph
@@ -215,6 +215,16 @@ def test_the_command_gives_json_and_refuses_clearly(small, cli):
     assert cli("links", "--export", "csv", "-o", warc, "--force", "-c", small.root).returncode == 2
     folder = f"{small.root.parent / 'new'}/"
     assert "export.gexf" in cli("links", "--export", "gexf", "-o", folder, "-c", small.root).stderr
+
+
+@pytest.mark.parametrize("suffix", [".links", ".anchors"])
+def test_a_cut_link_file_is_made_again_though_nothing_is_new(small, suffix):
+    build_index(small.root)
+    (path,) = small.index_dir.rglob(f"*{suffix}")
+    path.write_bytes(path.read_bytes()[:40])
+    build_index(small.root)
+    with Searcher(small.root) as searcher:
+        assert searcher.search("zanzibar").total == 2
 
 
 def test_any_damage_is_noticed_and_a_newer_format_is_refused(tmp_path):
