@@ -8,6 +8,8 @@ from setuptools.command.build_ext import build_ext
 
 # Cython's support code, such as memory views, is most of a kernel's C. Here it is compiled once for all.
 SUPPORT = "heritrix_py._cython_support"
+# Their loops over a block of postings have so little in them that unrolling saves a tenth of a query.
+UNROLLED = ("indexer.postings.", "indexer.matching.")
 
 
 class BuildKernels(build_ext):
@@ -31,6 +33,8 @@ class BuildKernels(build_ext):
         # Python's own flags ask gcc and clang for debugging symbols, which are slow to make.
         if self.compiler.compiler_type == "unix" and not self.debug:
             extension.extra_compile_args = [*extension.extra_compile_args, "-g0"]
+            if extension.name.startswith(UNROLLED):
+                extension.extra_compile_args.append("-funroll-loops")
         super().build_extension(extension)
 
 

@@ -128,11 +128,12 @@ cdef class PhraseFinder(PositionalFinder):
         cdef uint32_t* starts = <uint32_t*>room(self.starts, 4 * <size_t>cursor.frequency)
         cdef const uint32_t* places = <uint32_t*>self.places.data
         cdef uint32_t place = places[0]
-        cdef Py_ssize_t count = 0, i
-        for i in range(cursor.frequency):
-            if positions[i] >= place:
-                starts[count] = positions[i] - place
-                count += 1
+        cdef Py_ssize_t count = cursor.frequency, i
+        while count and positions[0] < place:
+            positions += 1
+            count -= 1
+        for i in range(count):
+            starts[i] = positions[i] - place
         for i in range(1, len(self.rarest_first)):
             if count == 0:
                 break
