@@ -43,9 +43,13 @@ class Candidate(NamedTuple):
         return not self.hops
 
     @property
+    def stands_for_seed(self) -> bool:
+        """Whether this is a seed, or nothing but redirects lie between the seed and it."""
+        return not self.hops.strip("R")
+
+    @property
     def is_seed_redirect(self) -> bool:
-        """Whether nothing but redirects lie between the seed and this URL."""
-        return bool(self.hops) and not self.hops.strip("R")
+        return bool(self.hops) and self.stands_for_seed
 
     @property
     def last_hop(self) -> str:

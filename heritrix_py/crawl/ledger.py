@@ -9,6 +9,7 @@ from heritrix_py.crawl.crawl_log import CrawlLog
 from heritrix_py.crawl.frontier.orders import breadth_first, depth_first
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.store import Frontier
+from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.hosts import Hosts, Queue
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.politeness import Pace
@@ -56,6 +57,16 @@ class Ledger:
         self.urls.close(candidate.url, state, int(status), rule)
         self.log.refusal(candidate, status, rule)
         self.count(State.QUEUED, state)
+
+    def queue_again(self, entry: Entry, rule: str) -> None:
+        """Give a URL that has had its outcome a new turn, by its old path, as if it had never been tried."""
+        candidate = entry.candidate
+        queue = self.hosts.queue_of(candidate.url)
+        pages, size = self.urls.forget_outcome(candidate.url)
+        self.budgets.spend(queue.host.name, -pages, -size)
+        self.urls.reroute(candidate, queue.id, State.QUEUED, self.priority(candidate), rule)
+        self.count(entry.state, State.QUEUED)
+        self.hosts.fill(queue)
 
     def commit(self) -> None:
         """Make everything so far last. The records that it speaks of must be on disk already."""

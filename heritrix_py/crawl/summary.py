@@ -157,15 +157,15 @@ def _pages_on_topic(evidence: Evidence) -> int | None:
 def seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:
     url, status = last.candidate.url, last.status or 0
     reached = last.state is State.CAPTURED and not last.redirect and not is_server_trouble(status)
-    problem = _problem(last)
+    problem = problem_of(last)
     if problem and not (warning and last.state is State.REJECTED):
         where = seed if url == seed else f"{seed} redirects to {url}"
         warning = f"{where}: {problem.rstrip('.')}."
     return SeedReport(seed, url, last.status, reached, warning)
 
 
-def _problem(entry: Entry) -> str | None:
-    """Why a seed gave no page. A seed that a budget or a stop left unfetched has no problem of its own."""
+def problem_of(entry: Entry) -> str | None:
+    """Why a URL gave no page. One that a budget or a stop left unfetched has no problem of its own."""
     match entry.state:
         case State.FAILED if entry.status in (Status.HOST_GIVEN_UP, Status.ROBOTS_UNREACHABLE):
             return entry.rule

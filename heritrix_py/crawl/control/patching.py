@@ -30,16 +30,9 @@ def queue_what_is_lacking(run: Run, ledger: Ledger, scope: Scope) -> None:
         return
     queued = 0
     for entry in _lacking(run, ledger):
-        candidate = entry.candidate
-        if not (decision := scope.decide(candidate)).accepted:
-            continue
-        queue = ledger.hosts.queue_of(candidate.url)
-        pages, size = ledger.urls.forget_outcome(candidate.url)
-        ledger.budgets.spend(queue.host.name, -pages, -size)
-        ledger.urls.reroute(candidate, queue.id, State.QUEUED, ledger.priority(candidate), decision.rule)
-        ledger.count(entry.state, State.QUEUED)
-        ledger.hosts.fill(queue)
-        queued += 1
+        if (decision := scope.decide(entry.candidate)).accepted:
+            ledger.queue_again(entry, decision.rule)
+            queued += 1
     ledger.frontier.set_fact("patch_queued", queued)
 
 

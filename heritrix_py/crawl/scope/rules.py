@@ -225,4 +225,4 @@ class Example:
     name = "topic-example"
 
     def decide(self, candidate: Candidate) -> Verdict:
-        return ACCEPT if candidate.seed in self.urls and not candidate.hops.strip("R") else ABSTAIN
+        return ACCEPT if candidate.seed in self.urls and candidate.stands_for_seed else ABSTAIN

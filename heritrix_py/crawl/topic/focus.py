@@ -8,6 +8,7 @@ from heritrix_py.crawl.hosts import Queue
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outcome
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.summary import problem_of
 from heritrix_py.crawl.topic.description import Description
 from heritrix_py.crawl.topic.pages import PageWords
 from heritrix_py.crawl.topic.ranking import Ranker
@@ -51,6 +52,8 @@ class Focus:
 
     def begin(self) -> None:
         """Call once the frontier is ready, to recall which links were leading."""
+        if self._ranker.yardstick.is_blank:
+            self._ask_again_for_examples()
         urls = self._ledger.urls
         for origin in urls.queued_origins():
             self._ranker.rescore(url for _, url in urls.leading(origin, _RESTORED_FROM_A_QUEUE))
@@ -92,7 +95,7 @@ class Focus:
     def _priority(self, candidate: Candidate) -> float:
         if candidate.is_requisite:
             return _GUESS if candidate.is_guess else _REQUISITE
-        if not candidate.hops.strip("R"):
+        if candidate.stands_for_seed:
             return _EXAMPLE if self.reviewer.is_example(candidate) else _SEED
         if self._is_best_first:
             return self._ranker.priority_of(candidate.url)
@@ -115,15 +118,16 @@ class Focus:
 
     def _queue_again(self, url: str) -> None:
         """A URL that was refused as too far off topic has turned out to be nearer."""
-        ledger = self._ledger
-        entry = ledger.urls.get(url)
+        entry = self._ledger.urls.get(url)
         if entry and entry.state is State.REJECTED and entry.rule == TUNNEL_RULE:
-            queue = ledger.hosts.queue_of(url)
-            ledger.urls.reroute(
-                entry.candidate, queue.id, State.QUEUED, self._priority(entry.candidate), "topic"
-            )
-            ledger.count(State.REJECTED, State.QUEUED)
-            ledger.hosts.fill(queue)
+            self._ledger.queue_again(entry, "topic")
+
+    def _ask_again_for_examples(self) -> None:
+        """A run that stopped for want of a topic can go on only if an example now answers."""
+        for url in self._awaited:
+            for last in self._ledger.urls.follow_redirects(url)[-1:]:
+                if last.state in (State.CAPTURED, State.FAILED, State.DISALLOWED):
+                    self._ledger.queue_again(last, "topic-example")
 
     def _reread(self, outcome: Outcome) -> PageWords:
         words = None
@@ -139,7 +143,8 @@ class Focus:
                 chain = self._ledger.urls.follow_redirects(url)
                 if chain and chain[-1].state <= State.WAITING:
                     return True
-                self.warnings.append(f"The example {url} gave no text; {self._run.log_path} says why.")
+                why = (chain and (problem_of(chain[-1]) or chain[-1].problem)) or "it has no words to go by"
+                self.warnings.append(f"The example {url} gave no text: {why.rstrip('.')}.")
             self._awaited.pop()
         if self._ranker.yardstick.is_blank:
             self.fault = "none of the examples could be read, so there is no topic"

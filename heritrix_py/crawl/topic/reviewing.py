@@ -42,7 +42,7 @@ class Reviewer:
         return is_html(media_type) or not is_xml(media_type) or self.is_example(task.candidate)
 
     def is_example(self, candidate: Candidate) -> bool:
-        return candidate.seed in self.examples and not candidate.hops.strip("R")
+        return candidate.seed in self.examples and candidate.stands_for_seed
 
     def review(self, candidate: Candidate, body: bytes, charset: str | None, found: Content) -> Content:
         """Add a response's words and relevance to what was found in it."""

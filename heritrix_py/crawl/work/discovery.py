@@ -91,7 +91,7 @@ def _may_list(candidate: Candidate, media_type: str, start: bytes) -> bool:
         return False
     if expects_listing(candidate) and (start.startswith(GZIP_MAGIC) or not start.lstrip().startswith(b"<")):
         return media_type.startswith("text/plain") or is_html(media_type) or start.startswith(GZIP_MAGIC)
-    is_named = not candidate.hops.strip("R") or expects_listing(candidate)
+    is_named = candidate.stands_for_seed or expects_listing(candidate)
     return (is_named or is_xml(media_type)) and may_be_listing(start)
 
 

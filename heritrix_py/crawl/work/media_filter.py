@@ -29,7 +29,7 @@ class MediaFilter(NamedTuple):
     def rule_against(self, status: int, media_type: str) -> str:
         """The rule that leaves a response out, or "" if it is kept."""
         scope = self.scope
-        if not 200 <= status < 300 or self.task.robots_for or not self.task.candidate.hops.strip("R"):
+        if not 200 <= status < 300 or self.task.robots_for or self.task.candidate.stands_for_seed:
             return ""
         for pattern in scope.exclude_media_types:
             if fnmatchcase(media_type, pattern.lower()):

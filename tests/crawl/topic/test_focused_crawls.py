@@ -124,6 +124,16 @@ def test_no_budget_is_spent_without_a_readable_example(crawler, paper):
     assert pages(paper) == []
 
 
+def test_a_resume_asks_again_for_the_examples_that_could_not_be_read(crawler, paper):
+    arguments = (paper.url(), "--example", paper.url("/late"), "--max-pages", "3")
+    crawler.run(*arguments, status=1)
+    warning = crawler.stderr
+    paper.add("/late", prose("flood"))
+    summary = crawler.run(*arguments)
+    assert summary["statuses"]["200"] == summary["totals"]["pages"] == 3
+    assert "gave no text: the server answers with status 404." in warning
+
+
 @pytest.mark.parametrize(("tunnel", "last"), [(1, "/2"), (2, "/end")])
 def test_tunnels_through_a_set_number_of_off_topic_pages(crawler, site, example, tunnel, last):
     site.add("/", links("/1"))
