@@ -13,8 +13,10 @@ from heritrix_py.commands.output import counted, print_json, printable, say, war
 from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
-    from heritrix_py.archive.blocks import Block
+    from heritrix_py.archive.blocks import Block, BlockKind
     from heritrix_py.archive.collection import Collection
+
+_ONE_OF = "Give exactly one of URL, --prefix, --site, --digest and --undo."
 
 
 @click.command()
@@ -43,41 +45,59 @@ def block(
 
     \b
     Examples:
-      heritrix-py block https://example.org/people/ --reason "Request of 2 May"
+      heritrix-py block https://example.org/people/ann.html --reason "Request of 2 May"
+      heritrix-py block --prefix https://example.org/people/
       heritrix-py block --site example.org --from 2019 --to 2020
       heritrix-py block --undo 2
     """
-    from heritrix_py.archive.blocks import BlockKind, add_block, lift_block, read_blocks
+    from heritrix_py.archive.blocks import add_block, lift_block, read_blocks
     from heritrix_py.archive.collection import Collection
 
-    chosen = {BlockKind(kind): value for kind, value in targets.items() if value is not None}
-    if len(chosen) + (undo is not None) > 1 or ((first or last) and not chosen):
-        raise BadInput("Give exactly one of URL, --prefix, --site, --digest and --undo.")
-    if (url := chosen.get(BlockKind.URL, "")).isdigit():
-        raise BadInput(f'"{url}" is not a web address. To lift block {url}, give --undo {url}.')
+    target = _target(targets)
+    if (target and undo) or ((first or last) and not target) or (reason and not (target or undo)):
+        raise BadInput(_ONE_OF)
     collection = Collection.open(collection_dir)
-    hidden_before = _count_hidden(collection)
-    if undo is not None:
+    hidden_before = _count_hidden(collection) if target else None
+    if target:
+        blocks = [add_block(collection, *target, reason, first, last)]
+    elif undo:
         blocks = [lift_block(collection, undo, reason)]
-    elif chosen:
-        kind, value = next(iter(chosen.items()))
-        kind = BlockKind.PREFIX if kind is BlockKind.URL and value.endswith("*") else kind
-        blocks = [add_block(collection, kind, value, reason, first, last)]
     else:
         blocks = read_blocks(collection)
     hidden = _count_hidden(collection)
-    if chosen and hidden == hidden_before:
-        warn("This block hides no further capture, though it holds for later ones. Is it spelt right?")
-    elif undo is not None and (twins := _twins(blocks[0], read_blocks(collection))):
-        warn(f"Block {twins[0].number} covers the same, and is still in force.")
+    twin = _twin(blocks[0], read_blocks(collection)) if target or undo else None
+    if hidden == hidden_before:
+        cause = f"Block {twin.number} covers the same." if twin else "Is it spelt right?"
+        warn(f"This block hides no further capture, though it holds for later ones. {cause}")
+    elif undo and twin:
+        warn(f"Block {twin.number} covers the same, and is still in force.")
     if as_json:
         print_json({"blocks": [dataclasses.asdict(entry) for entry in blocks], "captures_hidden": hidden})
         return
     for entry in blocks:
         click.echo(printable(_describe(entry)))
     say(f"In all, blocks now hide {counted(hidden, 'capture')}." if blocks else "Nothing is blocked.")
-    if chosen:
+    if target:
+        if folder := _folder_left_in_sight(collection, blocks[0]):
+            period = [*(["--from", first] if first else []), *(["--to", last] if last else [])]
+            wider = command_line("block", collection_dir, "--prefix", folder, *period)
+            say(f"The URLs below that one are still shown. To block them too: {wider}")
         say(f"To lift it: {command_line('block', collection_dir, '--undo', str(blocks[0].number))}")
+
+
+def _target(given: dict[str, str | None]) -> "tuple[BlockKind, str] | None":
+    """What is to be blocked, if anything. A block stays on the list for good, so slips are refused."""
+    from heritrix_py.archive.blocks import BlockKind
+
+    chosen = [(BlockKind(kind), value) for kind, value in given.items() if value is not None]
+    if len(chosen) > 1:
+        raise BadInput(_ONE_OF)
+    url = given["url"] or ""
+    if url.isdigit():
+        raise BadInput(f'"{url}" is not a web address. To lift block {url}, give --undo {url}.')
+    if url == "list":
+        raise BadInput('"list" is not a web address. To list the blocks, leave it out.')
+    return (BlockKind.PREFIX, url) if url.endswith("*") else next(iter(chosen), None)
 
 
 def _count_hidden(collection: "Collection") -> int:
@@ -87,10 +107,27 @@ def _count_hidden(collection: "Collection") -> int:
         return len(captures.blocked_ids())
 
 
-def _twins(block: "Block", blocks: "list[Block]") -> "list[Block]":
-    return [
-        each for each in blocks if (each.kind, each.value) == (block.kind, block.value) and not each.lifted
-    ]
+def _twin(block: "Block", blocks: "list[Block]") -> "Block | None":
+    """Another block in force, of the same thing and for all of this one's period."""
+    start, end = block.period
+    for each in blocks:
+        is_alike = (each.kind, each.value) == (block.kind, block.value) and each.number != block.number
+        if is_alike and not each.lifted and each.period[0] <= start and end <= each.period[1]:
+            return each
+    return None
+
+
+def _folder_left_in_sight(collection: "Collection", block: "Block") -> str | None:
+    """Whoever blocks a folder's address may mean all that is in the folder."""
+    from heritrix_py.archive.blocks import BlockKind
+    from heritrix_py.archive.captures import CaptureIndex
+    from heritrix_py.web.surt import surt_key
+
+    if block.kind is not BlockKind.URL or "?" in block.value:
+        return None
+    folder = block.value.removesuffix("/") + "/"
+    with closing(CaptureIndex(collection)) as captures:
+        return folder if captures.with_prefix(folder, 1, after_key=surt_key(folder)) else None
 
 
 def _when(timestamp: str) -> str:
