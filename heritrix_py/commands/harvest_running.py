@@ -10,7 +10,7 @@ import click
 
 from heritrix_py.archive.updating import Progress
 from heritrix_py.commands.crawl_running import crawl_with_progress, restore_report
-from heritrix_py.commands.output import counted, say, warn
+from heritrix_py.commands.output import counted, say, warn, warn_of
 from heritrix_py.commands.progress import ProgressLine
 from heritrix_py.crawl.launching import update_index
 from heritrix_py.crawl.summary import Ending, Summary
@@ -26,12 +26,20 @@ def run_harvest(plan: Harvest, new: bool, patch: bool) -> Result:
         if (run := plan.undelivered_run()) and not new:
             say(f'Run {run.name} of job "{run.job}" has been crawled. Saving its documents.')
             restore_report(run)
-            for warning in update_index(plan.collection):
-                warn(warning)
+            warn_of(update_index(plan.collection))
         else:
+            if plan.lacks_history():
+                warn(
+                    f"{plan.folder} holds a harvest that the collection at {plan.collection.root} has no "
+                    "record of, so every document counts as new. If you meant to repeat that harvest, "
+                    "give its collection with -c."
+                )
             _require_an_end(plan, _crawl(plan, new, patch))
         with _saving(plan) as line:
-            return plan.deliver(line.stage)
+            result = plan.deliver(line.stage)
+    for field in result.empty_fields(plan.fields):
+        warn(f'The column "{field.name}" is empty: the selector "{field.selector}" found no text.')
+    return result
 
 
 def _crawl(plan: Harvest, new: bool, patch: bool) -> Summary:

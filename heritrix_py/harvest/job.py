@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,7 +27,7 @@ from heritrix_py.harvest.folder import Folder
 from heritrix_py.harvest.formats import Body
 from heritrix_py.harvest.gathering import Gatherer
 from heritrix_py.harvest.history import History, history_name, history_path, read_history, write_history
-from heritrix_py.harvest.manifest import MANIFESTS, write_manifests, write_so_far
+from heritrix_py.harvest.manifest import JSONL, MANIFESTS, write_manifests, write_so_far
 from heritrix_py.harvest.walking import Walk
 
 Stages = Callable[[str, str], Progress]
@@ -49,6 +49,11 @@ class Result:
     def changes(self) -> dict[Change, int]:
         counts = Counter(change for _, change in (*self.delivery.saved.values(), *self.delivery.absent))
         return {change: counts[change] for change in Change}
+
+    def empty_fields(self, fields: Iterable[Field]) -> list[Field]:
+        """Those whose selector gave no text for any document, if there is a document."""
+        finds = [find for _, findings in self.rows for find in findings.finds]
+        return [each for each in fields if finds and not any(find.fields.get(each.name) for find in finds)]
 
     def rows_short_of(self, expected: int) -> list[SeedRow]:
         return [row for row, findings in self.rows if len(findings.finds) < expected]
@@ -89,6 +94,10 @@ class Harvest:
             return None
         is_same = self._began() == (self._criteria_digest, history_name(self.collection, self.folder))
         return run if is_same and set(self.seeds.urls) <= set(run.seeds()) else None
+
+    def lacks_history(self) -> bool:
+        """Whether the folder holds a harvest of which the collection knows nothing."""
+        return (self.folder / JSONL).exists() and not self._history_path.exists()
 
     def may_resume(self) -> bool:
         """A run that chose its links by other criteria cannot be carried on."""

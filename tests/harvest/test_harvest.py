@@ -435,3 +435,16 @@ def test_a_dry_run_only_prints_the_seeds(cli, site, tmp_path, command):
         site.url()
     ]
     assert not list(tmp_path.iterdir()) and not site.log
+
+
+def test_a_mistyped_field_and_the_wrong_collection_are_warned_of(site, out, tmp_path):
+    def said(*options):
+        command = ["harvest", site.url(), "--keep", "pdf$", *QUICK, "-o", out, *options]
+        return run_program(*command, cwd=tmp_path).stderr
+
+    site.add("/", "<h1>Aspirin</h1>" + links("/a.pdf"))
+    site.add("/a.pdf", pdf("a"), PDF)
+    first = said("--field", "name=h1", "--link-field", "date=.dtae")
+    assert first.count("Warning") == 1 and 'The column "date" is empty' in first
+    assert "Warning" not in said()
+    assert "has no record of" in said("-c", "elsewhere")
