@@ -1,5 +1,6 @@
 """`heritrix-py changes`: what is new, changed or gone between two runs or two dates."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -94,20 +95,25 @@ def changes(
             say(f"To see them in a browser, at /changes: {command_line('serve', collection_dir)}")
 
 
+def print_entry(kind: str, about: Iterable[str], lines: Iterable[str]) -> None:
+    """A change, a finding or a notice. `lines` may have colours, so they must be printable already."""
+    label = click.style(f"{kind:<8}", fg=_COLOURS.get(kind), bold=True)
+    click.echo(f"{label} {printable(' · '.join(filter(None, about)))}")
+    for line in lines:
+        click.echo(f"         {line}")
+
+
 def _print(report: "ChangeReport") -> None:
     from heritrix_py.watch.changes.wording import passages, tally
     from heritrix_py.web.timestamps import parse_timestamp
 
     for change in report.changes:
-        label = click.style(f"{change.kind:<8}", fg=_COLOURS[change.kind], bold=True)
-        about = " · ".join(filter(None, [change.url, change.title, change.reason]))
-        click.echo(f"{label} {printable(about)}")
-        for line in passages(change.differences, _styled):
-            click.echo(f"         {line}")
+        about = [change.url, change.title, change.reason]
+        print_entry(change.kind, about, passages(change.differences, _styled))
         click.echo()
     for finding in report.findings:
-        label = click.style(f"{finding.kind:<8}", bold=True)
-        click.echo(f"{label} {printable(f'{finding.url} · {finding.message}')}")
+        print_entry(finding.kind, [finding.url], [printable(finding.message)])
+        click.echo()
     if report.before:
         sides = [report.before, report.after]
         first, last = (

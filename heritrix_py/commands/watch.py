@@ -9,10 +9,11 @@ from heritrix_py.commands.crawl_help import with_own_profile
 from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
 from heritrix_py.commands.crawl_plan import Plan, plan_crawl, rehearse
 from heritrix_py.commands.options import collection_option, json_option
+from heritrix_py.commands.output import counted, say, warn
 from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
-    from heritrix_py.watch.delivering import Courier
+    from heritrix_py.watch.subscriptions import Subscription
     from heritrix_py.watch.watcher import Schedule
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -80,14 +81,16 @@ def watch(
     from heritrix_py.commands.crawl_running import refuse_stopped_harvest
     from heritrix_py.commands.watch_running import Session
     from heritrix_py.watch.changes.rules import Rules
+    from heritrix_py.watch.delivering import Courier
     from heritrix_py.watch.watcher import watching
 
     schedule, base_url = _schedule(every, once, max_rest), _checked_base_url(base_url)
-    courier = _courier(notify, subscriptions, base_url)
+    readers = _subscriptions(notify, subscriptions)
+    courier = Courier(readers, base_url)
     plan = _plan(collection_dir, **options)
     _check_feed_file(feed)
     if dry_run:
-        rehearse(plan, as_json)
+        _rehearse(plan, readers, as_json)
         return
     collection = Collection.create(collection_dir)
     if not new:
@@ -95,7 +98,7 @@ def watch(
     with watching(collection, plan.job, Rules.of_profile(plan.settings), courier, schedule) as watcher:
         session = Session(watcher, plan.seeds.urls, plan.settings, base_url, feed, new, as_json)
         if schedule.every is not None:
-            session.repeat(schedule.every, has_receivers=bool(notify or subscriptions))
+            session.repeat(schedule.every, has_receivers=bool(readers))
         elif not session.visit():
             raise click.exceptions.Exit(1)
 
@@ -132,13 +135,21 @@ def _check_feed_file(path: Path | None) -> None:
             raise BadInput(f"{path} exists and is not a feed. Give --feed another name.")
 
 
-def _courier(notify: tuple[str, ...], path: Path | None, base_url: str) -> "Courier":
-    from heritrix_py.watch.delivering import Courier
+def _subscriptions(notify: tuple[str, ...], path: Path | None) -> "list[Subscription]":
     from heritrix_py.watch.subscription_files import load_subscriptions
     from heritrix_py.watch.subscriptions import Subscription
 
     everything = [Subscription("--notify", notify)] if notify else []
-    return Courier([*everything, *(load_subscriptions(path) if path else [])], base_url)
+    return [*everything, *(load_subscriptions(path) if path else [])]
+
+
+def _rehearse(plan: Plan, subscriptions: "list[Subscription]", as_json: bool) -> None:
+    """A misspelt site would leave its readers without notices for ever, and nothing would fail."""
+    rehearse(plan, as_json)
+    for each in subscriptions:
+        say(f'"{each.name}" has {counted(len(each.receivers), "receiver")}. Nothing was sent.')
+        for site in each.sites_without(plan.seeds.urls):
+            warn(f'"{each.name}" asks for {site}, but no seed is on that site. Is it spelt right?')
 
 
 def _plan(collection_dir: Path, profile: str | None, patch: bool, **options: Any) -> Plan:

@@ -1,7 +1,7 @@
 """A watch's visits, and what the terminal is told of them."""
 
+import io
 import sqlite3
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import click
 
+from heritrix_py.commands.changes import print_entry
 from heritrix_py.commands.crawl_running import crawl_with_progress
 from heritrix_py.commands.output import counted, print_json, printable, say, warn, warn_of
 from heritrix_py.crawl.guide import Guide
@@ -92,9 +93,9 @@ class Session:
         return dispatch
 
     def _index(self) -> None:
-        """The indexer lies above this package, so it is reached as a command."""
+        """The indexer lies above this package, so it is reached as a command. Its totals are no news."""
         for point in entry_points(group="heritrix_py.commands", name="index"):
-            with redirect_stdout(sys.stderr):
+            with redirect_stdout(io.StringIO()):
                 click.get_current_context().invoke(point.load(), collection_dir=self.watcher.collection.root)
             return
 
@@ -108,7 +109,8 @@ class Session:
             print_json({"job": job, "baseline": news.is_baseline, "notices": notices, **figures})
             return
         for notice in news.notices:
-            click.echo(printable(f"{notice.kind:<8} {notice.url}\n         {notice.text}"))
+            title = "" if notice.kind == "alert" else notice.title
+            print_entry(notice.kind, [notice.url, title], [printable(notice.text)])
         parts = [counted(len(news.notices), "notice"), f"{dispatch.sent:,} sent"]
         parts += [f"{dispatch.waiting:,} waiting in the outbox"] if dispatch.waiting else []
         pages = {"unchanged": news.unchanged, "not reached": news.unreached, "left to rest": news.resting}

@@ -46,6 +46,12 @@ class Subscription:
         changed = "\n".join(piece.text for piece in pieces if piece.kind in ("added", "removed"))
         return relevance(changed, self.topic) >= self.threshold
 
+    def sites_without(self, seeds: Sequence[str]) -> list[str]:
+        """Those of its sites that have no seed, and are no subdomain of a seed's host."""
+        return [
+            site for site in self.sites if not any(_is_on(site, seed) or _is_on(seed, site) for seed in seeds)
+        ]
+
     def is_quiet(self, moment: datetime) -> bool:
         """By the clock on the wall, so that a change to or from summer time needs no rule."""
         if self.quiet_hours is None:
@@ -66,11 +72,15 @@ class Subscription:
 
 
 def _covers(site: str, notice: Notice) -> bool:
-    wanted, page = split(site), split(notice.url)
-    name = without_www(wanted.authority)
-    hosts = (page.authority, page.authority.rpartition(":")[0])
-    is_on_site = any(host == name or host.endswith(f".{name}") for host in hosts)
-    return is_on_site and (notice.kind == "alert" or page.path.startswith(wanted.path))
+    is_in_path = notice.kind == "alert" or split(notice.url).path.startswith(split(site).path)
+    return is_in_path and _is_on(site, notice.url)
+
+
+def _is_on(site: str, url: str) -> bool:
+    name, authority = without_www(split(site).authority), split(url).authority
+    return any(
+        host == name or host.endswith(f".{name}") for host in (authority, authority.rpartition(":")[0])
+    )
 
 
 def _touches(pieces: Sequence[Piece], keywords: tuple[str, ...]) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from heritrix_py.errors import BadInput
 from heritrix_py.watch.changes.comparing import find_changes
 from heritrix_py.watch.changes.rounds import rounds_of
 from heritrix_py.watch.changes.values import ChangeReport
@@ -21,6 +22,7 @@ MOST_CAPTURES = 50_000
 """Between two dates. Anyone may ask for this page, so it can't be made to read a whole large collection."""
 _MOST_PIECES = 80
 _MOST_FINDINGS = 50
+_MOST_RUNS = 200
 _SECONDS_KEPT = 60
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -35,24 +37,26 @@ def changes(context: Context) -> Response:
         raise HTTPException(404)
     if jobs and not (job or start or end):
         job = jobs[0]
-    report = _report(library, job, start, end) if job or start or end else None
+    if len(start) == len(end) and start > end:
+        start, end = end, start
+    try:
+        report = _report(library, job, start, end) if job or start or end else None
+    except BadInput as error:
+        return context.html("changes.html", 400, report=None, jobs=jobs, problem=str(error))
     if report and report.job and report.job not in jobs:
         raise HTTPException(404)
     found = report.changes if report else ()
     listed = [change for change in found if kind in ("", change.kind)]
-    pages = max(1, -(-len(listed) // CHANGES_PER_PAGE))
-    page = context.number("page", 1, 1, pages)
+    page, pages, some = context.paging(len(listed), CHANGES_PER_PAGE)
     asked = {"job": job, "from": start, "to": end}
     return context.html(
         "changes.html",
         report=report,
         jobs=jobs,
-        runs=[each.name for each in rounds_of(library.collection, report.job)]
-        if report and report.job
-        else [],
+        runs=_runs_to_offer(library, report) if report else [],
         kind=kind,
         counts=Counter(change.kind for change in found),
-        changes=listed[(page - 1) * CHANGES_PER_PAGE : page * CHANGES_PER_PAGE],
+        changes=listed[some],
         most_pieces=_MOST_PIECES,
         most_findings=_MOST_FINDINGS,
         page=page,
@@ -60,6 +64,14 @@ def changes(context: Context) -> Response:
         address=lambda number: context.links.page("changes", **asked, kind=kind, page=number),
         of_kind=lambda name: context.links.page("changes", **asked, kind=name),
     )
+
+
+def _runs_to_offer(library: Library, report: ChangeReport) -> list[str]:
+    """Of a long watch, only the first run, the latest ones, and the two that are compared."""
+    if not (report.job and report.before) or report.by_date:
+        return []
+    names = [each.name for each in rounds_of(library.collection, report.job)]
+    return sorted({names[0], *names[-_MOST_RUNS:], report.before, report.after})
 
 
 def _report(library: Library, job: str, start: str, end: str) -> ChangeReport:

@@ -48,6 +48,12 @@ class Context:
             return int(text)
         raise BadInput(f'"{name}" must be a whole number from {lowest:,} to {highest:,}.')
 
+    def paging(self, total: int, size: int) -> tuple[int, int, slice]:
+        """For a list of `total` items: the page asked for, how many there are, and that page's part."""
+        pages = max(1, -(-total // size))
+        page = self.number("page", 1, 1, pages)
+        return page, pages, slice((page - 1) * size, page * size)
+
     def flag(self, name: str) -> bool:
         return self.parameters.get(name, "").lower() not in ("", "0", "false", "no", "off")
 

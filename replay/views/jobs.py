@@ -26,9 +26,7 @@ def jobs(context: Context) -> Response:
     if name and name not in known:
         raise HTTPException(404)
     count, size = (len(known[name]), RUNS_PER_PAGE) if name else (len(known), JOBS_PER_PAGE)
-    pages = max(1, -(-count // size))
-    page = context.number("page", 1, 1, pages)
-    some = slice((page - 1) * size, page * size)
+    page, pages, some = context.paging(count, size)
     shown = {name: known[name][some]} if name else {job: known[job][:RUNS_SHOWN] for job in list(known)[some]}
     return context.html(
         "jobs.html",

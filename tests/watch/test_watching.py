@@ -340,7 +340,7 @@ def test_without_apprise_the_install_command_comes_before_crawling(cli, command,
 
 
 def test_a_visit_counts_the_pages_that_it_could_not_reach(once, shop):
-    assert "To search it" not in once().stderr
+    assert "index" not in once().stderr
     shop.add("/1", "Sorry", status=500)
     assert "0 notices, 0 sent, 5 pages unchanged, 1 page not reached." in once().stdout
 
@@ -353,3 +353,13 @@ def test_a_newer_outbox_is_refused_and_left_alone(once, tmp_path):
     before = path.read_bytes()
     assert "newer heritrix-py" in once().stderr
     assert path.read_bytes() == before
+
+
+def test_a_dry_run_names_the_subscriptions_and_a_site_that_no_seed_is_on(command, shop, hook, tmp_path):
+    file = tmp_path / "readers.toml"
+    sites = [f"{shop.host}/recalls/", "exmple.test"]
+    file.write_text(f'[[subscription]]\nname = "desk"\nnotify = "{hook.url}"\nsites = {sites}')
+    said = run_program(*command, "--subscriptions", file, "--dry-run").stderr
+    assert '"desk" has 1 receiver' in said and "s3cret" not in said
+    assert said.count("Warning") == 1 and "exmple.test" in said
+    assert shop.log == hook.site.log == []

@@ -50,7 +50,9 @@ def find_changes(
         last = (place_of(rounds, end) or 0) if end else len(rounds) - 1
         first = (place_of(rounds, start) or 0) if start else last - 1
         if first >= last:
-            raise BadInput("--from must name an earlier run than --to. A patch counts with the run it mends.")
+            raise BadInput(
+                "Compare from an earlier run to a later one. A patch counts with the run it mends."
+            )
         rules = adjust(rules or Rules.of_run(rounds[last].runs[-1]))
         return compare_runs(texts, rounds[: first + 1], rounds[first + 1 : last + 1], rules, None, progress)
     if not start:
@@ -98,10 +100,8 @@ def compare_dates(
     """
     first, last = pad_timestamp(start, end=True), pad_timestamp(end, end=True) if end else to_timestamp(now())
     if first >= last:
-        raise BadInput(
-            f'Nothing lies between the end of "{start}" and {f"that of {end}" if end else "now"}.'
-            " Give an earlier --from."
-        )
+        until = f"that of {end}" if end else "now"
+        raise BadInput(f"Nothing lies between the end of {start} and {until}. Compare from an earlier date.")
     if (
         not rounds
         and most_captures

@@ -148,11 +148,12 @@ def _whole(texts: Texts, before: Capture | None, after: Capture, settings: Chang
     found = texts.chosen(page, settings)
     title, text, _, menus = Chosen("", "") if isinstance(found, NoText) else found
     words = text.split() or [page.url]
-    own = " ".join(line for line in text.split("\n") if line not in menus).split() or words
+    own = " ".join(line for line in text.split("\n") if line != title and line not in menus).split()
+    own = own or words
     opening = " ".join(own[:_OPENING_WORDS])[:_OPENING_CHARACTERS]
     shown = len(opening.split())
     pieces = [Piece("removed" if before else "added", opening, shown)]
-    if len(words) > shown:
+    if len(own) > shown:
         pieces.append(Piece("folded", "", len(words) - shown))
     if before is None:
         return Change(

@@ -8,9 +8,10 @@ from typing import Any
 
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.profile import Profile, profile_to_toml
+from heritrix_py.crawl.profile.catalogue import SETTINGS
 from heritrix_py.crawl.profile.layers import ALL_HOSTS, Layer
 from heritrix_py.crawl.profile.settings import ChangeSettings, host_sections
-from heritrix_py.errors import HeritrixError
+from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.web.urls import split
 
 
@@ -39,14 +40,22 @@ class Rules:
 
     def overridden(self, **settings: object) -> "Rules":
         """These rules with some settings replaced for every host. None replaces nothing. Raises BadInput."""
-        given = {name: value for name, value in settings.items() if value is not None}
-        return Rules(self.sections, {**self.overrides, **_checked(given, "The options")})
+        given = {name: _option(name, value) for name, value in settings.items() if value is not None}
+        return Rules(self.sections, {**self.overrides, **given})
 
     def for_url(self, url: str) -> ChangeSettings:
         values: dict[str, Any] = {}
         for name in [ALL_HOSTS, *reversed(host_sections(split(url).authority))]:
             values |= self.sections.get(name, {})
         return ChangeSettings(**{**values, **self.overrides})
+
+
+def _option(name: str, value: object) -> object:
+    try:
+        return SETTINGS[f"changes.{name}"].read(value, Path())
+    except ValueError as error:
+        given = f', not "{value}"' if isinstance(value, str) else ""
+        raise BadInput(f"--{name} must be {error}{given}.") from None
 
 
 def _sections(document: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:

@@ -62,12 +62,15 @@ def test_two_runs_in_json_the_terminal_and_the_browser(cli, site, folder, crawl,
     crawl("--new")
     report = changes()
     assert (kinds(report), report["unreached"]) == ({"dose": "changed", "old": "gone", "fresh": "new"}, 2)
-    assert "Take [-5-] {+50+} mg" in cli("changes", "-c", folder).stdout
+    printed = cli("changes", "-c", folder).stdout
+    assert "Take [-5-] {+50+} mg" in printed and "· /fresh\n         {+Text+}" in printed
     with Server(Collection.open(folder)) as server:
         page = server.get("/changes").text
         assert "<ins>50 </ins>mg &lt;b&gt;" in page
         assert "<ins>" not in server.get("/changes?kind=gone").text
-        assert server.get("/changes?from=never").status == 400
+        refused = server.get("/changes?from=never")
+        assert refused.status == 400 and "Compare dates" in refused.text
+        assert "<ins>50 " in server.get(f"/changes?from={report['after']}&to={report['before']}").text
         assert cli("block", "-c", folder, site.url("/dose")).returncode == 0
         assert "/dose" not in server.get("/changes").text
     assert "dose" not in kinds(changes())
@@ -162,8 +165,8 @@ def test_the_later_runs_rules_apply_to_both_and_options_replace_them(site, crawl
     [
         ([], "no crawl jobs"),
         (["--job", "absent"], "no job"),
-        (["--from", "2026", "--to", "2025"], "earlier --from"),
-        (["--from", "2020", "--selector", "p["], "CSS selector"),
+        (["--from", "2026", "--to", "2025"], "an earlier date"),
+        (["--from", "2020", "--selector", "p["], "--selector must be a CSS selector"),
         (["--from", "2020", "--ignore", "("], "regular expression"),
         (["--from", "2020", "--threshold", "0"], "whole number"),
     ],
