@@ -4,7 +4,7 @@ from pathlib import Path
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
-from indexer import Searcher
+from indexer import NotIndexed, Searcher
 from replay.server.tokens import Tokens
 
 
@@ -22,3 +22,11 @@ class Library:
         self.captures.count()  # an index that cannot be read is refused now, not at the first request
         self.searcher = Searcher(path)
         self.tokens = Tokens()
+
+    def is_searchable(self) -> bool:
+        """False until the text has been indexed. Raises HeritrixError if that index cannot be read."""
+        try:
+            self.searcher.terms('"archive"')
+        except NotIndexed:
+            return False
+        return True

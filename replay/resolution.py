@@ -6,9 +6,7 @@ from operator import attrgetter
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.web.media import is_html
-from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
-from heritrix_py.web.urls import split
 from replay.addresses import as_requested
 from replay.lookup.gaps import gaps_of
 from replay.lookup.noise import equivalent_urls, without_noise
@@ -16,8 +14,6 @@ from replay.lookup.posts import answer_to
 
 MOST_REDIRECTS = 20
 _REPEAT_THE_REQUEST = (307, 308)
-_NEARBY = 8
-_NEARBY_CANDIDATES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,20 +68,6 @@ def resolve_capture(
     return Resolution(current, capture, followed[0] if led_away else None)
 
 
-def nearby(captures: CaptureIndex, url: str) -> list[Capture]:
-    """Pages of the same site whose URLs start most like `url`."""
-    parts, key = split(url), surt_key(url)
-    pages: dict[str, Capture] = {}
-    length, step = len(parts.path), 1
-    # The prefix shrinks by ever larger steps, so even a very long path takes few look-ups.
-    while length and len(pages) < _NEARBY:
-        found = captures.with_prefix(parts.origin + parts.path[:length], _NEARBY_CANDIDATES)
-        pages |= {capture.url: capture for capture in found if is_page(capture)}
-        length, step = max(1, length - step) if length > 1 else 0, step + 1 + step // 4
-    ranked = sorted(pages.values(), key=lambda page: (-_in_common(page.key, key), len(page.url)))
-    return ranked[:_NEARBY]
-
-
 def is_page(capture: Capture) -> bool:
     """Whether a capture is something to read, and not an error, a redirect or a page's part."""
     return capture.status == 200 and is_html(capture.media_type)
@@ -115,8 +97,3 @@ def _way_out(captures: CaptureIndex, followed: list[Capture]) -> Capture | None:
     around = (captures.without_redirect(url, followed[0].timestamp) for url in urls)
     exits = (capture for some in around for capture in sorted(some, key=attrgetter("date", "id")))
     return min(exits, key=lambda capture: abs(parse_timestamp(capture.timestamp) - moment), default=None)
-
-
-def _in_common(one: str, other: str) -> int:
-    pairs = zip(one, other, strict=False)
-    return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(one), len(other)))

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from datetime import timedelta
 
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
@@ -19,7 +20,8 @@ from replay.content.payloads import is_download, payload_response
 from replay.content.reply import Reply
 from replay.library import Library
 from replay.lookup.absence import why_absent
-from replay.resolution import Resolution, nearby, resolve_capture
+from replay.lookup.neighbours import nearby
+from replay.resolution import Resolution, resolve_capture
 from replay.server.origins import KnownOrigins
 from replay.server.visit import Destination, Visit
 
@@ -108,7 +110,9 @@ async def _by_address(library: Library, reply: Reply, address: Address) -> Respo
     if is_page and (move := _move_frame(library, reply, address, capture)):
         return move
     if capture is None:
-        return _missing(library, reply, address, found)
+        if visit.destination is not Destination.FRAME:
+            return reply.text(404, f"Not captured: {address.url}")
+        return await run_in_threadpool(_missing, library, reply, address, found)
     try:
         return await payload_response(library.captures, capture, address, reply)
     except UnreadableCapture as error:
@@ -180,8 +184,7 @@ def _is_download(address: Address, found: Resolution) -> bool:
 
 
 def _missing(library: Library, reply: Reply, address: Address, found: Resolution) -> Response:
-    if reply.visit.destination is not Destination.FRAME:
-        return reply.text(404, f"Not captured: {address.url}")
+    """This asks the crawls' frontiers, which is too slow for the event loop."""
     return reply.inset(
         "missing.html",
         404,

@@ -6,7 +6,6 @@ from starlette.responses import Response
 
 from heritrix_py.commands.output import warn
 from heritrix_py.errors import HeritrixError
-from indexer import NotIndexed
 from replay.lookup.gaps import gaps_of
 from replay.protocols.responses import document, json_document
 from replay.views.context import Context
@@ -21,7 +20,7 @@ _PREAMBLE = """\
 def health(context: Context) -> Response:
     """200 while the indexes can be read. A collection that has no text index yet still replays."""
     try:
-        captures, searchable = context.library.captures.count(), _is_searchable(context)
+        captures, searchable = context.library.captures.count(), context.library.is_searchable()
     except (HeritrixError, sqlite3.DatabaseError) as error:
         warn(str(error))  # it names the server's files
         return json_document({"status": "failing"}, 503)
@@ -32,11 +31,3 @@ def missing_seeds(context: Context) -> Response:
     """A seed file for a patch crawl."""
     lines = gaps_of(context.library.captures).seed_lines(context.library.captures)
     return document(_PREAMBLE + "".join(f"{line}\n" for line in lines), "text/plain")
-
-
-def _is_searchable(context: Context) -> bool:
-    try:
-        context.library.searcher.search("healthcheck", limit=0)
-    except NotIndexed:
-        return False
-    return True

@@ -3,7 +3,6 @@
 from starlette.responses import Response
 
 from heritrix_py.errors import HeritrixError
-from indexer import NotIndexed
 from replay.finding.histograms import captures_over_time
 from replay.lookup.entrances import entrances
 from replay.views.context import Context
@@ -15,9 +14,8 @@ def home(context: Context) -> Response:
     """The search box, a card for each site, and the captures over time."""
     captures = context.library.captures
     overview, months = captures.overview(), captures.months()
-    pages = max(1, -(-overview.sites // SITES_PER_PAGE))
-    page = context.number("page", 1, 1, pages)
-    shown = captures.sites(SITES_PER_PAGE, (page - 1) * SITES_PER_PAGE)
+    page, pages, some = context.paging(overview.sites, SITES_PER_PAGE)
+    shown = captures.sites(SITES_PER_PAGE, some.start)
     return context.html(
         "home.html",
         overview=overview,
@@ -34,9 +32,6 @@ def home(context: Context) -> Response:
 
 def _is_indexed(context: Context) -> bool:
     try:
-        context.library.searcher.terms('"archive"')
-    except NotIndexed:
-        return False
+        return context.library.is_searchable()
     except HeritrixError:
-        pass  # a search will say what is wrong; pages can still be browsed
-    return True
+        return True  # a search will say what is wrong; pages can still be browsed

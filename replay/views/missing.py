@@ -3,7 +3,8 @@
 from starlette.responses import Response
 
 from replay.lookup.absence import why_absent
-from replay.resolution import Resolution, nearby
+from replay.lookup.neighbours import nearby
+from replay.resolution import Resolution
 from replay.views.context import Context
 
 

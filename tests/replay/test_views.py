@@ -7,7 +7,9 @@ from urllib.parse import quote
 
 import pytest
 
+from heritrix_py.archive.captures import CaptureIndex
 from indexer import build_index
+from replay.lookup.neighbours import nearby
 from tests.replay.serving import Server
 from tests.support.archives import Page, add_pages, build_collection
 
@@ -136,3 +138,11 @@ def test_a_growing_collection_is_served_without_a_restart(tmp_path):
         assert server.get("/api/search?q=lighthouse").status == 503
         build_index(collection.root)
         assert "<mark>lighthouse</mark>" in server.get("/search?q=lighthouse").text
+
+
+def test_the_neighbours_of_a_missing_page_are_found_past_long_histories_and_full_folders(tmp_path):
+    watched = [Page(f"{SITE}/docs/a", "Same", f"{year}0101000000") for year in range(1800, 2020)]
+    others = [Page(f"{SITE}/docs/{name}", name) for name in ("b", "notes", "z")]
+    captures = CaptureIndex(build_collection(tmp_path, [*watched, *others, Page("http://up.test/", "Far")]))
+    names = [page.url.rpartition("/")[2] for page in nearby(captures, f"{SITE}/docs/nope.html")]
+    assert (names[0], sorted(names)) == ("notes", ["a", "b", "notes", "z"])
