@@ -17,6 +17,7 @@ from heritrix_py.crawl.summary import Ending, Progress, Summary
 
 _PLAIN_EVERY = 10.0
 _RATE_SAMPLES = 50
+_LONGEST_EXAMPLE = 300
 _SPINNER = "|/-\\"
 _STOPPING = "Stopping. Press Ctrl-C again to cancel the requests in flight."
 _ENDINGS = {
@@ -121,5 +122,6 @@ def _shortfall_rows(label: str, shortfall: Shortfall | None, noun: str, what: st
         return []
     rows = [(label, f"{counted(shortfall.pages, noun)} {what}")]
     for cause in shortfall.causes:
-        rows += [("", f"  {counted(cause.pages, noun)}: {cause.reason}"), ("", f"    {cause.remedy}")]
+        rows.append(("", f"  {counted(cause.pages, noun)}: {cause.reason}"))
+        rows += [("", f"    For example {cause.example[:_LONGEST_EXAMPLE]}"), ("", f"    {cause.remedy}")]
     return rows

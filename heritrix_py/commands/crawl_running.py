@@ -51,15 +51,19 @@ def refuse_stopped_harvest(collection: "Collection", job: str) -> None:
 
 
 def suggest_more(plan: Plan, summary: "Summary") -> None:
-    """Name the commands that go past a limit, and that compare this run with the one before."""
+    """Name the commands that go past a limit, try failed URLs again, and compare this run with the last."""
     from heritrix_py.archive.collection import Collection
     from heritrix_py.crawl.jobs import runs_of
+    from heritrix_py.crawl.statuses import is_server_trouble
 
     runs = runs_of(Collection.open(plan.collection_dir), plan.job)
     if summary.totals.over_budget and (limit := getattr(plan.settings.limits, summary.ending, None)):
         doubled = f"limits.{summary.ending}={math.ceil(limit * 2)}"
         patch = command_line("crawl", plan.collection_dir, "--patch", "--set", doubled, "--job", plan.job)
         say(f"To go on to twice the limit: {patch}")
+    elif summary.problems or any(map(is_server_trouble, summary.statuses)):
+        patch = command_line("crawl", plan.collection_dir, "--patch", "--job", plan.job)
+        say(f"To try again what failed: {patch}")
     if sum(not run.patch_of for run in runs) > 1:
         say(f"To see what changed: {command_line('changes', plan.collection_dir, '--job', plan.job)}")
 

@@ -5,7 +5,7 @@ from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.statuses import is_server_trouble
 
-_PATCH = "{patch}"
+_PATCH, _NEXT_RUN = "{patch}", "{next run}"
 # A patch starts from the run's saved settings, so an edit of the user's own profile alone would do nothing.
 _IN_A_PATCH = f", by adding --set or --profile to: {_PATCH}"
 
@@ -17,6 +17,10 @@ _CAUSES = {
     "offsite": ("on another host, under --no-offsite", f"Run {_PATCH} --set scope.offsite=true"),
     "scope": ("out of scope", f"Set scope.offsite_requisites=true or add to scope.include{_IN_A_PATCH}"),
     "excluded": ("excluded by a pattern or rule", f"Narrow scope.exclude or scope.rules{_IN_A_PATCH}"),
+    "excluded_by_order": (
+        'excluded by "control exclude"',
+        f"A patch keeps the exclusion, so start the next run: {_NEXT_RUN}",
+    ),
     "blocked": (
         "blocked in this collection",
         f"If you may, lift it with heritrix-py block --undo, then run {_PATCH}",
@@ -48,6 +52,7 @@ _BY_RULE = {
     "no-offsite": "offsite",
     "out-of-scope": "scope",
     "watch-resting": "resting",
+    "operator-exclude": "excluded_by_order",
     "max-hops": "hops",
     "max-redirects": "hops",
 }
@@ -75,7 +80,7 @@ def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -
         case State.REJECTED if rule.startswith(RULE_PREFIX):
             return "blocked"
         case State.REJECTED:
-            return "trap" if rule.startswith("trap-") else _BY_RULE.get(rule, "excluded")
+            return "trap" if rule.startswith("trap-") else _BY_RULE.get(rule.partition(":")[0], "excluded")
         case State.CAPTURED if status in (404, 410):
             return "not_found"
         case State.CAPTURED if status and status < 300:
@@ -93,4 +98,5 @@ def cause_of_truncation(note: str) -> str:
 def explain(cause: str, run: Run) -> tuple[str, str]:
     """A cause in words, and its remedy."""
     reason, remedy = _CAUSES.get(cause) or (f"over a budget ({cause})", f"Raise {cause}{_IN_A_PATCH}")
+    remedy = remedy.replace(_NEXT_RUN, run.command("crawl"))
     return reason, remedy.replace(_PATCH, run.command("crawl", "--patch"))

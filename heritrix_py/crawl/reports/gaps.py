@@ -36,6 +36,8 @@ class Cause:
     pages: int
     reason: str
     remedy: str
+    example: str
+    """A URL that is missing, or was cut short, for this reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +159,7 @@ def _follow(evidence: Evidence, cut: dict[str, str], url: str) -> _Target | None
 
 
 def _shortfall(needs: Needs, run: Run, video: bool) -> Shortfall:
-    causes = (Cause(cause, pages, *explain(cause, run)) for cause, pages in needs.causes(video))
+    causes = (Cause(cause, pages, *explain(cause, run), url) for cause, pages, url in needs.causes(video))
     return Shortfall(needs.count_incomplete(video), tuple(causes))
 
 
@@ -168,7 +170,8 @@ def _truncations(evidence: Evidence, cut: dict[str, str]) -> Gaps:
         if (found := evidence.outcomes.of(url)) and found.state == State.CAPTURED
     ]
     counts = Counter(cause for _, cause in stored).most_common()
-    causes = {cause: Cause(cause, count, *explain(cause, evidence.run)) for cause, count in counts}
+    first = {cause: url for url, cause in reversed(stored)}
+    causes = {cause: Cause(cause, n, *explain(cause, evidence.run), first[cause]) for cause, n in counts}
     return Gaps(
         truncated=Shortfall(len(stored), tuple(causes.values())),
         truncated_examples=tuple((url, causes[cause].reason) for url, cause in stored[:MOST_PAGES]),

@@ -27,6 +27,12 @@ class Section(NamedTuple):
     """It shares its row with another on a wide screen."""
 
 
+class Amount(str):
+    """A number with its unit, which a table sets to the right like a number."""
+
+    __slots__ = ()
+
+
 def template(name: str) -> Markup:
     return Markup((_TEMPLATES / name).read_text("utf-8"))
 
@@ -65,7 +71,7 @@ def note(text: str) -> Markup:
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]], total: int = 0) -> Markup:
     """A table that says so if it holds fewer rows than `total`. Numbers are set to the right."""
-    kinds = ["number" if isinstance(value, int) else "text" for value in rows[0]]
+    kinds = ["number" if isinstance(value, int | Amount) else "text" for value in rows[0]]
     columns = list(zip(headings, kinds, strict=True))
     head = joined(part("heading", text=text, kind=kind) for text, kind in columns)
     body = joined(_row(columns, row) for row in rows)

@@ -16,11 +16,12 @@ WITH RECURSIVE affected (id, video, cause) AS (
     UNION SELECT parent, video, cause FROM affected JOIN needs ON child = id
 ) SELECT id, video, cause FROM affected JOIN pages USING (id);
 """
-_MISSING_FROM = """
-WITH RECURSIVE parts (id) AS (SELECT ? UNION SELECT child FROM parts JOIN needs ON parent = id)
+_PARTS = "WITH RECURSIVE parts (id) AS (SELECT ? UNION SELECT child FROM parts JOIN needs ON parent = id)"
+_MISSING_FROM = f"""{_PARTS}
 SELECT url, cause, count(*) OVER () FROM parts JOIN lacks ON parent = id
 GROUP BY url ORDER BY max(video) DESC, url LIMIT ?
 """
+_EXAMPLE = f"{_PARTS} SELECT min(url) FROM parts JOIN lacks ON parent = id WHERE video = ? AND cause = ?"
 
 
 class Needs:
@@ -49,9 +50,13 @@ class Needs:
         query = "SELECT count(DISTINCT id) FROM incomplete WHERE video = coalesce(?, video)"
         return int(self._execute(query, (video,)).fetchone()[0])
 
-    def causes(self, video: bool) -> list[tuple[str, int]]:
-        query = "SELECT cause, count(*) FROM incomplete WHERE video = ? GROUP BY 1 ORDER BY 2 DESC, 1"
-        return self._execute(query, (video,)).fetchall()
+    def causes(self, video: bool) -> list[tuple[str, int, str]]:
+        """Each cause with its number of pages, and a URL that the first of those pages lacks."""
+        query = "SELECT cause, count(*), min(id) FROM incomplete WHERE video = ? GROUP BY 1"
+        return [
+            (cause, pages, self._execute(_EXAMPLE, (first, video, cause)).fetchone()[0])
+            for cause, pages, first in self._execute(f"{query} ORDER BY 2 DESC, 1", (video,)).fetchall()
+        ]
 
     def incomplete_pages(self, limit: int) -> list[tuple[int, str]]:
         query = "SELECT id, url FROM pages WHERE id IN (SELECT id FROM incomplete) ORDER BY id LIMIT ?"

@@ -1,6 +1,7 @@
 """Watching and steering a crawl from another process."""
 
 import json
+import shlex
 import threading
 import time
 from contextlib import contextmanager
@@ -66,6 +67,18 @@ def test_a_paused_crawl_takes_seeds_and_exclusions_and_goes_on(crawler, site, ma
     assert last_run(crawler).state == "finished"
     late = crawler.cli("control", "-c", crawler.folder, "pause")
     assert (late.returncode, "has finished" in late.stderr) == (1, True)
+
+
+def test_the_remedy_for_an_excluded_requisite_fetches_it(crawler, site):
+    site.add("/b", '<img src="/logo.png">')
+    site.add("/logo.png", b"x", "image/png")
+    with held_crawl(crawler, site, "--json") as (process, released):
+        control(crawler, "exclude", "logo")
+        released.set()
+        (cause,) = json.loads(process.communicate(timeout=60)[0])["missing_requisites"]["causes"]
+    assert "/logo.png" not in site.paths
+    crawler.cli(*shlex.split(cause["remedy"].partition("heritrix-py ")[2]))
+    assert "/logo.png" in site.paths
 
 
 def test_orders_outlast_a_kill_and_a_stop_does_not(crawler, site):

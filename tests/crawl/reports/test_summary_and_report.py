@@ -33,6 +33,7 @@ def test_every_page_that_needs_a_missing_thing_is_counted(crawler, site):
     summary = crawler.run(site.url())
     assert summary["missing_requisites"]["pages"] == 3
     assert causes(summary["missing_requisites"]) == {"not_found": 3}
+    assert summary["missing_requisites"]["causes"][0]["example"] == site.url("/gone.png")
     assert summary["uncaptured_video"]["pages"] == 0
 
 
@@ -146,6 +147,17 @@ def test_each_remedy_mends_its_own_cause(crawler, site):
     assert third["missing_requisites"]["pages"] == 0
 
 
+def test_the_command_that_tries_failures_again_is_offered(crawler, site):
+    site.add("/", links("busy"))
+    site.add("/busy", status=503)
+    done = crawler.cli("crawl", site.url(), "-c", crawler.folder, *QUICK, "--set", "politeness.retries=0")
+    site.add("/busy", "back")
+    offer = done.stderr.partition("To try again what failed: heritrix-py ")[2].partition("\n")[0]
+    patched = crawler.cli(*shlex.split(offer))
+    assert crawler.frontier(site.url("/busy"))["status"] == 200
+    assert "To try again" not in patched.stderr
+
+
 def test_a_host_that_a_setting_rules_out_gets_that_setting_as_its_remedy(crawler, site, make_site):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
@@ -165,6 +177,7 @@ def test_a_document_that_was_cut_short_is_in_the_summary(crawler, site):
         "crawl", site.url(), "-c", crawler.folder, "--delay=0", "--set", "fetch.max_size=10 kB"
     )
     assert "1 URL stored only in part" in done.stdout
+    assert f"For example {site.url('/big.pdf')}" in done.stdout
     assert "Raise fetch.max_size" in done.stdout
     report = (crawler.runs[0] / "report.html").read_text()
     assert "big.pdf" in report.partition('id="cut-short"')[2].partition("</section>")[0]

@@ -5,7 +5,17 @@ from http import HTTPStatus
 from itertools import accumulate
 
 from heritrix_py.crawl.reports.evidence import Evidence
-from heritrix_py.crawl.reports.markup import MOST_ROWS, Section, address, bars, joined, note, part, table
+from heritrix_py.crawl.reports.markup import (
+    MOST_ROWS,
+    Amount,
+    Section,
+    address,
+    bars,
+    joined,
+    note,
+    part,
+    table,
+)
 from heritrix_py.crawl.reports.units import duration_text, size_text
 
 _STEPS = 100
@@ -56,5 +66,5 @@ def hosts(evidence: Evidence) -> Section | None:
     rows = evidence.outcomes.origins(MOST_ROWS)
     if not rows:
         return None
-    shown = [(address(host), size_text(int(size)), good, failed) for host, good, failed, size, _ in rows]
+    shown = [(address(host), Amount(size_text(int(size))), good, bad) for host, good, bad, size, _ in rows]
     return Section("Hosts", table(("Host", "Received", "Captured", "Failed"), shown, rows[0][-1]))

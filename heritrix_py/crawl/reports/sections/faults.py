@@ -23,12 +23,12 @@ def incomplete_pages(evidence: Evidence) -> Section:
     if not gaps.pages:
         return Section(title, joined([*body, note("No page was found to lack a requisite or a video.")]))
     causes = [
-        (cause.pages, what, cause.reason, cause.remedy)
+        (cause.pages, address(cause.example, f"{what}: {cause.reason}"), cause.remedy)
         for what, shortfall in (("A requisite", gaps.requisites), ("Video or audio", gaps.video))
         for cause in shortfall.causes
     ]
     pages = [(address(page.url), _lacked(page)) for page in gaps.examples]
-    body.append(table(("Pages", "Missing", "Why", "Remedy"), causes))
+    body.append(table(("Pages", "Missing, for example", "Remedy"), causes))
     body.append(table(("Page", "Lacks"), pages, gaps.pages))
     return Section(title, joined(body))
 
