@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("action", type=click.Choice(["pause", "resume", "add", "exclude", "stop"]))
+@click.argument("action", type=click.Choice(["pause", "resume", "add", "exclude", "stop"]), metavar="ORDER")
 @click.argument("arguments", nargs=-1, metavar="[URL|PATTERN]...")
 @click.option("--job", metavar="NAME", help="The job to steer.  [default: the one that is running]")
 @click.option("--seeds", "seed_files", multiple=True, metavar="FILE", help="For add: a list or spreadsheet.")
@@ -35,6 +35,7 @@ def control(
     """Give a crawl an order from another terminal, and say whether it was taken.
 
     \b
+    ORDER is one of:
       pause, resume       Hold the crawl, and let it go on.
       add URL...          Add seeds.
       exclude PATTERN...  Leave out URLs that match a regular expression, queued ones too.

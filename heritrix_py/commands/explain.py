@@ -44,7 +44,7 @@ def explain(
     url = seed_from_text(url)
     # Settings can be tried before any crawl, but a folder that was named must be a collection.
     source = click.get_current_context().get_parameter_source("collection_dir")
-    is_needed = collection_dir.exists() or source is not click.core.ParameterSource.DEFAULT
+    is_needed = collection_dir.exists() or job is not None or source is not click.core.ParameterSource.DEFAULT
     collection = Collection.open(collection_dir) if is_needed else None
     explanation = forecast.explain(collection, url, job, profile, overrides)
     if as_json:
@@ -60,6 +60,8 @@ def _lines(explanation: "Explanation") -> list[str]:
         lines += ["", "Path from the seed:"]
     for step in explanation.path:
         lines.append(f"  {step.hop:<12} {step.url}" + (f"  ({step.context})" if step.context else ""))
+    if since := explanation.since:
+        lines += ["", *_finding_lines(f"The job's last run, {since.run}", since.recorded)]
     if explanation.forecast:
         premise = (
             "If a seed linked to it" if explanation.run and not explanation.path else "With these settings"

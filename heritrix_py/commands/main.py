@@ -104,8 +104,11 @@ class _LazyGroup(click.Group):
         if args[0] not in _commands() and not args[0].startswith("-") and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            hints = [f' Did you mean "{name}"?' for name in get_close_matches(args[0], _commands(), 1)]
-            ctx.fail(f'There is no command "{args[0]}".{"".join(hints)}')
+            close = get_close_matches(args[0], _commands(), 2, 0.8) or get_close_matches(
+                args[0], _commands(), 1
+            )
+            names = " or ".join(f'"{name}"' for name in close)
+            ctx.fail(f'There is no command "{args[0]}".' + (f" Did you mean {names}?" if close else ""))
         name, command, rest = super().resolve_command(ctx, args)
         if command and ctx.resilient_parsing:
             from heritrix_py.commands.completion import complete_by_metavar
@@ -142,8 +145,7 @@ def main() -> NoReturn:
         error.show()
         status = error.exit_code
     except click.UsageError as error:
-        hint = f' See "{error.ctx.command_path} --help".' if error.ctx else ""
-        _fail(error.format_message() + hint, error.exit_code)
+        _fail(_usage_message(error), error.exit_code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except HeritrixError as error:
@@ -158,6 +160,14 @@ def main() -> NoReturn:
     # Spares the interpreter a last search for cycles among all that is about to be freed anyway.
     gc.freeze()
     sys.exit(status if isinstance(status, int) else 0)
+
+
+def _usage_message(error: click.UsageError) -> str:
+    """click spreads some of its messages over several lines, and leaves others without a full stop."""
+    message = error.format_message().replace("\n\t", " ")
+    if not message.endswith((".", "?", "?)")):
+        message += "."
+    return f'{message} See "{error.ctx.command_path} --help".' if error.ctx else message
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -157,8 +157,15 @@ def known_runs(collection: Collection, job: str) -> list[Run]:
     """The runs of a job that the user named. Raises `BadInput` if there is no such job."""
     if runs := runs_of(collection, check_job_name(job)):
         return runs
-    close = get_close_matches(job, job_names(collection), 1)
-    advice = f'Did you mean "{close[0]}"?' if close else "A job begins with a crawl of some URLs."
+    names = job_names(collection)
+    # A name that was made from the seeds is easier to begin than to spell out.
+    close = [name for name in names if job.lower() in name.lower()] or get_close_matches(job, names, 1)
+    if len(close) == 1:
+        advice = f'Did you mean "{close[0]}"?'
+    elif names:
+        advice = f"To list the jobs: {command_line('status', collection.root)}"
+    else:
+        advice = "A job begins with a crawl of some URLs."
     raise BadInput(f'There is no job "{job}" in {collection.root}. {advice}')
 
 

@@ -36,6 +36,9 @@ def test_get_prints_the_decoded_payload(cli, collection):
         (["get", "h.test/a", "--at", "noon"], 2, "not a timestamp"),
         (["get"], 2, "Missing argument"),
         (["serach"], 2, 'Did you mean "search"?'),
+        (["stauts"], 2, 'Did you mean "stats" or "status"?'),
+        (["status", "weekly"], 2, "(weekly). See"),
+        (["control"], 2, "pause, resume, add, exclude, stop. See"),
     ],
 )
 def test_bad_input_gets_one_line(cli, collection, arguments, status, words):

@@ -9,18 +9,16 @@ from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.control.desk import exclusions_at
 from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.explaining import wording
-from heritrix_py.crawl.explaining.recorded import explain_recorded, newest_runs
+from heritrix_py.crawl.explaining.recorded import explain_in_run, explain_recorded, newest_runs
 from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding
 from heritrix_py.crawl.frontier.store import FrontierView
-from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.jobs import Run, known_runs
 from heritrix_py.crawl.profile import Profile, load_profile
 from heritrix_py.crawl.robots import parse_robots
 from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.scope.sites import site_and_target
-from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import split
 
-_UNSEEN = Finding(Fate.NOT_DISCOVERED, "", "No page that was crawled leads to it.", "Give it as a seed.")
 _NO_CRAWL = Finding(
     Fate.NOT_DISCOVERED, "", "There is no crawl in this collection, so it is judged as a seed."
 )
@@ -38,6 +36,8 @@ def explain(
     A forecast loads the run's profile unless another is named, and so runs that profile's own rules.
     A block on the URL has the last word in the forecast, whatever the settings.
     """
+    if collection and job is not None:
+        known_runs(collection, job)
     found = _explain_by_settings(collection, url, job, profile, overrides)
     rule = BlockWatch(collection.root).rule_against(url) if collection else None
     if rule and (found.forecast or found.recorded.rule != rule):
@@ -50,20 +50,22 @@ def _explain_by_settings(
 ) -> Explanation:
     runs = newest_runs(collection, job) if collection else []
     if collection is None or not runs:
-        if job is not None:
-            raise BadInput(f'There is no job "{job}" in this collection. Check --job and --collection.')
         settings = load_profile(profile, overrides)
         forecast = _judge(Candidate.from_seed(url), Scope(settings, [url]), settings, None)
         return Explanation(url, _NO_CRAWL, forecast=forecast)
 
     found = explain_recorded(collection, url, job)
-    if found and not profile and not overrides:
-        return found
     if found:
         run = next(run for run in runs if (run.job, run.name) == (found.job, found.run))
+        last = next(each for each in runs if each.job == run.job)
+        # Until the last run is over, it may yet come to the URL.
+        if last != run and found.recorded.fate is Fate.CAPTURED and last.is_finished():
+            found, run = replace(found, since=explain_in_run(last, url)), last
+        if not profile and not overrides:
+            return found
     else:
         run = next((run for run in runs if _seeds_beside(run, url)), runs[0])
-        found = Explanation(url, _UNSEEN, run.job, run.name)
+        found = explain_in_run(run, url)
     # An exclusion ends with its run, and other settings for a finished run are about the next one.
     is_over = bool(profile or overrides) and run.is_finished()
     exclusions = [] if is_over else exclusions_at(run.control_path)

@@ -19,6 +19,7 @@ _HOP_NAMES = {
     "I": "inferred",
     "M": "listed",
 }
+UNSEEN = Finding(Fate.NOT_DISCOVERED, "", "No page that was crawled leads to it.", "Give it as a seed.")
 
 
 def explain_recorded(collection: Collection, url: str, job: str | None = None) -> Explanation | None:
@@ -28,16 +29,21 @@ def explain_recorded(collection: Collection, url: str, job: str | None = None) -
     """
     newest = None
     for run in newest_runs(collection, job):
-        with FrontierView(run.frontier_path) as frontier:
-            urls = frontier.urls
-            entry = urls.get(url)
-            if entry is None or (newest and entry.state is not State.CAPTURED):
-                continue
-            path = _path(urls, entry.candidate)
-        newest = Explanation(url, _finding(entry), run.job, run.name, entry.status, path)
-        if entry.state is State.CAPTURED:
-            break
+        found = explain_in_run(run, url)
+        if found.recorded.fate is Fate.CAPTURED:
+            return found
+        if newest is None and found.recorded is not UNSEEN:
+            newest = found
     return newest
+
+
+def explain_in_run(run: Run, url: str) -> Explanation:
+    """One run's account, which is `UNSEEN` if it never came across `url`."""
+    with FrontierView(run.frontier_path) as frontier:
+        if (entry := frontier.urls.get(url)) is None:
+            return Explanation(url, UNSEEN, run.job, run.name)
+        path = _path(frontier.urls, entry.candidate)
+    return Explanation(url, _finding(entry), run.job, run.name, entry.status, path)
 
 
 def newest_runs(collection: Collection, job: str | None) -> list[Run]:

@@ -53,3 +53,5 @@ class Explanation:
     """From the seed to the URL. Empty if the run never came across it."""
     forecast: Finding | None = None
     """Present if the run never came across the URL, it is blocked since, or other settings were given."""
+    since: "Explanation | None" = None
+    """The account of the job's last run, if an earlier run captured the URL and that one did not."""

@@ -49,6 +49,26 @@ def test_each_url_is_explained_without_a_request(cli, crawler, site, explain):
     assert len(site.log) == asked
 
 
+def test_a_url_that_a_recrawl_left_out_is_explained_by_both_runs(cli, crawler, site, explain):
+    site.add("/", links("a"))
+    site.add("/a", "here")
+    crawler.run(site.url())
+    assert explain(site.url("/a"))["since"] is None
+    site.add("/robots.txt", "User-agent: *\nDisallow: /a", "text/plain")
+    crawler.run(site.url())
+    found = explain(site.url("/a"), "--set", "scope.kind=host")
+    assert found["recorded"]["fate"] == "captured"
+    assert found["since"]["recorded"]["fate"] == found["forecast"]["fate"] == "disallowed"
+    assert "Disallow: /a" in cli("explain", site.url("/a"), "-c", crawler.folder).stdout
+
+
+def test_the_start_of_a_jobs_name_is_answered_with_the_whole(cli, crawler, site):
+    site.add("/", "here")
+    job = crawler.run(site.url())["job"]
+    done = cli("explain", site.url(), "-c", crawler.folder, "--job", "127.0")
+    assert (done.returncode, f'Did you mean "{job}"?' in done.stderr) == (2, True)
+
+
 def test_a_running_crawl_is_explained(crawler, site, explain):
     released = threading.Event()
     site.handle("/", lambda visit: released.wait(60) and Reply())
