@@ -18,7 +18,7 @@ class Plan:
     obsolete: list[KnownFile] = field(default_factory=list)
     absent_places: set[str] = field(default_factory=set)
     failures: list[OSError] = field(default_factory=list)
-    other_files: int = 0
+    other_files: list[ArchiveFile] = field(default_factory=list)
     """Files that are not archives."""
 
 
@@ -51,7 +51,7 @@ def _plan_file(
 ) -> None:
     if before is None:
         if container_of(file.path) is None:
-            plan.other_files += 1
+            plan.other_files.append(file)
             return
         checksum = file.checksum(0, file.size) if same_size else None
         alike = (old for old in same_size if old.checksum == checksum)

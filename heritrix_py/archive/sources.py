@@ -10,14 +10,13 @@ from zlib_ng import zlib_ng
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import DATABASE_NAME
+from heritrix_py.archive.drafts import DRAFT_PREFIX
 from heritrix_py.errors import BadInput
 from heritrix_py.warc.containers import container_of
 from heritrix_py.warc.reader import open_archive
 from heritrix_py.warc.records import OPEN_SUFFIX
 
 _PIECE = 1024 * 1024
-# Our drafts, and the resource forks that macOS leaves on other systems' disks.
-_NEVER_AN_ARCHIVE = "._"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +70,13 @@ def files_in(places: Iterable[str], unlisted: list[OSError]) -> Iterator[Path]:
 
     def walk(path: Path) -> Iterator[Path]:
         try:
+            # Our drafts, and the resource forks that macOS leaves on other systems' disks.
+            if path.name.startswith(DRAFT_PREFIX):
+                return
             if path.is_dir() and is_new(path) and not (path / DATABASE_NAME).exists():
                 for child in sorted(path.iterdir()):
                     yield from walk(child)
-            elif path.is_file() and not path.name.startswith(_NEVER_AN_ARCHIVE) and is_new(path):
+            elif path.is_file() and is_new(path):
                 yield path
             elif path.suffix == OPEN_SUFFIX and not path.exists():
                 # A running crawl has finished the file since the listing.

@@ -53,7 +53,8 @@ class UpdateReport:
     """
 
     files_read: int = 0
-    other_files: int = 0
+    other_files: list[Path] = field(default_factory=list)
+    """Those in no archive format, the largest first."""
     captures_added: int = 0
     captures_removed: int = 0
     waiting_revisits: int = 0
@@ -102,7 +103,7 @@ class _Update:
             if outside or not Path(name).is_absolute()
         }
         plan = reconcile(self._collection, survey(self._collection, outside), known)
-        report.other_files = plan.other_files
+        report.other_files = [file.path for file in sorted(plan.other_files, key=lambda file: -file.size)]
         report.warnings += [
             f"{error.filename} could not be read: {error.strerror}." for error in plan.failures
         ]

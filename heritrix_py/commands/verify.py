@@ -49,7 +49,7 @@ def verify(
     if repair != (output is not None):
         raise BadInput("--repair and -o go together: --repair -o clean.warc.gz.")
     with ExitStack() as stack:
-        file = stack.enter_context(new_file(output)) if output else None
+        file = stack.enter_context(new_file(output, is_large=True)) if output else None
         line = stack.enter_context(ProgressLine())
         captures, reading = stack.enter_context(scratch_index(collection_dir, paths, line.stage("Reading")))
         repacker = Repacker(captures, file, output.name) if file and output else None

@@ -61,7 +61,8 @@ def build_index(
         report = IndexReport(
             damage=[str(damage) for damage in update.damage],
             warnings=update.warnings,
-            other_files=update.other_files,
+            other_files=len(update.other_files),
+            largest_other_files=[str(path) for path in update.other_files[:3]],
         )
         # Imported only now, so that the workers have had a start.
         from indexer.building.build import Build

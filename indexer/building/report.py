@@ -49,6 +49,8 @@ class IndexReport:
     versions: int = 0
     segments: int = 0
     seconds: float = 0.0
+    largest_other_files: list[str] = field(default_factory=list)
+    """Up to three of the `other_files`. A large one may be a bundle of archives that needs unpacking."""
 
     def as_json(self) -> dict[str, Any]:
         """The report as `index --json` prints it."""

@@ -9,7 +9,7 @@ import click
 
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option, whole_number
-from heritrix_py.commands.output import counted, print_json, say, warn
+from heritrix_py.commands.output import counted, print_json, say, short_path, warn
 from heritrix_py.errors import BadInput, HeritrixError
 from indexer.building.report import STAGES, IndexReport, WithoutText
 from indexer.commands.omissions import line_of, summed_up
@@ -118,7 +118,9 @@ def run_index(
     for problem in (*report.damage, *report.warnings):
         warn(problem)
     if report.other_files:
-        say(f"Passed over {counted(report.other_files, 'file')} in no archive format.")
+        names = ", ".join(map(short_path, report.largest_other_files))
+        which = ". The largest" if report.other_files > len(report.largest_other_files) else ""
+        say(f"Passed over {counted(report.other_files, 'file')} in no archive format{which}: {names}")
     if as_json:
         print_json(report.as_json())
         return report

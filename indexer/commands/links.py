@@ -146,7 +146,7 @@ def _export(graph: Graph, form: str, output: str, force: bool, collection_dir: P
     if output == "-":
         return _write(graph, form, sys.stdout.buffer)
     check_file(Collection.open(collection_dir), output, f".{form}", force)
-    with new_file(Path(os.path.realpath(output)), replace=True) as file:
+    with new_file(Path(os.path.realpath(output)), replace=True, is_large=True) as file:
         return _write(graph, form, file)
 
 

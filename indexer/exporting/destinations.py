@@ -6,11 +6,10 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from heritrix_py.archive.collection import SETTINGS_FILE, Collection
-from heritrix_py.archive.drafts import new_file
+from heritrix_py.archive.drafts import DRAFT_PREFIX, drafts_folder, new_file
 from heritrix_py.archive.sources import files_in, places_of
 from heritrix_py.errors import BadInput
 from heritrix_py.warc.containers import container_of
-from indexer.exporting.drafting import drafts_folder
 from indexer.exporting.formats import Format, Output
 from indexer.exporting.selection import Selection
 
@@ -53,8 +52,7 @@ def export_to_path(selection: Selection, form: Format, path: Path, replace: bool
     real = Path(os.path.realpath(path))
     real.parent.mkdir(parents=True, exist_ok=True)
     with drafts_folder(real.parent) as scratch:
-        # The "._" keeps it from being taken for an archive meanwhile.
-        draft = scratch / "._draft"
+        draft = scratch / f"{DRAFT_PREFIX}draft"
         if form.shape == "folder":
             _write_folder(selection, form, draft, real)
             return

@@ -88,7 +88,7 @@ def test_a_format_is_told_by_its_content_and_copied_only_if_it_must_be(collectio
     (disk / "no-extension").write_bytes(data := pack(members))
     (disk / "notes.txt").write_text("not an archive")
     report = index(collection, disk)
-    assert (report.captures_added, report.other_files, report.damage, report.warnings) == (6, 1, [], [])
+    assert (report.captures_added, len(report.other_files), report.damage, report.warnings) == (6, 1, [], [])
     assert held(collection) == PAGES
     assert bool(list(collection.index_dir.glob("copies/*"))) == is_copied
     assert (disk / "no-extension").read_bytes() == data

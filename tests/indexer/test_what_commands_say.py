@@ -159,3 +159,11 @@ def test_a_read_only_collection_is_read_and_a_refusal_names_the_folder(tmp_path)
         assert f"heritrix-py index {root / 'warcs'} -c NEW-FOLDER" in run("index").stderr
     finally:
         subprocess.run(["chmod", "-R", "u+w", root], check=True)
+
+
+def test_index_names_the_largest_files_that_it_passes_over(cli, tmp_path):
+    write_warc(old := tmp_path / "old", [FERRY])
+    for name, size in {"a.txt": 1, "b.cdx": 20, "c.log": 30, "crawls.tar": 9000}.items():
+        (old / name).write_bytes(b"x" * size)
+    said = cli("index", "old", cwd=tmp_path).stderr
+    assert "4 files in no archive format. The largest: old/crawls.tar, old/c.log, old/b.cdx\n" in said
