@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from heritrix_py.crawl.profile import Profile
     from heritrix_py.crawl.summary import Summary
 
+_MOST_KEYS = 5
+
 
 def run_crawl(plan: Plan, as_json: bool = False) -> "Summary":
     """Crawl with progress, update the capture index, and print the summary.
@@ -58,9 +60,11 @@ def suggest_more(plan: Plan, summary: "Summary") -> None:
 
     runs = runs_of(Collection.open(plan.collection_dir), plan.job)
     if summary.totals.over_budget and (limit := getattr(plan.settings.limits, summary.ending, None)):
-        doubled = f"limits.{summary.ending}={math.ceil(limit * 2)}"
+        # The last download may have gone so far past a limit on bytes that twice the limit is spent too.
+        spent = summary.totals.bytes if summary.ending == "max_bytes" else limit
+        doubled = f"limits.{summary.ending}={math.ceil(spent * 2)}"
         patch = command_line("crawl", plan.collection_dir, "--patch", "--set", doubled, "--job", plan.job)
-        say(f"To go on to twice the limit: {patch}")
+        say(f"To go twice as far: {patch}")
     elif summary.problems or any(map(is_server_trouble, summary.statuses)):
         patch = command_line("crawl", plan.collection_dir, "--patch", "--job", plan.job)
         say(f"To try again what failed: {patch}")
@@ -120,7 +124,9 @@ def _announce(launched: "Launch", settings: "Profile") -> None:
 
     run = launched.run
     if launched.is_resumed:
-        changed = " under changed settings" if launched.has_new_settings else ""
+        keys = launched.changed_settings
+        named = ", ".join(keys if len(keys) <= _MOST_KEYS else [*keys[:_MOST_KEYS], "and others"])
+        changed = f" under changed settings ({named})" if keys else ""
         say(f'Resuming run {run.name} of job "{run.job}"{changed}. Add --new to start afresh.')
     elif sys.stderr.isatty() and (delay := settings.politeness.min_delay):
         say(f'Starting job "{run.job}", with {format_duration(delay)} or more between requests to a host.')

@@ -11,7 +11,7 @@ from typing import TextIO
 import click
 
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import say
+from heritrix_py.commands.output import say, warn
 from heritrix_py.errors import BadInput
 
 _OWN_BEGINNINGS = ("url,state,fetched_at,", '{"urls": [')
@@ -63,6 +63,8 @@ def frontier(
         with output.open("w", encoding="utf-8" if as_json else "utf-8-sig", newline="") as file:
             write(file, heading, rows)
         say(f'Wrote the URLs of run {chosen[-1].name} of job "{chosen[-1].job}" to {output}.')
+        if not as_json and output.suffix.lower() in (".xlsx", ".xls", ".ods", ".json"):
+            warn(f"{output} holds CSV, whatever its name. Name it .csv, or add --json for JSON.")
 
 
 def _check_replaceable(output: Path, collection_root: Path, force: bool) -> None:

@@ -20,6 +20,7 @@ from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import Run, next_run, runs_of
 from heritrix_py.crawl.profile import Profile, profile_to_toml
+from heritrix_py.crawl.profile.writing import changed_keys
 from heritrix_py.crawl.recovery import seal_warcs
 from heritrix_py.crawl.work.worker import Assignment, Worker
 from heritrix_py.errors import BadInput, HeritrixError
@@ -36,8 +37,8 @@ class Launch:
     engine: Engine
     run: Run
     is_resumed: bool
-    has_new_settings: bool
-    """The run is resumed under other settings than it last had."""
+    changed_settings: list[str]
+    """The keys that have other values than when the run was last crawled."""
     is_paused: bool
     warnings: list[str]
     """What the update of the capture index could not read."""
@@ -105,13 +106,13 @@ def launch(
             _attend(run) as desk,
         ):
             settings = profile_to_toml(profile)
-            has_new_settings = is_resumed and run.profile_path.read_text("utf-8") != settings
+            changed = changed_keys(run.profile_path.read_text("utf-8"), settings) if is_resumed else []
             run.warcs_dir.mkdir(exist_ok=True)
             if patched:
                 prepare_patch(patched, run)
             run.save(seeds, settings, secret_settings(profile))
             engine = Engine(run, profile, scope, worker, topic, remote)
-            yield Launch(engine, run, is_resumed, has_new_settings, desk.is_paused(), warnings)
+            yield Launch(engine, run, is_resumed, changed, desk.is_paused(), warnings)
 
 
 def update_index(collection: Collection, outside: bool = False) -> list[str]:

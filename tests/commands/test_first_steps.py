@@ -76,6 +76,22 @@ def test_a_dry_run_checks_more_than_the_seeds(here, site, tmp_path, arguments, s
     assert (site.paths, list(tmp_path.iterdir())) == ([], [])
 
 
+def test_the_offer_to_go_on_allows_for_a_download_far_past_the_byte_limit(here, site):
+    site.add("/", links("/a") + "x" * 50_000)
+    site.add("/a", "<p>one")
+    first = here("crawl", site.url(), "--delay", "1ms", "--set", "limits.max_bytes=5 kB")
+    assert "/a" not in site.paths
+    here(*offered(first.stderr, "twice as far"))
+    assert "/a" in site.paths
+
+
+def test_a_resume_names_the_settings_that_changed(here, site):
+    site.add("/", "<p>one")
+    here("crawl", site.url(), "--delay=0", "--no-offsite", "--set", "limits.min_free_space=900 TB")
+    resumed = here("crawl", site.url(), "--delay=0")
+    assert "under changed settings (scope.offsite, limits.min_free_space)" in resumed.stderr
+
+
 def test_the_commands_that_a_crawl_offers_work(here, site, tmp_path):
     site.add("/", links("/a", "/b"))
     site.add("/a", "<p>one")
@@ -83,12 +99,13 @@ def test_the_commands_that_a_crawl_offers_work(here, site, tmp_path):
     first = here("crawl", site.url(), "--delay", "1ms", "--max-pages", "2")
     assert str(tmp_path) not in first.stdout
     assert "what changed" not in first.stderr
-    assert "(3 pages" in here(*offered(first.stderr, "twice the limit")).stdout
+    assert "(3 pages" in here(*offered(first.stderr, "twice as far")).stdout
     site.add("/a", "<p>three")
     second = here("crawl", site.url(), "--delay", "0")
     assert site.url("/a") in here(*offered(second.stderr, "what changed")).stdout
     assert (tmp_path / here("status").stdout.partition("Report: ")[2].strip()).is_file()
 
+    assert "holds CSV" in here("frontier", "-o", "urls.xlsx").stderr
     listed = json.loads(here("frontier", "--json", "-o", "-").stdout)["urls"]
     assert {row["url"]: row["status"] for row in listed}[site.url("/b")] == 200
     warc = next((tmp_path / "collection" / "warcs").iterdir())

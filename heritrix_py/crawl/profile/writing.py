@@ -1,5 +1,7 @@
 """A resolved profile as TOML."""
 
+import tomllib
+from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
@@ -22,6 +24,24 @@ def profile_to_toml(profile: Profile) -> str:
     if hosts:
         document["hosts"] = hosts
     return "# Passwords and extra headers are never written here.\n" + tomli_w.dumps(document)
+
+
+def changed_keys(before: str, after: str) -> list[str]:
+    """The settings in which two written profiles differ."""
+    new = dict(_by_dotted_key(tomllib.loads(after)))
+    try:
+        old = dict(_by_dotted_key(tomllib.loads(before)))
+    except tomllib.TOMLDecodeError:
+        return []  # A damaged copy must not stop the resume that replaces it.
+    return [key for key in new | old if old.get(key) != new.get(key) and "." in key]
+
+
+def _by_dotted_key(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _by_dotted_key(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def _tables(profile: Profile, keys: list[str]) -> dict[str, dict[str, object]]:
