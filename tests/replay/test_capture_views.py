@@ -103,7 +103,7 @@ def test_a_date_with_dashes_is_corrected_and_not_taken_for_a_site(server):
 
 
 def test_a_long_history_has_few_ticks_and_a_calendar_for_each_year(server):
-    assert server.get(f"/web/1700/{SITE}/a/daily").text.count('class="reach"') == 61
+    assert server.get(at("bar", url=f"{SITE}/a/daily", timestamp=1700)).text.count('class="reach"') == 61
     page = server.get(at("captures", url=f"{SITE}/a/daily", year=1510)).text
     assert "1 Jan 1510: 1 capture" in page and "Page 3 of 3" in page
 
