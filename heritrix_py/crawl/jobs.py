@@ -25,10 +25,17 @@ _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGN
 class Run:
     """One crawl of a job. It is named by the time at which it began."""
 
+    collection: Collection
     job: str
     name: str
-    folder: Path
-    warcs_dir: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.collection.crawls_dir / self.job / self.name
+
+    @property
+    def warcs_dir(self) -> Path:
+        return self.collection.warcs_dir
 
     @property
     def frontier_path(self) -> Path:
@@ -63,7 +70,7 @@ class Run:
     @property
     def cookies_path(self) -> Path:
         """In the collection's state, because a run's folder gets passed around."""
-        return self.warcs_dir.parent / "state" / "cookies" / f"{self.job}-{self.name}.sqlite"
+        return self.collection.state_dir / "cookies" / f"{self.job}-{self.name}.sqlite"
 
     @property
     def patch_of(self) -> str | None:
@@ -72,14 +79,14 @@ class Run:
 
     def command(self, name: str, *arguments: str) -> str:
         """A command on this run's job, for the user to paste."""
-        return command_line(name, self.warcs_dir.parent, *arguments, "--job", self.job)
+        return command_line(name, self.collection.root, *arguments, "--job", self.job)
 
     def patched_run(self) -> "Run | None":
         name = self.patch_of
-        return Run(self.job, name, self.folder.parent / name, self.warcs_dir) if name else None
+        return Run(self.collection, self.job, name) if name else None
 
     def mark_as_patch_of(self, earlier: "Run") -> None:
-        _replace(self.folder / "patch-of.txt", f"{earlier.name}\n")
+        write_whole(self.folder / "patch-of.txt", f"{earlier.name}\n")
 
     def withheld_settings(self) -> list[str]:
         """The names of the secret settings that the run had, and that its saved profile lacks."""
@@ -102,22 +109,22 @@ class Run:
         """Keep the seeds and the resolved profile. The seeds come last: with them, the run exists."""
         self.folder.mkdir(parents=True, exist_ok=True)
         if withheld:
-            _replace(self.folder / "withheld.txt", "\n".join([*withheld, ""]))
-        _replace(self.profile_path, profile_toml)
+            write_whole(self.folder / "withheld.txt", "\n".join([*withheld, ""]))
+        write_whole(self.profile_path, profile_toml)
         self.save_seeds(seeds)
 
     def save_seeds(self, seeds: Sequence[str]) -> None:
-        _replace(self.seeds_path, "\n".join([*seeds, ""]))
+        write_whole(self.seeds_path, "\n".join([*seeds, ""]))
 
 
 def _lines(path: Path) -> list[str]:
     return path.read_text("utf-8").splitlines() if path.exists() else []
 
 
-def _replace(path: Path, text: str) -> None:
-    """A kill leaves either the old file or the new."""
+def write_whole(path: Path, text: str) -> None:
+    """Write one of a run's files. A kill leaves either the old file or the new."""
     partial = path.with_suffix(".partial")
-    partial.write_text(text, "utf-8", newline="\n")
+    partial.write_text(text, "utf-8", errors="replace", newline="\n")
     partial.replace(path)
 
 
@@ -144,8 +151,8 @@ def job_name_for(seeds: Sequence[str]) -> str:
 
 def runs_of(collection: Collection, job: str) -> list[Run]:
     """A job's runs, the oldest first."""
-    folders = sorted(path.parent for path in (collection.crawls_dir / job).glob("*/seeds.txt"))
-    return [Run(job, f.name, f, collection.warcs_dir) for f in folders if _RUN_NAME.fullmatch(f.name)]
+    names = sorted(path.parent.name for path in (collection.crawls_dir / job).glob("*/seeds.txt"))
+    return [Run(collection, job, name) for name in names if _RUN_NAME.fullmatch(name)]
 
 
 def job_names(collection: Collection) -> list[str]:
@@ -172,5 +179,4 @@ def known_runs(collection: Collection, job: str) -> list[Run]:
 def next_run(collection: Collection, job: str) -> Run:
     """A new run, whose name sorts after the earlier ones even if the clock was set back."""
     earliest = [parse_timestamp(run.name) + timedelta(seconds=1) for run in runs_of(collection, job)[-1:]]
-    name = to_timestamp(max([now(), *earliest]))
-    return Run(job, name, collection.crawls_dir / job / name, collection.warcs_dir)
+    return Run(collection, job, to_timestamp(max([now(), *earliest])))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from heritrix_py.crawl.jobs import Run
+from heritrix_py.crawl.jobs import Run, write_whole
 
 REPORT_FILE = "report.html"
 
@@ -12,11 +12,9 @@ def report_path(run: Run) -> Path:
 
 
 def write_report(run: Run) -> Path:
-    """Write the report of what a run has committed. A kill leaves either the old file or the new."""
+    """Write the report of what a run has committed."""
     from heritrix_py.crawl.reports.page import render_report
 
     path = report_path(run)
-    partial = path.with_suffix(".partial")
-    partial.write_text(render_report(run), "utf-8", errors="replace")
-    partial.replace(path)
+    write_whole(path, render_report(run))
     return path
