@@ -38,4 +38,5 @@ def crawl(collection_dir: Path, urls: tuple[str, ...], dry_run: bool, as_json: b
     summary = run_crawl(plan, as_json)
     if not as_json:
         suggest_more(plan, summary)
-        say(f"To make it searchable: {command_line('index', collection_dir)}")
+        if summary.totals.pages or not all(seed.problem for seed in summary.seeds):
+            say(f"To make it searchable: {command_line('index', collection_dir)}")

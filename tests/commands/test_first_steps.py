@@ -85,6 +85,11 @@ def test_the_offer_to_go_on_allows_for_a_download_far_past_the_byte_limit(here, 
     assert "/a" in site.paths
 
 
+def test_no_index_is_offered_for_a_mistyped_seed(here, site):
+    done = here("crawl", site.url("/dosc/"), "--delay=0")
+    assert ("status 404" in done.stderr, "searchable" in done.stderr) == (True, False)
+
+
 def test_a_resume_names_the_settings_that_changed(here, site):
     site.add("/", "<p>one")
     here("crawl", site.url(), "--delay=0", "--no-offsite", "--set", "limits.min_free_space=900 TB")
