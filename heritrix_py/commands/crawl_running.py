@@ -88,13 +88,17 @@ def crawl_with_progress(
     """
     from heritrix_py.commands.crawl_display import ProgressDisplay
     from heritrix_py.crawl.control.desk import Desk
-    from heritrix_py.crawl.control.precautions import contact_warning, demo_warning
+    from heritrix_py.crawl.control.precautions import contact_warning, demo_warning, nesting_warning
     from heritrix_py.crawl.jobs import runs_of
     from heritrix_py.crawl.launching import launch, update_index
     from heritrix_py.crawl.summary import Ending
 
     with launch(collection, job, seeds, settings, new, patch, guide, warn) as launched:
-        cautions = [demo_warning(collection, job), contact_warning(settings.operator.contact, seeds)]
+        cautions = [
+            nesting_warning(collection),
+            demo_warning(collection, job),
+            contact_warning(settings.operator.contact, seeds),
+        ]
         for warning in filter(None, [*cautions, *launched.warnings]):
             warn(warning)
         _announce(launched, settings)

@@ -90,6 +90,12 @@ def test_no_index_is_offered_for_a_mistyped_seed(here, site):
     assert ("status 404" in done.stderr, "searchable" in done.stderr) == (True, False)
 
 
+def test_a_crawl_from_within_a_collection_says_that_it_makes_another(here, site):
+    site.add("/", "<p>one")
+    assert "inside" not in here("crawl", site.url(), "--delay=0", "-c", ".").stderr
+    assert "is a separate collection inside" in here("crawl", site.url(), "--delay=0").stderr
+
+
 def test_a_resume_names_the_settings_that_changed(here, site):
     site.add("/", "<p>one")
     here("crawl", site.url(), "--delay=0", "--no-offsite", "--set", "limits.min_free_space=900 TB")

@@ -1,9 +1,10 @@
 """Checks before a crawl: its collection, its topic, the operator's contact, and unsaved secrets."""
 
+import os
 from collections.abc import Iterable
 from ipaddress import ip_address
 
-from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.collection import SETTINGS_FILE, Collection
 from heritrix_py.crawl.fetch.addresses import fixed_addresses
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.profile import Profile
@@ -31,6 +32,17 @@ def demo_warning(collection: Collection, job: str) -> str | None:
         f"{collection.root} holds the demo's invented site, and this crawl will be searched and exported "
         "with it. To keep them apart, press Ctrl-C and name a new folder with -c."
     )
+
+
+def nesting_warning(collection: Collection) -> str | None:
+    """A warning if the crawl goes into a collection inside another, as it does when run from within one."""
+    for outer in collection.root.resolve().parents:
+        if os.path.isfile(outer / SETTINGS_FILE):  # noqa: PTH113 (`Path.is_file` fails without permission)
+            return (
+                f"{collection.root} is a separate collection inside the collection {outer}. "
+                "To crawl into the outer one, press Ctrl-C and name it with -c."
+            )
+    return None
 
 
 def topic_warning(profile: Profile) -> str | None:
