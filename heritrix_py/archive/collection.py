@@ -32,6 +32,10 @@ class Collection:
         """An existing collection. A folder that has only `warcs/` is one too."""
         root = Path(path).absolute()
         if not (root / SETTINGS_FILE).is_file() and not (root / "warcs").is_dir():
+            if os.path.isfile(root.parent / SETTINGS_FILE):  # noqa: PTH113 (it may not be ours to read)
+                raise HeritrixError(
+                    f"There is no collection at {root}, but {root.parent} is one. Name that with -c."
+                )
             raise HeritrixError(
                 f"There is no collection at {root}. "
                 'Make one with "heritrix-py crawl URL" or "heritrix-py index ARCHIVES", or name one with -c.'

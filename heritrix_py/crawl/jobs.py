@@ -1,12 +1,14 @@
 """Jobs and their runs: their names, their folders, and what a run keeps of its seeds and settings."""
 
 import hashlib
+import os
 import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
@@ -149,15 +151,21 @@ def job_name_for(seeds: Sequence[str]) -> str:
     return f"site-{name}" if _WINDOWS_DEVICE.fullmatch(name) else name
 
 
-def runs_of(collection: Collection, job: str) -> list[Run]:
-    """A job's runs, the oldest first."""
-    names = sorted(path.parent.name for path in (collection.crawls_dir / job).glob("*/seeds.txt"))
-    return [Run(collection, job, name) for name in names if _RUN_NAME.fullmatch(name)]
+def runs_of(collection: Collection, job: str, latest: int | None = None) -> list[Run]:
+    """A job's runs, or so many of the `latest`, the oldest first. A watch makes thousands."""
+    folder = collection.crawls_dir / job
+    try:
+        names = sorted(filter(_RUN_NAME.fullmatch, os.listdir(folder)), reverse=True)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+    saved = (name for name in names if os.path.exists(f"{folder}/{name}/seeds.txt"))  # noqa: PTH110
+    return [Run(collection, job, name) for name in islice(saved, latest)][::-1]
 
 
 def job_names(collection: Collection) -> list[str]:
     """The jobs that have a run."""
-    return [path.name for path in sorted(collection.crawls_dir.glob("*")) if runs_of(collection, path.name)]
+    names = sorted(path.name for path in collection.crawls_dir.glob("*"))
+    return [name for name in names if runs_of(collection, name, latest=1)]
 
 
 def known_runs(collection: Collection, job: str) -> list[Run]:
@@ -178,5 +186,7 @@ def known_runs(collection: Collection, job: str) -> list[Run]:
 
 def next_run(collection: Collection, job: str) -> Run:
     """A new run, whose name sorts after the earlier ones even if the clock was set back."""
-    earliest = [parse_timestamp(run.name) + timedelta(seconds=1) for run in runs_of(collection, job)[-1:]]
+    earliest = [
+        parse_timestamp(run.name) + timedelta(seconds=1) for run in runs_of(collection, job, latest=1)
+    ]
     return Run(collection, job, to_timestamp(max([now(), *earliest])))

@@ -4,20 +4,24 @@ import re
 import sqlite3
 from dataclasses import replace
 
-from heritrix_py.crawl.explaining.recorded import explain_recorded
+from heritrix_py.crawl.explaining.recorded import explain_recorded, newest_runs
 from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding
 from heritrix_py.errors import HeritrixError
 from replay.library import Library
 from replay.server.privacy import without_local_paths
 
+_RUNS_OF_EACH_JOB = 3
+_MOST_RUNS = 100
 _URL = re.compile(r"https?://\S+")
 
 
 def why_absent(library: Library, url: str) -> Explanation | None:
-    """What the crawls did about a URL. For a blocked one None, as for a URL that no crawl came across."""
+    """What the latest crawls did about a URL. For a blocked one None, as for one that they never saw."""
     blocks = library.captures.blocks
+    if blocks.covering_url(url):
+        return None
     try:
-        found = None if blocks.covering_url(url) else explain_recorded(library.collection, url)
+        found = explain_recorded(newest_runs(library.collection, None, _RUNS_OF_EACH_JOB, _MOST_RUNS), url)
     except (HeritrixError, sqlite3.DatabaseError, OSError):
         return None  # The page is missing all the same, and `status` reports the frontier.
     if found is None:

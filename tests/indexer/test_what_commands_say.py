@@ -167,3 +167,8 @@ def test_index_names_the_largest_files_that_it_passes_over(cli, tmp_path):
         (old / name).write_bytes(b"x" * size)
     said = cli("index", "old", cwd=tmp_path).stderr
     assert "4 files in no archive format. The largest: old/crawls.tar, old/c.log, old/b.cdx\n" in said
+
+
+def test_a_command_run_inside_a_collection_is_pointed_to_it(cli, tmp_path):
+    build_collection(tmp_path, [FERRY])
+    assert f"but {tmp_path} is one. Name that with -c." in cli("stats", cwd=tmp_path).stderr

@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 import subprocess
 import sys
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from indexer import build_index
 from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
 from tests.support.documents import pdf
+from tests.support.work import counted_work
 
 SITE = "http://town.test"
 FARES = f"{SITE}/fares"
@@ -149,6 +151,17 @@ def test_a_missing_page_says_why_and_a_report_names_no_folder(crawled, site):
     assert "-c COLLECTION" in report.text and "kept here" not in report.text
     assert report.headers["content-security-policy"].startswith("sandbox;")
     assert server.get(at("jobs/report", job="..", run="..")).status == 404
+
+
+def test_a_missing_page_costs_no_more_after_many_runs(crawled, site, tmp_path):
+    def cost(runs):
+        root = shutil.copytree(crawled[1], tmp_path / str(runs))
+        run = next(root.glob("crawls/town/*"))
+        for year in range(runs):
+            shutil.copytree(run, run.with_name(f"{1900 + year}0101000000"))
+        return counted_work(root, [f"/web/2026/{site.url('/zebra')}"], [404])[0]
+
+    assert cost(30).lines < 1.1 * cost(3).lines
 
 
 def test_a_blocked_url_looks_like_one_never_seen(crawled, site, cli):

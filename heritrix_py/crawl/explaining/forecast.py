@@ -54,7 +54,7 @@ def _explain_by_settings(
         forecast = _judge(Candidate.from_seed(url), Scope(settings, [url]), settings, None)
         return Explanation(url, _NO_CRAWL, forecast=forecast)
 
-    found = explain_recorded(collection, url, job)
+    found = explain_recorded(runs, url)
     if found:
         run = next(run for run in runs if (run.job, run.name) == (found.job, found.run))
         last = next(each for each in runs if each.job == run.job)

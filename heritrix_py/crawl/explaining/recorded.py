@@ -22,13 +22,13 @@ _HOP_NAMES = {
 UNSEEN = Finding(Fate.NOT_DISCOVERED, "", "No page that was crawled leads to it.", "Give it as a seed.")
 
 
-def explain_recorded(collection: Collection, url: str, job: str | None = None) -> Explanation | None:
-    """The account of the newest run that captured `url`, or else of the newest that came across it.
+def explain_recorded(runs: list[Run], url: str) -> Explanation | None:
+    """The account of the first of `runs` that captured `url`, or else of the first that came across it.
 
     `url` is absolute and normalised. Raises HeritrixError for a frontier that can't be read.
     """
     newest = None
-    for run in newest_runs(collection, job):
+    for run in runs:
         found = explain_in_run(run, url)
         if found.recorded.fate is Fate.CAPTURED:
             return found
@@ -46,11 +46,17 @@ def explain_in_run(run: Run, url: str) -> Explanation:
     return Explanation(url, _finding(entry), run.job, run.name, entry.status, path)
 
 
-def newest_runs(collection: Collection, job: str | None) -> list[Run]:
-    """The runs of one job or of all, the newest first, without any whose frontier is not made yet."""
+def newest_runs(
+    collection: Collection, job: str | None, of_each: int | None = None, in_all: int | None = None
+) -> list[Run]:
+    """The runs of one job or of all, the newest first, without any whose frontier is not made yet.
+
+    The limits are for callers that cannot wait for every frontier to be opened.
+    """
     jobs = [path.name for path in collection.crawls_dir.glob("*")] if job is None else [check_job_name(job)]
-    runs = [run for name in jobs for run in runs_of(collection, name) if _has_tables(run)]
-    return sorted(runs, key=lambda run: (run.name, run.job), reverse=True)
+    runs = [run for name in jobs for run in runs_of(collection, name, of_each)]
+    runs.sort(key=lambda run: (run.name, run.job), reverse=True)
+    return list(filter(_has_tables, runs[:in_all]))
 
 
 def _has_tables(run: Run) -> bool:

@@ -96,7 +96,7 @@ def place_of(rounds: list[Round], run_name: str) -> int | None:
 
 def latest_job(collection: Collection) -> str:
     """The job whose last run began last."""
-    last_runs = [runs_of(collection, job)[-1] for job in job_names(collection)]
+    last_runs = [runs_of(collection, job, latest=1)[0] for job in job_names(collection)]
     if not last_runs:
         raise BadInput("This collection has no crawl jobs. To compare two dates, give --from and --to.")
     return max(last_runs, key=lambda run: (run.name, run.seeds_path.stat().st_mtime)).job
