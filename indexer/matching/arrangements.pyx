@@ -30,7 +30,7 @@ cdef class PositionalFinder(Finder):
 
     def __init__(self, Contents contents, list cursors):
         Finder.__init__(self, contents, cursors)
-        self.positional = True
+        self.positional, self.only = True, None
         self.rarest_first = sorted(cursors, key=document_count)
         self.cost = document_count(self.rarest_first[0])
         self.starts = Buffer()
@@ -61,7 +61,7 @@ cdef class PositionalFinder(Finder):
     cdef int count(self) except -1:
         if self.counted_document != self.document:
             memset(self.counts, 0, sizeof(self.counts))
-            if self.occurs():
+            if self.occurs() and not self.count_as_first_term():
                 self.count_by_zone(<uint32_t*>self.starts.data, self.found)
             self.counted_document = self.document
         return 0
@@ -90,6 +90,24 @@ cdef class PositionalFinder(Finder):
 
     cdef int add_weights(self, int target, int until, const Weighting* weighting, double* totals) except -1:
         return (<Cursor>self.cursors[0]).add_weights(target, until, weighting, self.contents.rows, totals)
+
+    cdef int count_as_first_term(self) except -1:
+        """Set `counts` and return 1 if the first term's own settle them, as they mostly do.
+
+        That is so if every use of the term begins an occurrence, or all its uses are in one zone.
+        """
+        cdef Cursor first = <Cursor>self.cursors[0]
+        cdef uint32_t uses = first.read_frequency()
+        cdef int zone
+        first.add_counts(self.counts)
+        if self.found == uses:
+            return 1
+        for zone in range(ZONES):
+            if self.counts[zone] == uses:
+                self.counts[zone] = self.found
+                return 1
+        memset(self.counts, 0, sizeof(self.counts))
+        return 0
 
     cdef int count_by_zone(self, const uint32_t* positions, Py_ssize_t count) except -1:
         cdef size_t size

@@ -8,7 +8,7 @@ from indexer.segments.contents cimport Contents
 cdef class Finder:
     cdef Contents contents
     cdef list cursors
-    cdef Cursor only  # the cursor, if there is just one
+    cdef Cursor only  # the cursor, if what is sought is just one term
     cdef int document
     cdef long long cost
     cdef bint positional  # whether a candidate may turn out to have no occurrence

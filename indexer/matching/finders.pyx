@@ -51,6 +51,9 @@ cdef class Finder:
     cdef int seek(self, int target) except -1:
         """Move to the first document at or after `target` that holds the terms needed, or to END."""
         cdef int least = END
+        if self.only is not None:
+            self.document = self.only.document if self.only.document >= target else self.only.seek(target)
+            return self.document
         for cursor in self.cursors:
             least = min(least, (<Cursor>cursor).seek(target))
         self.document = least
@@ -113,6 +116,8 @@ cdef class Finder:
     cdef double impact(self, int target, int reach, int* until) except -1:
         """What `block_impact` gives, for the whole."""
         cdef double total = 0
+        if self.only is not None:
+            return block_impact(self.only, target, reach, until)
         if len(self.cursors) > MANY_TERMS:
             return UNBOUNDED
         for cursor in self.cursors:

@@ -115,8 +115,11 @@ cdef class Scored(Node):
 
     cdef double score(self) except -1:
         cdef double frequency = 0
+        cdef Cursor only = self.finder.only
         if self.scored_document != self.document:
-            if self.finder.document == self.document:
+            if only is not None and only.document == self.document and self.zone < 0:
+                frequency = only.weight(&self.ranking.weighting, self.finder.contents.rows)
+            elif self.finder.document == self.document:
                 self.finder.count()
                 frequency = self._weigh(self.finder.counts)
             if self.anchors is not None:

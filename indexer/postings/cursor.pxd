@@ -55,6 +55,7 @@ cdef class Cursor:
     cdef int block_of(self, int target) noexcept
     cdef uint32_t read_frequency(self) except? 0
     cdef int add_counts(self, uint32_t* counts) except -1
+    cdef double weight(self, const Weighting* weighting, const Row* rows) except -1
     cdef const uint32_t* positions(self) except NULL
     cdef Py_ssize_t keep_followed(self, uint32_t* starts, Py_ssize_t count, uint32_t distance) except -1
     cdef inline uint64_t _first_position(self) except? 0

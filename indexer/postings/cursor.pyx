@@ -13,7 +13,7 @@ from indexer.postings.buffer cimport Buffer, room
 from indexer.postings.codec cimport BLOCK, skip_packs, unpack
 from indexer.postings.layout cimport (
     BODY, END, HEADING, MAX_POSITIONS, PERIPHERAL, TITLE, URL, ZONES,
-    Row, Skip, TermInfo, Weighting, skips_size, weigh_title
+    Row, Skip, TermInfo, Weighting, skips_size, weigh, weigh_title
 )
 from indexer.postings.source cimport Source
 
@@ -164,6 +164,13 @@ cdef class Cursor:
             body -= self.counts[zone][self.index]
         counts[0] += body
         return 0
+
+    cdef double weight(self, const Weighting* weighting, const Row* rows) except -1:
+        """What `weigh` gives for the current document."""
+        cdef uint32_t counts[ZONES]
+        memset(counts, 0, sizeof(counts))
+        self.add_counts(counts)
+        return weigh(weighting, counts, &rows[self.document])
 
     cdef const uint32_t* positions(self) except NULL:
         """The `frequency` positions in the current document, and END. Valid until the cursor moves."""
