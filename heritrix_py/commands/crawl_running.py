@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from heritrix_py.crawl.summary import Summary
 
 _MOST_KEYS = 5
+_INDEXING = "Updating the capture index"
 
 
 def run_crawl(plan: Plan, as_json: bool = False) -> "Summary":
@@ -90,10 +91,10 @@ def crawl_with_progress(
     from heritrix_py.crawl.control.desk import Desk
     from heritrix_py.crawl.control.precautions import contact_warning, demo_warning, nesting_warning
     from heritrix_py.crawl.jobs import runs_of
-    from heritrix_py.crawl.launching import launch, update_index
+    from heritrix_py.crawl.launching import launch
     from heritrix_py.crawl.summary import Ending
 
-    with launch(collection, job, seeds, settings, new, patch, guide, warn) as launched:
+    with launch(collection, job, seeds, settings, new, patch, guide, warn, index_with_progress) as launched:
         cautions = [
             nesting_warning(collection),
             demo_warning(collection, job),
@@ -117,10 +118,20 @@ def crawl_with_progress(
             warn(warning)
         _write_report(launched.run)
     if summary.totals.captured and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
-        for warning in update_index(collection):
+        for warning in index_with_progress(collection):
             if warning not in launched.warnings:
                 warn(warning)
     return summary
+
+
+def index_with_progress(collection: "Collection", outside: bool = False) -> list[str]:
+    """Bring the capture index up to date, and say what could not be read."""
+    from heritrix_py.commands.progress import ProgressLine
+    from heritrix_py.crawl.launching import update_index
+
+    with ProgressLine() as line:
+        line.update(_INDEXING, "", 0, 0)
+        return update_index(collection, outside, line.stage(_INDEXING))
 
 
 def _announce(launched: "Launch", settings: "Profile") -> None:

@@ -9,10 +9,9 @@ from contextlib import ExitStack, contextmanager
 import click
 
 from heritrix_py.archive.updating import Progress
-from heritrix_py.commands.crawl_running import crawl_with_progress, restore_report
+from heritrix_py.commands.crawl_running import crawl_with_progress, index_with_progress, restore_report
 from heritrix_py.commands.output import counted, say, warn, warn_of
 from heritrix_py.commands.progress import ProgressLine
-from heritrix_py.crawl.launching import update_index
 from heritrix_py.crawl.summary import Ending, Summary
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.harvest.early import now_and_then
@@ -26,7 +25,7 @@ def run_harvest(plan: Harvest, new: bool, patch: bool) -> Result:
         if (run := plan.undelivered_run()) and not new:
             say(f'Run {run.name} of job "{run.job}" has been crawled. Saving its documents.')
             restore_report(run)
-            warn_of(update_index(plan.collection))
+            warn_of(index_with_progress(plan.collection))
         else:
             if plan.lacks_history():
                 warn(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.locks import LockBusy
-from heritrix_py.archive.updating import update_captures
+from heritrix_py.archive.updating import Progress, update_captures
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.desk import Action, Desk
@@ -44,6 +44,14 @@ class Launch:
     """What the update of the capture index could not read."""
 
 
+def update_index(
+    collection: Collection, outside: bool = False, progress: Progress | None = None
+) -> list[str]:
+    """Bring the capture index up to date, and say what could not be read."""
+    report = update_captures(collection, progress, outside)
+    return [*map(str, report.damage), *report.warnings]
+
+
 @contextmanager
 def launch(
     collection: Collection,
@@ -54,10 +62,12 @@ def launch(
     patch: bool = False,
     guide: Guide | None = None,
     warn: Callable[[str], None] = lambda _: None,
+    update: Callable[[Collection, bool], list[str]] = update_index,
 ) -> Iterator[Launch]:
     """Hold a job, and resume its unfinished run or begin the next. A resumed run gains any new seeds.
 
     `warn` hears of workers that are lost, refused or awaited, perhaps on another thread.
+    `update` may wrap `update_index`, which takes minutes after a large crawl was interrupted.
     """
     if profile.workers.are_remote and profile.uses_browser:
         raise BadInput("A crawl with a browser runs in one process. Leave out --workers and --cluster.")
@@ -86,7 +96,7 @@ def launch(
         _require_examples_in_reach(profile, scope)
         # A recrawl can refer only to the captures that the index knows.
         outside = any(each.recrawl.outside_originals for each in (profile, *profile.hosts.values()))
-        warnings = update_index(collection, outside) if outside or any(run.warcs_dir.glob("*")) else []
+        warnings = update(collection, outside) if outside or any(run.warcs_dir.glob("*")) else []
         seed_hosts = frozenset(map(host_of, [*seeds, *profile.topic.example_urls]))
         patch_of = patched.name if patched else run.patch_of
         assignment = Assignment(
@@ -113,12 +123,6 @@ def launch(
             run.save(seeds, settings, secret_settings(profile))
             engine = Engine(run, profile, scope, worker, topic, remote)
             yield Launch(engine, run, is_resumed, changed, desk.is_paused(), warnings)
-
-
-def update_index(collection: Collection, outside: bool = False) -> list[str]:
-    """Bring the capture index up to date, and say what could not be read."""
-    report = update_captures(collection, outside=outside)
-    return [*map(str, report.damage), *report.warnings]
 
 
 @contextmanager

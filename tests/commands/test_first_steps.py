@@ -1,11 +1,15 @@
 """The slips of a new user, and what the commands say to do next."""
 
 import json
+import os
 import shlex
+import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
+from heritrix_py.archive.collection import Collection
 from heritrix_py.commands.crawl_display import ProgressDisplay
 from heritrix_py.crawl.explaining.wording import rejected
 from heritrix_py.crawl.frontier.schema import State
@@ -161,3 +165,25 @@ def test_the_rules_of_watches_and_topics_have_words():
     assert "--max-rest" in rejected(RULE_NAME).advice
     assert "off-topic" in rejected(TUNNEL_RULE).reason
     assert cause_of(State.REJECTED, None, RULE_NAME, None) == "resting"
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("has_warcs", [False, True], ids=["after-the-crawl", "before-it"])
+def test_a_long_update_of_the_capture_index_is_shown(has_warcs, site, tmp_path):
+    site.add("/", "Hello")
+    collection = (
+        build_collection(tmp_path, [Page("http://h.test/", "a")])
+        if has_warcs
+        else Collection.create(tmp_path)
+    )
+    screen, terminal = pytest.importorskip("pty").openpty()
+    command = [sys.executable, "-m", "heritrix_py", "crawl", site.url(), "--delay=0", "-c", tmp_path]
+    with ExitStack() as stack, collection.lock("captures"):
+        stack.callback(os.close, screen)
+        stack.callback(os.close, terminal)
+        crawl = stack.enter_context(subprocess.Popen(command, stdout=terminal, stderr=terminal))
+        shown = b""
+        while b"Updating the capture index" not in shown:
+            shown += os.read(screen, 4096)
+        assert bool(site.log) != has_warcs
+    assert crawl.returncode == 0
