@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Hashable
+from contextlib import suppress
 
 from heritrix_py.crawl.fetch.deadline import Deadline
 
@@ -14,20 +15,23 @@ _RECEIVE_SIZE = 96 * 1024
 _SEND_SIZE = 64 * 1024
 # Firewalls forget idle connections without a word, and using one then costs a whole timeout.
 _MAX_IDLE_SECONDS = 60.0
+_QUICK_ACK: int | None = getattr(socket, "TCP_QUICKACK", None)  # only Linux has it
 
 
 class Connection:
     """A socket whose every call is bounded by a deadline. One thread uses it at a time."""
 
-    __slots__ = ("idle_since", "ip", "socket")
+    __slots__ = ("_may_owe_ack", "idle_since", "ip", "socket")
 
     def __init__(self, sock: socket.socket, ip: str | None) -> None:
         self.socket = sock
         self.ip = ip
         self.idle_since = 0.0
+        self._may_owe_ack = False
 
     def send(self, data: bytes, deadline: Deadline) -> None:
         sent = 0
+        self._may_owe_ack = False
         while sent < len(data):
             deadline.arm(self.socket)
             sent += self.socket.send(data[sent : sent + _SEND_SIZE])
@@ -35,7 +39,14 @@ class Connection:
     def receive(self, deadline: Deadline) -> bytes:
         """The next bytes, or none when the server has closed."""
         deadline.arm(self.socket)
-        return self.socket.recv(_RECEIVE_SIZE)
+        # Many servers hold back a response's last piece until the one before is acknowledged (Nagle's
+        # algorithm), and on a reused connection our system would put that off for 40 ms.
+        if self._may_owe_ack and _QUICK_ACK:
+            with suppress(OSError):
+                self.socket.setsockopt(socket.IPPROTO_TCP, _QUICK_ACK, 1)
+        data = self.socket.recv(_RECEIVE_SIZE)
+        self._may_owe_ack = len(data) < _RECEIVE_SIZE
+        return data
 
     def is_quiet(self) -> bool:
         """False if the server has closed, or has sent bytes that answer no request."""
