@@ -90,7 +90,9 @@ def _may_list(candidate: Candidate, media_type: str, start: bytes) -> bool:
     if media_type.startswith("image/"):
         return False
     if expects_listing(candidate) and (start.startswith(GZIP_MAGIC) or not start.lstrip().startswith(b"<")):
-        return media_type.startswith("text/plain") or is_html(media_type) or start.startswith(GZIP_MAGIC)
+        # XML too may start otherwise: with a byte order mark, or a warning that the server printed.
+        is_text = media_type.startswith("text/plain") or is_html(media_type) or is_xml(media_type)
+        return is_text or start.startswith(GZIP_MAGIC)
     is_named = candidate.stands_for_seed or expects_listing(candidate)
     return (is_named or is_xml(media_type)) and may_be_listing(start)
 

@@ -39,6 +39,18 @@ def test_sitemaps_in_every_dress_are_read_and_their_pages_judged_by_the_scope(cr
     assert site.paths == ["/robots.txt", "/docs/"]
 
 
+def test_a_sitemap_may_begin_with_a_byte_order_mark_or_a_servers_warning(crawler, site):
+    starts = {"/marked": b"\xef\xbb\xbf", "/warned": b"Notice: undefined index\n"}
+    bodies = {page: start + sitemap(site, page) for page, start in starts.items()}
+    bodies["/wide"] = sitemap(site, "/wide").decode().encode("utf-16")
+    site.add("/robots.txt", "".join(f"Sitemap: {page}.xml\n" for page in bodies), "text/plain")
+    for page, body in bodies.items():
+        site.add(f"{page}.xml", body, "application/xml")
+    site.fallback = lambda visit: Reply(visit.path)
+    crawler.run(site.url())
+    assert set(bodies) <= set(site.paths)
+
+
 def test_a_crawl_killed_among_its_sitemaps_resumes_and_finishes(crawler, site):
     released = threading.Event()
     site.add("/robots.txt", "Sitemap: /one.xml\nSitemap: /two.xml", "text/plain")
