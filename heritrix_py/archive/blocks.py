@@ -47,12 +47,15 @@ class Block:
 
     def key_ranges(self) -> Iterator[tuple[str, str]]:
         """The first and last SURT keys of each stretch that it covers."""
+        starts = []
         if self.kind is BlockKind.SITE:
             starts = [surt_host(self.value) + mark for mark in "),:"]
-        else:
-            starts = [surt_prefix(self.value)] if self.kind is BlockKind.PREFIX else []
-        if self.kind in (BlockKind.URL, BlockKind.PREFIX):
-            yield surt_key(self.value), surt_key(self.value)
+        elif self.kind is not BlockKind.DIGEST:
+            key, prefix = surt_key(self.value), surt_prefix(self.value)
+            yield key, key
+            if self.kind is BlockKind.PREFIX:
+                # A folder's own key has no trailing slash, not even before a query.
+                starts = [prefix] if prefix == key else [prefix, f"{key}?"]
         yield from ((start, start + LAST_CHARACTER) for start in starts)
 
     @property

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from heritrix_py.archive.blocks import BlockKind, add_block, blocks_path, lift_block
+from heritrix_py.archive.blocks import BlockKind, BlockList, add_block, blocks_path, lift_block
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import load_content
 from heritrix_py.errors import HeritrixError
@@ -44,6 +44,14 @@ def test_a_block_holds_at_once_for_an_open_index_and_can_be_undone(collection, k
     assert len(list(CaptureIndex(collection, with_blocked=True).after(0))) == len(PAGES)
     lift_block(collection, block.number)
     assert captures.count() == len(PAGES)
+
+
+def test_a_folders_block_covers_the_folders_own_page_with_a_query(tmp_path):
+    urls = ["http://h.test/d/?page=2", "http://h.test/d2?page=2"]
+    collection = build_collection(tmp_path, [Page(url, url) for url in urls])
+    block = add_block(collection, BlockKind.PREFIX, "h.test/d/", "")
+    assert [capture.url for capture in CaptureIndex(collection).after(0)] == urls[1:]
+    assert [BlockList([block]).covering_url(url) for url in urls] == [block, None]
 
 
 def test_a_revisit_outside_the_blocked_period_still_has_its_payload(collection):
