@@ -73,8 +73,9 @@ def scan_archive(path: Path, start: int = 0, end: int | None = None) -> Iterator
         yield from scan_records(path, start, end)
         return
     for first, last in _stored_ranges(path):
-        if start < last:
-            yield from scan_records(path, max(first, start), last)
+        first, last = max(first, start), last if end is None else min(last, end)
+        if first < last:
+            yield from scan_records(path, first, last)
 
 
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:

@@ -10,12 +10,13 @@ import pytest
 import zstandard
 
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.companions import companions_of
 from heritrix_py.archive.content import load_content
 from heritrix_py.archive.sources import forget_archives, remember_archives
 from heritrix_py.archive.updating import update_captures
 from heritrix_py.errors import BadInput
-from heritrix_py.warc.reader import scan_records
-from tests.support.archives import Page, build_collection, write_warc
+from heritrix_py.warc.reader import read_record, scan_records
+from tests.support.archives import Page, build_collection, record, write_warc
 
 PAGES = {f"http://h.test/{n}": f"page {n} ".encode() * 40 for n in range(6)}
 
@@ -115,6 +116,21 @@ def test_a_wacz_cut_short_gives_its_whole_records(collection, disk, members):
     (disk / "a.wacz").write_bytes(data[: data.index(members[-1]) + 30])
     assert index(collection, disk).damage
     assert len(held(collection)) == 5
+
+
+def test_a_capture_in_a_wacz_goes_with_its_own_request_and_not_a_later_one(collection, disk):
+    messages = [("request", b"GET / HTTP/1.1\r\n\r\n"), ("response", b"HTTP/1.1 200 OK\r\n\r\nhello")]
+    records = [
+        record(kind, f"http://{host}.test/", block, f"{year}0101000000").data
+        for host, year in [("a", 2020), ("b", 2020), ("a", 2021)]
+        for kind, block in messages
+    ]
+    (disk / "a.wacz").write_bytes(zipped(b"".join(records)))
+    index(collection, disk)
+    captures = CaptureIndex(collection)
+    first = captures.nearest("http://a.test/", "2020")
+    (request,) = companions_of(captures, first, read_record(first.path, first.offset).headers)
+    assert request.date.year == 2020
 
 
 def test_a_finished_file_that_was_still_being_copied_is_read_again(collection, disk, members):
