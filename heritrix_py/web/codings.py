@@ -18,6 +18,8 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MOST_CODINGS = 4
 _STEP = 256 * 1024
 _SAMPLE = 1024
+# The end of each gzip member copies the input that is left over, and a body may have any number of members.
+_GZIP_STEP = 64 * 1024
 # zstd has no output limit, but inflates at most 32,768-fold: this much input stays under 17 MB.
 _ZSTD_STEP = 512
 
@@ -105,13 +107,15 @@ def _is_encoded(coding: str, start: bytes) -> bool:
 
 def _gzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Members follow one another. Junk after the last is ignored, as browsers do."""
+    pieces = (chunk[at : at + _GZIP_STEP] for chunk in chunks for at in range(0, len(chunk), _GZIP_STEP))
+    rest = b""
     while True:
-        start, chunks = peek(chunks, len(GZIP_MAGIC))
+        start, member = peek(chain([rest], pieces), len(GZIP_MAGIC))
         if not start.startswith(GZIP_MAGIC):
             return
         inflater = zlib_ng.decompressobj(31)
-        yield from _inflate(inflater, chunks)
-        chunks = chain([inflater.unused_data], chunks) if inflater.unused_data else chunks
+        yield from _inflate(inflater, member)
+        rest = inflater.unused_data
 
 
 def _deflate(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -34,6 +34,11 @@ def test_decoding_in_pieces(name, encode, text):
     assert decoder.problem is None
 
 
+def test_a_body_of_very_many_gzip_members_is_decoded():
+    decoded = decode_content(gzip.compress(b"a") * 100_000, coded("gzip"))
+    assert (decoded.data, decoded.problem) == (b"a" * 100_000, None)
+
+
 @pytest.mark.parametrize(("name", "encode"), ENCODERS)
 def test_a_cut_stream_gives_its_start_and_says_so(name, encode):
     data = encode(TEXT)
