@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
@@ -46,10 +47,13 @@ class Block:
     lifted_reason: str = ""
 
     def key_ranges(self) -> Iterator[tuple[str, str]]:
-        """The first and last SURT keys of each stretch that it covers."""
+        """The first and last SURT keys of each stretch in which it covers all that `fits`."""
         starts = []
         if self.kind is BlockKind.SITE:
             starts = [surt_host(self.value) + mark for mark in "),:"]
+        elif self.has_query:
+            starts = [surt_key(self.value.partition("?")[0]) + "?"]
+            yield surt_key(self.value), surt_key(self.value)
         elif self.kind is not BlockKind.DIGEST:
             key, prefix = surt_key(self.value), surt_prefix(self.value)
             yield key, key
@@ -57,6 +61,18 @@ class Block:
                 # A folder's own key has no trailing slash, not even before a query.
                 starts = [prefix] if prefix == key else [prefix, f"{key}?"]
         yield from ((start, start + LAST_CHARACTER) for start in starts)
+
+    def fits(self, key: str) -> bool:
+        """Keys sort their parameters, so those of a prefix may stand anywhere among them."""
+        if not self.has_query:
+            return True
+        *whole, begun = _parameters_of(self.value)
+        found = key.partition("?")[2].split("&")
+        return all(each in found for each in whole if each) and any(each.startswith(begun) for each in found)
+
+    @property
+    def has_query(self) -> bool:
+        return self.kind is BlockKind.PREFIX and bool(self.value.partition("?")[2])
 
     @property
     def period(self) -> tuple[str, str]:
@@ -66,6 +82,13 @@ class Block:
     def applies_at(self, timestamp: str) -> bool:
         first, last = self.period
         return first <= timestamp <= last
+
+
+@lru_cache(maxsize=1024)
+def _parameters_of(url: str) -> tuple[str, ...]:
+    """Each as a key spells it, in the URL's own order."""
+    page, _, query = url.partition("?")
+    return tuple(surt_key(f"{page}?{each}").partition("?")[2] for each in query.split("&"))
 
 
 class BlockList:
@@ -86,7 +109,8 @@ class BlockList:
         """The block that hides a capture with this SURT key, time and payload digest."""
         groups = [self._exact.get(key, ()), self._exact.get(digest, ())]
         groups += [self._starts.get(key[:length], ()) for length in self._lengths]
-        return next((block for group in groups for block in group if block.applies_at(timestamp)), None)
+        near = (block for group in groups for block in group)
+        return next((block for block in near if block.applies_at(timestamp) and block.fits(key)), None)
 
     def covering_url(self, url: str, timestamp: str | None = None, digest: str = "") -> Block | None:
         """The same for a URL, by default as if it were captured now."""

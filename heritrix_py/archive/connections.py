@@ -112,8 +112,9 @@ class Connection:
             for table in ("hidden", "hidden_sites", "hidden_months", "reduced_sites"):
                 sql.execute(f"DELETE FROM {table}")
             for block in self.blocks.blocks:
+                fitting = " AND is_blocked(key, timestamp, digest)" if block.has_query else ""
                 for keys in block.key_ranges():
-                    sql.execute(f"{_HIDE} AND key BETWEEN ? AND ?", [*block.period, *keys])
+                    sql.execute(f"{_HIDE} AND key BETWEEN ? AND ?{fitting}", [*block.period, *keys])
                 if block.kind is BlockKind.DIGEST:
                     # Originals and revisits each have an index of their own.
                     for kind in ("kind != 'revisit'", "kind = 'revisit'"):

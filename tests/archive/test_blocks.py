@@ -54,6 +54,24 @@ def test_a_folders_block_covers_the_folders_own_page_with_a_query(tmp_path):
     assert [BlockList([block]).covering_url(url) for url in urls] == [block, None]
 
 
+@pytest.mark.parametrize(
+    ("prefix", "covered"),
+    [
+        ("l?user=bob", ["l?user=bob", "l?user=bob&page=2", "l?page=3&User=Bobby"]),
+        ("l?user=bob&", ["l?user=bob", "l?user=bob&page=2"]),
+        ("l?user=bob&page=", ["l?user=bob&page=2"]),
+    ],
+)
+def test_a_prefix_with_a_query_covers_its_parameters_in_any_order(prefix, covered, tmp_path):
+    paths = ["l", "l?user=bob", "l?user=bob&page=2", "l?page=3&User=Bobby", "l?user=ann", "l2?user=bob"]
+    collection = build_collection(tmp_path, [Page(f"http://h.test/{path}", path) for path in paths])
+    add_block(collection, BlockKind.PREFIX, f"h.test/{prefix}", "")
+    captures = CaptureIndex(collection)
+    shown = [capture.url.removeprefix("http://h.test/") for capture in captures.after(0)]
+    assert shown == [path for path in paths if path not in covered]
+    assert (captures.count(), len(captures.blocked_ids())) == (len(shown), len(covered))
+
+
 def test_a_revisit_outside_the_blocked_period_still_has_its_payload(collection):
     add_block(collection, BlockKind.URL, "h.test/d/a", "", None, "2020")
     captures = CaptureIndex(collection)
