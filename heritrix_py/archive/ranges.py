@@ -122,8 +122,9 @@ class CaptureRanges(CaptureRows):
 
 
 def _ranges_under(url_prefix: str, after_key: str) -> Iterator[KeyRange]:
-    prefix = surt_prefix(url_prefix)
-    # A folder's own key has no trailing slash.
-    if (folder := surt_key(url_prefix)) != prefix and folder > after_key:
+    prefix, folder = surt_prefix(url_prefix), surt_key(url_prefix)
+    # A folder's own key has no trailing slash, not even before a query.
+    if folder != prefix and folder > after_key:
         yield KeyRange(folder, folder)
-    yield KeyRange(max(prefix, after_key and after_key + _FIRST_CHARACTER), prefix + LAST_CHARACTER)
+    for start in [prefix] if folder == prefix else [prefix, f"{folder}?"]:
+        yield KeyRange(max(start, after_key and after_key + _FIRST_CHARACTER), start + LAST_CHARACTER)

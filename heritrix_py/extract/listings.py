@@ -22,7 +22,10 @@ MAX_LISTING = 64 * 1024 * 1024
 
 _GZIPPED = Headers([("Content-Encoding", "gzip")])
 _ROOT_WINDOW = 8192
-_ROOT = re.compile(r"<(?:[\w.-]{1,40}:)?(urlset|sitemapindex|rss|feed|RDF|html|body)[\s>]", re.IGNORECASE)
+_COMMENT_OR_ROOT = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(?:[\w.-]{1,40}:)?(urlset|sitemapindex|rss|feed|RDF|html|body)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
 _SITEMAP_ROOTS = ("urlset", "sitemapindex")
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
@@ -64,7 +67,7 @@ class Listing:
 def may_be_listing(first_bytes: bytes) -> bool:
     """Whether a payload starts like a sitemap or a feed, whatever type its server declared."""
     start = first_bytes[:_ROOT_WINDOW].replace(b"\0", b"").decode("latin-1")
-    root = _ROOT.search(start)
+    root = _root_of(start)
     if root is None:
         return start.lstrip("\xef\xbb\xbf\xff\xfe \t\r\n").startswith("<?xml")
     return root[1].lower() not in ("html", "body")
@@ -77,7 +80,7 @@ def read_listing(url: str, body: bytes, charset_label: str | None = None) -> Lis
         decoded = decode_content(body, _GZIPPED, MAX_LISTING)
         body, problem = decoded.data, decoded.problem
     text = decode_text(body, sniff_charset(body, charset_label, "application/xml"))
-    root = _ROOT.search(text, 0, _ROOT_WINDOW)
+    root = _root_of(text)
     if root is None:
         entries = () if text.lstrip().startswith("<") else tuple(_lines(text))
         return Listing("sitemap", entries, problem) if entries else None
@@ -85,6 +88,10 @@ def read_listing(url: str, body: bytes, charset_label: str | None = None) -> Lis
         return None
     format = "sitemap" if root[1].lower() in _SITEMAP_ROOTS else "feed"
     return Listing(format, tuple(dict.fromkeys(_Reader(url).read(text[root.start() :]))), problem)
+
+
+def _root_of(text: str) -> re.Match[str] | None:
+    return next((found for found in _COMMENT_OR_ROOT.finditer(text, 0, _ROOT_WINDOW) if found[1]), None)
 
 
 def _lines(text: str) -> Iterator[Listed]:

@@ -190,3 +190,10 @@ def test_a_lock_has_one_holder(collection):
         pass
     with collection.lock("work", wait=False):
         pass
+
+
+def test_a_folder_lists_its_own_page_with_a_query(tmp_path):
+    urls = [f"http://h.test/{path}" for path in ("d/", "d/a", "d/?page=2", "d2?page=2")]
+    captures = CaptureIndex(build_collection(tmp_path, [Page(url, url) for url in urls]))
+    assert [found.url for found in captures.with_prefix(urls[0], 9)] == urls[:3]
+    assert list(captures.keys_with_prefix(urls[0], "test,h)/d/a")) == ["test,h)/d?page=2"]

@@ -25,11 +25,12 @@ def read(text):
     [
         SITEMAP,
         "Notice: x\n" + SITEMAP,
+        SITEMAP.replace("?><", "?><!-- not for <html> pages --><"),
         SITEMAP[:-15],
         SITEMAP.encode("utf-16"),
         gzip.compress(SITEMAP.encode()) + b"junk",
     ],
-    ids=["plain", "after a warning", "cut", "utf-16", "gzip and junk"],
+    ids=["plain", "after a warning", "commented", "cut", "utf-16", "gzip and junk"],
 )
 def test_a_sitemap_however_it_is_served(body):
     assert read(body) == [
