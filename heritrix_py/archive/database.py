@@ -137,7 +137,7 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     """The caller holds the collection's "captures" lock. An index of format 1 is brought up to date."""
     if not path.exists():
         _create(path)
-    connection = sqlite3.connect(path, timeout=60)
+    connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
     version = _checked_version(connection, path)
     connection.create_function("origin_digest", 1, origin_digest, deterministic=True)
     connection.execute("PRAGMA synchronous = NORMAL")

@@ -4,14 +4,16 @@ import shutil
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+from heritrix_py.archive.batches import Batch, Committer
 from heritrix_py.archive.capture_writer import CaptureWriter, KnownFile
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path, open_for_writing
-from heritrix_py.archive.entries import CAPTURE_TYPES, Entry, Haul, Request, RequestPairing, Segment
+from heritrix_py.archive.entries import Haul
 from heritrix_py.archive.reconciling import reconcile
-from heritrix_py.archive.scanning import Finding, ScanStretches, scan_file
+from heritrix_py.archive.scanning import ScanStretches, scan_file
 from heritrix_py.archive.sources import ArchiveFile, name_in, survey
 from heritrix_py.warc.containers import Container, UnreadableArchive, container_of
 from heritrix_py.warc.records import Damage, NotSeekable
@@ -19,7 +21,6 @@ from heritrix_py.warc.records import Damage, NotSeekable
 Progress = Callable[[int, int], None]
 """Told how many bytes have been read, and how many there are to read."""
 
-_BATCH = 5000
 _MOST_RECALLED = 5
 _PROGRESS_BYTES = 1024 * 1024
 
@@ -174,39 +175,36 @@ class _Update:
     def _read(self, file: ArchiveFile, known: KnownFile) -> None:
         path = self._collection.root / known.path
         size = path.stat().st_size if known.is_copied else file.size
-        batch = _Batch(known.read_to)
+        batch = Batch(known.read_to)
         start = reported = known.read_to
         share = _bytes_left(file, known) / max(size - start, 1)
-        known = replace(known, stamp=None)
         if start < size and not known.is_copied:
             self._writer.forget_unread_damage(known)
-        for record in scan_file(path, start, size, self._share):
-            if isinstance(record, Damage) and record.offset + record.length == size:
-                # Its last record may still be on its way, so a file that grows is read on from here.
-                if not file.is_open:
-                    batch.add_damage(record)
-                break
-            if batch.ends_before(record):
-                known = self._commit(file, known, batch)
-            batch.add(record)
-            if batch.end - reported >= _PROGRESS_BYTES:
-                reported = batch.end
-                self._progress(self._done + int((reported - start) * share), self._total)
-        if container_of(path) is Container.ZIP:
-            batch.end = size
-        self._commit(file, replace(known, stamp=file.stamp), batch)
+        with closing(Committer(replace(known, stamp=None), partial(self._commit, file))) as committer:
+            for record in scan_file(path, start, size, self._share):
+                if isinstance(record, Damage) and record.offset + record.length == size:
+                    # Its last record may still be on its way, so a file that grows is read on from here.
+                    if not file.is_open:
+                        batch.add_damage(record)
+                    break
+                if batch.ends_before(record):
+                    committer.begin(batch)
+                batch.add(record)
+                if batch.end - reported >= _PROGRESS_BYTES:
+                    reported = batch.end
+                    self._progress(self._done + int((reported - start) * share), self._total)
+            known = committer.wait()
+        end = size if container_of(path) is Container.ZIP else batch.end
+        self._commit(file, replace(known, stamp=file.stamp), batch.take(), end)
         self._report.damage += [
             FileDamage(file.path, d.offset, d.length, d.reason, batch.records - before, known.is_copied)
             for d, before in batch.damage
         ]
 
-    def _commit(self, file: ArchiveFile, known: KnownFile, batch: "_Batch") -> KnownFile:
+    def _commit(self, file: ArchiveFile, known: KnownFile, haul: Haul, end: int) -> KnownFile:
         if not known.is_copied:
-            known = replace(
-                known, size=batch.end, checksum=file.checksum(known.size, batch.end, known.checksum)
-            )
-        known = replace(known, read_to=batch.end)
-        haul = batch.take()
+            known = replace(known, size=end, checksum=file.checksum(known.size, end, known.checksum))
+        known = replace(known, read_to=end)
         self._writer.advance(known, haul)
         self._report.captures_added += len(haul.entries)
         return known
@@ -218,55 +216,6 @@ class _Update:
                 # Windows keeps a file that a reader has open. A later update takes it.
                 with suppress(PermissionError):
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
-class _Batch:
-    """What has been found in a file since the last commit, which is everything up to `end`."""
-
-    def __init__(self, start: int) -> None:
-        self.end = start
-        self.records = 0
-        self.damage: list[tuple[Damage, int]] = []
-        """All of the file's, each with the number of records before it."""
-        self._pairing = RequestPairing()
-        self._haul = Haul()
-
-    def ends_before(self, record: Finding | Damage) -> bool:
-        """A full batch ends before a capture, so that no request is parted from its response."""
-        count = len(self._haul.entries)
-        if count < _BATCH or isinstance(record, Damage) or record.kind not in CAPTURE_TYPES:
-            return False
-        return count >= 2 * _BATCH or not self._pairing.is_waiting
-
-    def add(self, record: Finding | Damage) -> None:
-        self.end = record.offset + record.length
-        if isinstance(record, Damage):
-            self.add_damage(record)
-        elif isinstance(record.value, Damage):
-            self.add_damage(record.value)
-        else:
-            self._add_record(record)
-
-    def add_damage(self, damage: Damage) -> None:
-        self.damage.append((damage, self.records))
-        self._haul.damage.append(damage)
-
-    def take(self) -> Haul:
-        haul, self._haul = self._haul, Haul()
-        return haul
-
-    def _add_record(self, record: Finding) -> None:
-        value = record.value
-        if isinstance(value, Entry):
-            self._haul.entries.append(value)
-            self._pairing.add_entry(value, record.names)
-        elif isinstance(value, Segment):
-            self._haul.segments.append(value)
-        elif record.kind != "warcinfo":
-            self._haul.attendants += 1
-            if isinstance(value, Request):
-                self._pairing.add_request(value)
-        self.records += 1
 
 
 def _shortened(lines: list[str], others: str) -> list[str]:

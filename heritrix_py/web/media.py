@@ -1,6 +1,7 @@
 """Media types: what a header declares, and what the first bytes show."""
 
 import re
+from functools import lru_cache
 
 UNKNOWN = "application/octet-stream"
 SNIFF_BYTES = 1024
@@ -74,6 +75,7 @@ _OFFICE_FOLDERS = {
 }
 
 
+@lru_cache(maxsize=64)
 def parse_content_type(value: str | None) -> tuple[str, str | None]:
     """The lower-case media type ("" if there is none) and the charset label of a Content-Type value."""
     media_type = _MEDIA_TYPE.match(value or "")
