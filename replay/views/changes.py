@@ -19,7 +19,7 @@ from replay.views.jobs import visible_jobs
 
 CHANGES_PER_PAGE = 25
 MOST_CAPTURES = 50_000
-"""Between two dates. Anyone may ask for this page, so it can't be made to read a whole large collection."""
+"""Anyone may ask for this page, so it can't be made to read a whole large collection."""
 _MOST_PIECES = 80
 _MOST_FINDINGS = 50
 _MOST_RUNS = 200

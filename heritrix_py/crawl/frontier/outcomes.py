@@ -180,8 +180,9 @@ class Outcomes:
             f" modified FROM urls WHERE ({_IS_CAPTURED} OR {_IS_FAILED}) AND {LAST_HOP} != 'P'"
         )
 
-    def answered(self) -> list[str]:
-        return [url for (url,) in self._execute(f"SELECT url FROM urls WHERE {_IS_CAPTURED}")]
+    def answered(self, limit: int = -1) -> list[str]:
+        query = f"SELECT url FROM urls WHERE {_IS_CAPTURED} LIMIT ?"
+        return [url for (url,) in self._execute(query, (limit,))]
 
     def page_attempts(self) -> list[tuple[str, int, str | None]]:
         """The seeds and links that were tried, or whose robots.txt was, with their statuses and problems."""

@@ -41,7 +41,8 @@ def find_changes(
     """What changed from `start` to `end`, each a run's name or a date. By default, in a job's last two runs.
 
     Without `job`, dates cover the whole collection. `rules` default to those saved with the later run,
-    and `adjust` may alter them. The capture index must be up to date. Raises BadInput.
+    and `adjust` may alter them. The capture index must be up to date. Raises BadInput, also if either
+    side of the comparison has over `most_captures`.
     """
     named = [name for name in (start, end) if name]
     owner = job or (_job_with_runs(collection, named) if named else latest_job(collection))
@@ -54,7 +55,10 @@ def find_changes(
                 "Compare from an earlier run to a later one. A patch counts with the run it mends."
             )
         rules = adjust(rules or Rules.of_run(rounds[last].runs[-1]))
-        return compare_runs(texts, rounds[: first + 1], rounds[first + 1 : last + 1], rules, None, progress)
+        earlier, later = rounds[: first + 1], rounds[first + 1 : last + 1]
+        _require_few(earlier[-1:], most_captures)
+        _require_few(later, most_captures)
+        return compare_runs(texts, earlier, later, rules, None, progress)
     if not start:
         raise BadInput(f'"{end}" names no run. To compare two dates, give --from as well.')
     rules = adjust(rules or (Rules.of_run(rounds[-1].runs[-1]) if rounds else Rules()))
@@ -96,7 +100,7 @@ def compare_dates(
 ) -> ChangeReport:
     """The captures as they stood at the end of two periods. With `rounds`, only the captures of those.
 
-    Without, it raises BadInput if over `most_captures` lie in between.
+    Raises BadInput if over `most_captures` lie in between, or in the `rounds`.
     """
     first, last = pad_timestamp(start, end=True), pad_timestamp(end, end=True) if end else to_timestamp(now())
     if first >= last:
@@ -111,6 +115,7 @@ def compare_dates(
             f"Over {most_captures:,} captures lie between those dates."
             ' Choose a job or a shorter period, or run "heritrix-py changes".'
         )
+    _require_few(rounds or [], most_captures)
     standing: dict[str, str | None] = {}
 
     def pages() -> Iterator[Sides]:
@@ -124,6 +129,18 @@ def compare_dates(
     report = ChangeReport(run.job if run else None, first, last, by_date=True)
     report = _judged(report, texts, pages(), rules, run.seeds() if run else [])
     return replace(report, findings=(*_site_findings(texts, {}, standing), *report.findings))
+
+
+def _require_few(rounds: list[Round], most: int | None) -> None:
+    """Counting stops at the limit."""
+    if most is None:
+        return
+    room = most
+    for each in rounds:
+        if (room := room - len(each.urls(room + 1))) < 0:
+            raise BadInput(
+                f'These runs hold over {most:,} captures. To compare them, run "heritrix-py changes".'
+            )
 
 
 def _job_with_runs(collection: Collection, names: list[str]) -> str | None:

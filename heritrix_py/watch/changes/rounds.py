@@ -31,9 +31,9 @@ class Round:
         """The names of the WARCs that were written."""
         return {name for run in self.runs for name in _ask(run, Outcomes.files)}
 
-    def urls(self) -> list[str]:
+    def urls(self, limit: int = -1) -> list[str]:
         """The URLs that were answered. A patch's frontier includes those of the run that it mends."""
-        return _ask(self.runs[-1], Outcomes.answered)
+        return _ask(self.runs[-1], lambda outcomes: outcomes.answered(limit))
 
     def outages(self) -> dict[str, str | None]:
         """For each seed's site that was tried: why it gave no page, or None if it answered."""

@@ -4,8 +4,14 @@ import json
 
 import pytest
 
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.jobs import job_names
+from heritrix_py.errors import BadInput
+from heritrix_py.watch.changes.comparing import find_changes
 from heritrix_py.watch.changes.pages import MOST_VERSIONS_TRIED
+from heritrix_py.watch.changes.rounds import rounds_of
+from heritrix_py.watch.changes.texts import Texts
 from tests.crawl.engine.crawling import Crawler, links
 from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
@@ -203,3 +209,19 @@ def test_another_job_s_capture_of_a_page_opens_no_old_run(site, folder, crawl, c
     site.add("/", "Text")
     crawl("--job", "news", "--set", "warc.prefix=own")
     assert changes("--job", "news")["unchanged"] == 1
+
+
+def test_a_limit_on_captures_holds_for_a_jobs_runs_too(site, folder, crawl):
+    site.add("/", links("a", "b"))
+    site.fallback = lambda visit: Reply(visit.path)
+    for _ in range(3):
+        crawl()
+    collection = Collection.open(folder)
+    (job,) = job_names(collection)
+    first = rounds_of(collection, job)[0]
+    texts, size = Texts(CaptureIndex(collection)), len(first.urls())
+    for start, runs_counted in [(None, 1), (first.name, 2), ("2020", 3)]:
+        most = runs_counted * size
+        assert find_changes(collection, texts, job, start, most_captures=most).job == job
+        with pytest.raises(BadInput, match=f"over {most - 1} captures"):
+            find_changes(collection, texts, job, start, most_captures=most - 1)
