@@ -15,7 +15,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.drafts import new_file
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.warc.digests import normalise_digest
-from heritrix_py.web.surt import LAST_CHARACTER, surt_host, surt_key, surt_prefix
+from heritrix_py.web.surt import LAST_CHARACTER, surt_host, surt_key, surt_starts
 from heritrix_py.web.timestamps import now, pad_timestamp, to_timestamp
 from heritrix_py.web.urls import from_user, host_of
 
@@ -53,13 +53,10 @@ class Block:
             starts = [surt_host(self.value) + mark for mark in "),:"]
         elif self.has_query:
             starts = [surt_key(self.value.partition("?")[0]) + "?"]
+        elif self.kind is BlockKind.PREFIX:
+            starts = surt_starts(self.value)
+        if self.kind in (BlockKind.URL, BlockKind.PREFIX):
             yield surt_key(self.value), surt_key(self.value)
-        elif self.kind is not BlockKind.DIGEST:
-            key, prefix = surt_key(self.value), surt_prefix(self.value)
-            yield key, key
-            if self.kind is BlockKind.PREFIX:
-                # A folder's own key has no trailing slash, not even before a query.
-                starts = [prefix] if prefix == key else [prefix, f"{key}?"]
         yield from ((start, start + LAST_CHARACTER) for start in starts)
 
     def fits(self, key: str) -> bool:

@@ -112,6 +112,7 @@ class Connection:
             for table in ("hidden", "hidden_sites", "hidden_months", "reduced_sites"):
                 sql.execute(f"DELETE FROM {table}")
             for block in self.blocks.blocks:
+                # Only these cover less than their ranges, and a call for each of a site's captures is slow.
                 fitting = " AND is_blocked(key, timestamp, digest)" if block.has_query else ""
                 for keys in block.key_ranges():
                     sql.execute(f"{_HIDE} AND key BETWEEN ? AND ?{fitting}", [*block.period, *keys])

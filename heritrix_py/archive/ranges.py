@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.rows import CaptureRows
-from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
+from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_starts
 
 END_OF_TIME = "99991231235959"
 
@@ -122,9 +122,9 @@ class CaptureRanges(CaptureRows):
 
 
 def _ranges_under(url_prefix: str, after_key: str) -> Iterator[KeyRange]:
-    prefix, folder = surt_prefix(url_prefix), surt_key(url_prefix)
-    # A folder's own key has no trailing slash, not even before a query.
-    if folder != prefix and folder > after_key:
+    starts = surt_starts(url_prefix)
+    # A folder's own key has no trailing slash.
+    if (folder := surt_key(url_prefix)) not in starts and folder > after_key:
         yield KeyRange(folder, folder)
-    for start in [prefix] if folder == prefix else [prefix, f"{folder}?"]:
+    for start in starts:
         yield KeyRange(max(start, after_key and after_key + _FIRST_CHARACTER), start + LAST_CHARACTER)

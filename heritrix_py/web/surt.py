@@ -50,6 +50,12 @@ def surt_prefix(url: str) -> str:
     return key + "/" if url.endswith("/") and not key.endswith("/") and "?" not in key else key
 
 
+def surt_starts(url: str) -> list[str]:
+    """In order, all that the keys of longer URLs start with. A folder's key has no slash before a query."""
+    key, prefix = surt_key(url), surt_prefix(url)
+    return [prefix] if prefix == key else [prefix, f"{key}?"]
+
+
 @lru_cache(maxsize=1024)
 def _origin_key(origin: str) -> str:
     parts = split(origin)
