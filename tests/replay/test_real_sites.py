@@ -115,7 +115,10 @@ def test_a_page_shows_at_least_the_text_and_images_that_pywb_shows(browser, pywb
     def has_all_of_theirs(shown):
         return all(set(theirs[part]) <= set(shown[part]) for part in theirs)
 
-    theirs = what_shows(browser, f"{pywb}/{ARCHIVES[name]}", is_a_page)
+    # A load from pywb can lack its image, which leaves nothing to compare with. Ours get no second load.
+    for _ in range(2):
+        if is_a_page(theirs := what_shows(browser, f"{pywb}/{ARCHIVES[name]}", is_a_page)):
+            break
     assert is_a_page(theirs)
     for app in (ours.isolated, ours.origin):
         assert has_all_of_theirs(what_shows(browser, f"{app}/web/{ARCHIVES[name]}", has_all_of_theirs))
