@@ -3,9 +3,10 @@
 from array import array
 from functools import cached_property
 from itertools import compress
+from operator import add, ne, sub
 
 from heritrix_py.archive.blocks import BlockList
-from indexer.links.edges import count_edges
+from indexer.links.edges import count_edges, looked_up
 from indexer.links.reader import Links
 from indexer.links.values import NO_NODE, Kind
 
@@ -31,13 +32,12 @@ class VisibleLinks(Links):
         return self._blocks.covering_url(self.stored.url(node)) is not None
 
     def incoming(self) -> "array[int]":
-        from indexer.links.scratch import Scratch
-
-        with Scratch() as scratch:
-            edges = scratch.sorter()
-            for sheet in self.stored.sheets:
-                self.stored.outlinks(sheet, self.version_nodes).add_edges(edges)
-            return count_edges(edges, len(self.stored.kinds))[0]
+        """The stored counts, put right from the links of just the pages that have a hidden version."""
+        counts, whole, visible = super().incoming(), self.stored.version_nodes, self.version_nodes
+        if not (pages := set(compress(whole, map(ne, whole, visible)))):
+            return counts
+        kept = map(sub, counts, self._incoming_from(pages, whole))
+        return array("I", map(add, kept, self._incoming_from(pages, visible)))
 
     @cached_property
     def named_by_hidden(self) -> bytes:
@@ -69,3 +69,15 @@ class VisibleLinks(Links):
             if node != NO_NODE:
                 shown[node] = 1
         return shown
+
+    def _incoming_from(self, pages: set[int], version_nodes: "array[int]") -> "array[int]":
+        """For each node, how many of `pages` link to it."""
+        from indexer.links.scratch import Scratch
+
+        sources = array("I", (node if node in pages else NO_NODE for node in version_nodes))
+        with Scratch() as scratch:
+            edges = scratch.sorter()
+            for sheet in self.stored.sheets:
+                if not pages.isdisjoint(looked_up(sources, self.stored.versions(sheet))):
+                    self.stored.outlinks(sheet, sources).add_edges(edges)
+            return count_edges(edges, len(self.stored.kinds))[0]

@@ -3,7 +3,8 @@
 import random
 import shutil
 import tracemalloc
-from itertools import starmap
+from collections import Counter
+from itertools import compress, starmap
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,28 @@ def test_any_budget_gives_what_inversion_in_memory_gave(tmp_path, budget):
     assert visible.named_by_hidden == old.named_by_hidden
     assert links.anchors.path.read_bytes() == built.anchors.path.read_bytes()
     assert {path.name for path in folder.iterdir()} == {sources[0].text.pack, *files}
+
+
+@pytest.mark.parametrize("hidden", [set(), {7}, {7, 67}, set(range(0, 120, 7)), set(range(120))])
+def test_inlinks_are_recounted_from_only_the_pages_with_hidden_versions(tmp_path, monkeypatch, hidden):
+    first = list(numbered_pages(60, 8))
+    versions = first + [(url, [*links[:4], (first[0][0], "home")]) for url, links in first]
+    collection = build_collection(tmp_path / "c")
+    files = invert_links(collection, tmp_path, stored(tmp_path, versions), 120, budget=64)
+    links = open_links(tmp_path, files)
+    read, numbers = set(), links.sections.numbers
+    monkeypatch.setattr(links.sections, "numbers", lambda name, kind: read.add(name) or numbers(name, kind))
+    shown = bytes(version not in hidden for version in range(120))
+    counts = VisibleLinks(links, shown, BlockList([])).incoming()
+
+    edges = {(url, to) for url, out in compress(versions, shown) for to, _ in out if to != url}
+    assert Counter({links.stored.url(node): count for node, count in enumerate(counts)}) == Counter(
+        to for _, to in edges
+    )
+    touched = {version % 60 + later for version in hidden for later in (0, 60)}
+    needed = [sheet for sheet in links.stored.sheets if touched & set(links.stored.versions(sheet))]
+    assert len(links.stored.sheets) > 4
+    assert {name for name in read if "link_names" in name} == {f"link_names/{sheet}" for sheet in needed}
 
 
 def test_an_index_of_format_1_is_searched_as_it_is_and_converted_by_the_next_build(tmp_path):
