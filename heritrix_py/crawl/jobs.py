@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from difflib import get_close_matches
@@ -151,21 +151,32 @@ def job_name_for(seeds: Sequence[str]) -> str:
     return f"site-{name}" if _WINDOWS_DEVICE.fullmatch(name) else name
 
 
-def runs_of(collection: Collection, job: str, latest: int | None = None) -> list[Run]:
-    """A job's runs, or so many of the `latest`, the oldest first. A watch makes thousands."""
+def each_run(collection: Collection, job: str, *, newest_first: bool) -> Iterator[Run]:
+    """A watch makes thousands of runs, so a run's folder is looked into only when its turn comes."""
     folder = collection.crawls_dir / job
     try:
-        names = sorted(filter(_RUN_NAME.fullmatch, os.listdir(folder)), reverse=True)  # noqa: PTH208
+        names = sorted(os.listdir(folder), reverse=newest_first)  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return []
-    saved = (name for name in names if os.path.exists(f"{folder}/{name}/seeds.txt"))  # noqa: PTH110
-    return [Run(collection, job, name) for name in islice(saved, latest)][::-1]
+        return
+    for name in filter(_RUN_NAME.fullmatch, names):
+        if os.path.exists(f"{folder}/{name}/seeds.txt"):  # noqa: PTH110
+            yield Run(collection, job, name)
+
+
+def runs_of(collection: Collection, job: str, latest: int | None = None) -> list[Run]:
+    """A job's runs, or so many of the `latest`, the oldest first."""
+    return list(islice(each_run(collection, job, newest_first=True), latest))[::-1]
+
+
+def latest_runs(collection: Collection) -> list[Run]:
+    """The latest run of each job that has one, in the order of the jobs' names."""
+    names = sorted(path.name for path in collection.crawls_dir.glob("*"))
+    return [run for name in names for run in runs_of(collection, name, latest=1)]
 
 
 def job_names(collection: Collection) -> list[str]:
     """The jobs that have a run."""
-    names = sorted(path.name for path in collection.crawls_dir.glob("*"))
-    return [name for name in names if runs_of(collection, name, latest=1)]
+    return [run.job for run in latest_runs(collection)]
 
 
 def known_runs(collection: Collection, job: str) -> list[Run]:

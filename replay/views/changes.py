@@ -29,7 +29,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 def changes(context: Context) -> Response:
     """Takes `job`, `from` and `to` as the command does, and `kind` to list only one kind."""
-    library, jobs = context.library, list(visible_jobs(context))
+    library, jobs = context.library, visible_jobs(context)
     job, start, end, kind = (
         context.parameters.get(name, "").strip() for name in ("job", "from", "to", "kind")
     )

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from heritrix_py.archive.blocks import BlockList
 from heritrix_py.crawl.control.status import RunStatus, run_status
-from heritrix_py.crawl.jobs import Run, job_names, runs_of
+from heritrix_py.crawl.jobs import Run, each_run, latest_runs, runs_of
 from heritrix_py.crawl.reports import report_path
 from replay.server.privacy import without_local_paths
 from replay.views.context import Context
@@ -22,16 +22,22 @@ _REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-
 def jobs(context: Context) -> Response:
     """Every job with its latest runs, or with `job`, all the runs of one. static/jobs.js refreshes it."""
     blocks, name = context.library.captures.blocks, context.parameters.get("job", "")
-    known = visible_jobs(context)
+    collection, known = context.library.collection, visible_jobs(context)
     if name and name not in known:
         raise HTTPException(404)
-    count, size = (len(known[name]), RUNS_PER_PAGE) if name else (len(known), JOBS_PER_PAGE)
-    page, pages, some = context.paging(count, size)
-    shown = {name: known[name][some]} if name else {job: known[job][:RUNS_SHOWN] for job in list(known)[some]}
+    if name:
+        every_run = runs_of(collection, name)[::-1]
+        page, pages, some = context.paging(len(every_run), RUNS_PER_PAGE)
+        shown = [(name, len(every_run), every_run[some])]
+    else:
+        page, pages, some = context.paging(len(known), JOBS_PER_PAGE)
+        # One more than is shown tells whether there are more.
+        latest = {job: runs_of(collection, job, RUNS_SHOWN + 1)[::-1] for job in known[some]}
+        shown = [(job, len(runs), runs[:RUNS_SHOWN]) for job, runs in latest.items()]
     return context.html(
         "jobs.html",
         name=name,
-        jobs=[(job, len(known[job]), [_row(run, blocks) for run in runs]) for job, runs in shown.items()],
+        jobs=[(job, count, [_row(run, blocks) for run in runs]) for job, count, runs in shown],
         reports_withheld=bool(blocks.blocks),
         page=page,
         pages=pages,
@@ -41,7 +47,8 @@ def jobs(context: Context) -> Response:
 
 def report(context: Context) -> Response:
     """A report lists URLs and was written before any later block, so none is served while one is in force."""
-    runs = visible_jobs(context).get(context.parameters.get("job", ""), [])
+    job, collection = context.parameters.get("job", ""), context.library.collection
+    runs = runs_of(collection, job) if job in visible_jobs(context) else []
     run = next((run for run in runs if run.name == context.parameters.get("run")), None)
     if run is None or context.library.captures.blocks.blocks or not report_path(run).is_file():
         raise HTTPException(404)
@@ -56,13 +63,16 @@ def report(context: Context) -> Response:
     return Response(page, headers=headers, media_type="text/html")
 
 
-def visible_jobs(context: Context) -> dict[str, list[Run]]:
-    """Jobs and their runs, the newest first. A job is named after its first seed, which may be blocked."""
+def visible_jobs(context: Context) -> list[str]:
+    """The one that ran last comes first. A job is named after its first seed, which may be blocked."""
     collection, blocks = context.library.collection, context.library.captures.blocks
-    found = [runs for name in job_names(collection) if (runs := runs_of(collection, name)[::-1])]
-    if blocks.blocks:
-        found = [runs for runs in found if not any(map(blocks.covering_url, sorted(runs[-1].seeds())[:1]))]
-    return {runs[0].job: runs for runs in sorted(found, key=lambda runs: runs[0].name, reverse=True)}
+
+    def is_blocked(job: str) -> bool:
+        first = next(each_run(collection, job, newest_first=False), None)
+        return first is None or any(map(blocks.covering_url, sorted(first.seeds())[:1]))
+
+    runs = sorted(latest_runs(collection), key=lambda run: run.name, reverse=True)
+    return [run.job for run in runs if not (blocks.blocks and is_blocked(run.job))]
 
 
 def _row(run: Run, blocks: BlockList) -> tuple[RunStatus, bool]:

@@ -13,10 +13,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 from heritrix_py.archive.collection import Collection
 from indexer import build_index
+from replay import create_app
 from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
 from tests.support.documents import pdf
-from tests.support.work import counted_work
+from tests.support.work import answers, counted_work
 
 SITE = "http://town.test"
 FARES = f"{SITE}/fares"
@@ -153,15 +154,41 @@ def test_a_missing_page_says_why_and_a_report_names_no_folder(crawled, site):
     assert server.get(at("jobs/report", job="..", run="..")).status == 404
 
 
+def with_earlier_runs(root, folder, runs):
+    root = shutil.copytree(root, folder / str(runs))
+    run = next(root.glob("crawls/town/*"))
+    for year in range(runs):
+        shutil.copytree(run, run.with_name(f"{1900 + year}0101000000"))
+    return root
+
+
 def test_a_missing_page_costs_no_more_after_many_runs(crawled, site, tmp_path):
     def cost(runs):
-        root = shutil.copytree(crawled[1], tmp_path / str(runs))
-        run = next(root.glob("crawls/town/*"))
-        for year in range(runs):
-            shutil.copytree(run, run.with_name(f"{1900 + year}0101000000"))
+        root = with_earlier_runs(crawled[1], tmp_path, runs)
         return counted_work(root, [f"/web/2026/{site.url('/zebra')}"], [404])[0]
 
     assert cost(30).lines < 1.1 * cost(3).lines
+
+
+def test_the_list_of_jobs_looks_into_only_the_latest_runs(crawled, tmp_path):
+    few, many = (with_earlier_runs(crawled[1], tmp_path, runs) for runs in (6, 120))
+    assert counted_work(many, ["/jobs"])[0].lines < 1.02 * counted_work(few, ["/jobs"])[0].lines
+
+    def years(page):
+        return [int(re.search(r"\d{4}", run.text())[0]) for run in LexborHTMLParser(page).css(".run-head h3")]
+
+    latest, last_page = answers(create_app(many), ["/jobs", "/jobs?job=town&page=3"])
+    assert years(latest)[1:] == [2019, 2018, 2017, 2016] and b"All runs" in latest
+    assert years(last_page) == list(range(1920, 1899, -1)) and b"121 runs" in last_page
+    assert b"All runs" not in answers(create_app(with_earlier_runs(crawled[1], tmp_path, 4)), ["/jobs"])[0]
+
+
+def test_a_job_whose_first_seed_is_blocked_is_not_listed(crawled, site, cli, tmp_path):
+    root = with_earlier_runs(crawled[1], tmp_path, 7)
+    (root / "crawls/town/19000101000000/seeds.txt").write_text("http://private.test/\n")
+    assert b"town" in answers(create_app(root), ["/jobs"])[0]
+    cli("block", "http://private.test/", "-c", root)
+    assert b"no crawl jobs" in answers(create_app(root), ["/jobs"])[0]
 
 
 def test_a_blocked_url_looks_like_one_never_seen(crawled, site, cli):

@@ -9,7 +9,7 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.frontier.outcomes import Outcomes
 from heritrix_py.crawl.frontier.store import FrontierView
-from heritrix_py.crawl.jobs import Run, job_names, known_runs, runs_of
+from heritrix_py.crawl.jobs import Run, known_runs, latest_runs
 from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import split
 
@@ -96,7 +96,7 @@ def place_of(rounds: list[Round], run_name: str) -> int | None:
 
 def latest_job(collection: Collection) -> str:
     """The job whose last run began last."""
-    last_runs = [runs_of(collection, job, latest=1)[0] for job in job_names(collection)]
+    last_runs = latest_runs(collection)
     if not last_runs:
         raise BadInput("This collection has no crawl jobs. To compare two dates, give --from and --to.")
     return max(last_runs, key=lambda run: (run.name, run.seeds_path.stat().st_mtime)).job
