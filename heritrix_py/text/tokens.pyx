@@ -7,7 +7,7 @@ only separates, so `pg_dump` is two tokens side by side; but one letter keeps a 
 
 cimport cython
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from heritrix_py.text.folding import fold_character
@@ -166,26 +166,20 @@ def tokenize(str text not None):
     return tokens
 
 
-cdef inline uint8_t sketch(const uint8_t* term, Py_ssize_t length) noexcept:
-    return <uint8_t>(term[0] * 31 + term[length - 1] * 7 + term[length >> 1])
-
-
 def find_terms(str text not None, terms, Py_ssize_t limit=-1):
     """The first `limit` tokens that are one of `terms`, as (term, start, end, token number)."""
     cdef Scanner scanner = Scanner(text)
     cdef set wanted = set(terms)
     cdef Py_ssize_t number = 0
     cdef bytes encoded
-    # For each sketch, a bit for each length wanted: most tokens are passed over without making a string.
-    cdef uint64_t lengths[256]
-    memset(lengths, 0, sizeof(lengths))
+    cdef Sieve sieve
+    memset(&sieve, 0, sizeof(sieve))
     for term in wanted:
         encoded = term.encode("utf-8", "replace")
-        if encoded:
-            lengths[sketch(encoded, len(encoded))] |= <uint64_t>1 << (len(encoded) & 63)
+        want(&sieve, encoded, len(encoded))
     found = []
     while len(found) != limit and scanner.advance():
-        if lengths[sketch(scanner.term, scanner.length)] >> (scanner.length & 63) & 1:
+        if may_want(&sieve, scanner.term, scanner.length):
             term = term_of(scanner)
             if term in wanted:
                 found.append((term, scanner.start, scanner.end, number))

@@ -3,9 +3,8 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from libc.stdint cimport uint8_t, uint64_t
 
-from heritrix_py.text.tokens cimport Scanner
+from heritrix_py.text.tokens cimport Scanner, Sieve, may_want, want
 
 # Sums of the same weights in another order differ in their last digits.
 cdef double NEARLY = 0.999
@@ -23,10 +22,6 @@ cdef struct Passage:
     double score
 
 
-cdef inline uint8_t sketch(const uint8_t* term, Py_ssize_t length) noexcept:
-    return term[0] * 31 + term[length - 1]
-
-
 @cython.final
 cdef class PassageFinder:
     """Finds the passages of one query. See passages.pyi for the arguments."""
@@ -34,7 +29,7 @@ cdef class PassageFinder:
     cdef dict ending_with  # each wanted term, with the (wish, the terms before it) that it completes
     cdef list weights
     cdef Py_ssize_t width
-    cdef uint64_t lengths[256]  # for each sketch, a bit for each length wanted: most tokens need no look-up
+    cdef Sieve sieve
     cdef Occurrence* seen  # in order of their ends
     cdef Py_ssize_t count, room
 
@@ -45,7 +40,7 @@ cdef class PassageFinder:
             for run in wish:
                 terms = [text.encode("utf-8", "replace") for text in run]
                 for term in filter(None, terms):
-                    self.lengths[sketch(term, len(term))] |= <uint64_t>1 << (len(term) & 63)
+                    want(&self.sieve, term, len(term))
                     self.ending_with.setdefault(term, [])
                 last = terms.pop()
                 self.ending_with[last].append((number, terms))
@@ -88,7 +83,7 @@ cdef class PassageFinder:
         return (best.score, best.start, best.end, self._spans_near(best)) if self.count else None
 
     cdef list _endings_at(self, Scanner scanner):
-        if scanner.length and self.lengths[sketch(scanner.term, scanner.length)] >> (scanner.length & 63) & 1:
+        if may_want(&self.sieve, scanner.term, scanner.length):
             return self.ending_with.get(scanner.term[:scanner.length])
         return None
 

@@ -10,14 +10,9 @@ from heritrix_py.extract.documents.tags cimport (
     BLANK, BREAK, DIVIDER, ESCAPED_TEXT, FOREIGN, IMAGE, METADATA, RAW_TEXT, ROOT, SCRIPT, TEMPLATE, TITLE,
     UNSEEN, UNSEEN_IN_FOREIGN, Attributes, Rule, all_of, is_letter, note_attribute, reads, rule_for
 )
-
-
-cdef inline bint is_space(unsigned char c) noexcept:
-    return c == 32 or c == 10 or c == 9 or c == 13 or c == 12
-
-
-cdef inline bint ends_name(unsigned char c) noexcept:
-    return is_space(c) or c == c'/' or c == c'>'
+from heritrix_py.extract.scanner.html_text cimport (
+    RawAttribute, Text, ends_name, find, has_name, raw_text_end, read_attribute, script_end
+)
 
 
 @cython.final
@@ -33,10 +28,7 @@ cdef class Reader:
 
     cdef Py_ssize_t find(self, char wanted, Py_ssize_t start) noexcept:
         """The position of the next such byte, or the end of the source."""
-        if start >= self.size:
-            return self.size
-        cdef const char* found = <const char*>memchr(self.source + start, wanted, self.size - start)
-        return self.size if found == NULL else found - self.source
+        return find(<Text>self.source, start, self.size, wanted)
 
     cdef int run(self) except -1:
         cdef Py_ssize_t tag
@@ -98,40 +90,21 @@ cdef class Reader:
     cdef int read_attributes(self, Py_ssize_t i, bint collect) except -1:
         """Move past the ">" that ends a tag."""
         cdef const char* source = self.source
-        cdef Py_ssize_t name, length, start, end
+        cdef RawAttribute found
         self.attributes.present, self.self_closing = 0, False
         while i < self.size and source[i] != c'>':
-            if is_space(source[i]) or source[i] == c'/':
+            if ends_name(source[i]):
                 self.self_closing = source[i] == c'/' and source[i + 1] == c'>'
                 i += 1
                 continue
-            name = i
-            i += 1
-            while i < self.size and not ends_name(source[i]) and source[i] != c'=':
-                i += 1
-            length = i - name
-            while is_space(source[i]):
-                i += 1
-            start = end = i
-            if source[i] == c'=':
-                i = self.read_value(i + 1, &start, &end)
+            i = read_attribute(<Text>source, i, self.size, &found)
             if collect:
-                note_attribute(&self.attributes, source + name, length, source + start, source + end)
+                note_attribute(
+                    &self.attributes, source + found.name_start, found.name_end - found.name_start,
+                    source + found.start, source + found.end,
+                )
         self.at = i + 1
         return 0
-
-    cdef Py_ssize_t read_value(self, Py_ssize_t i, Py_ssize_t* start, Py_ssize_t* end) noexcept:
-        """Give the bounds of an attribute's value, and return the position after it and its quotes."""
-        while is_space(self.source[i]):
-            i += 1
-        if self.source[i] in b"\"'":
-            start[0], end[0] = i + 1, self.find(self.source[i], i + 1)
-            return min(end[0] + 1, self.size)
-        start[0] = i
-        while i < self.size and not is_space(self.source[i]) and self.source[i] != c'>':
-            i += 1
-        end[0] = i
-        return i
 
     cdef int start_tag(self, Rule rule) except -1:
         cdef bint empty = self.self_closing and (self.xhtml or self.foreign_depth > 0)
@@ -173,32 +146,27 @@ cdef class Reader:
         return 0
 
     cdef Py_ssize_t text_element_end(self, Rule rule) except -1:
-        cdef Py_ssize_t i, length = len(rule.name)
-        # In a script, "<!-- <script>" makes the next "</script>" part of the text.
-        cdef bint in_comment = False, in_inner_script = False
-        # In SVG or MathML, an element that is left open ends with the picture or formula around it.
-        cdef bint is_foreign = self.foreign_depth > 0 and rule.treatment in (UNSEEN, UNSEEN_IN_FOREIGN, TITLE)
+        if rule.treatment == SCRIPT:
+            return script_end(<Text>self.source, self.at, self.size)
+        if self.foreign_depth and rule.treatment in (UNSEEN, UNSEEN_IN_FOREIGN, TITLE):
+            return self.foreign_element_end(rule)
+        return raw_text_end(<Text>self.source, self.at, self.size, rule.name, len(rule.name))
+
+    cdef Py_ssize_t foreign_element_end(self, Rule rule) except -1:
+        """In SVG or MathML, an element that is left open ends with the picture or formula around it."""
+        cdef Py_ssize_t i = self.find(c'<', self.at)
         cdef int inner_roots = 0
-        for i in range(self.at, self.size):
-            if self.source[i] == c'<':
-                if self.source[i + 1] == c'/':
-                    if reads(self.source + i + 2, rule.name) and ends_name(self.source[i + 2 + length]):
-                        if not in_inner_script:
-                            return i
-                        in_inner_script = False
-                    elif is_foreign and self.names_foreign_root(i + 2):
-                        if not inner_roots:
-                            return i
-                        inner_roots -= 1
-                elif is_foreign:
-                    inner_roots += self.names_foreign_root(i + 1)
-                elif rule.treatment == SCRIPT and reads(self.source + i, b"<!--"):
-                    in_comment = True
-                elif in_comment and reads(self.source + i, b"<script") and ends_name(self.source[i + 7]):
-                    in_inner_script = True
-            elif in_comment and reads(self.source + i, b"-->"):
-                in_comment = in_inner_script = False
-        return self.size
+        while i < self.size:
+            if self.source[i + 1] != c'/':
+                inner_roots += self.names_foreign_root(i + 1)
+            elif has_name(<Text>self.source, i + 2, self.size, rule.name, len(rule.name)):
+                break
+            elif self.names_foreign_root(i + 2):
+                if not inner_roots:
+                    break
+                inner_roots -= 1
+            i = self.find(c'<', i + 1)
+        return i
 
     cdef bint names_foreign_root(self, Py_ssize_t at) noexcept:
         if reads(self.source + at, b"svg"):

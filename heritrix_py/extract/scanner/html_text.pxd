@@ -1,10 +1,16 @@
 # cython: language_level=3
-# Finding where HTML's stretches of text end: raw text, scripts and CDATA. Nothing here reads past `end`.
+# Finding where HTML's attributes, raw text, scripts and CDATA end, for the URL scanner and the text reader alike.
+# Nothing here reads past `end`.
 
 from libc.string cimport memchr
 
 ctypedef const unsigned char* Text
 ctypedef Py_ssize_t Offset
+
+
+cdef struct RawAttribute:
+    Offset name_start, name_end, start, end
+    int name
 
 
 cdef inline unsigned char lower(unsigned char c) noexcept nogil:
@@ -40,6 +46,30 @@ cdef inline bint has(Text data, Offset at, Offset end, const char* word, Offset 
 
 cdef inline bint has_name(Text data, Offset at, Offset end, const char* word, Offset size) noexcept nogil:
     return end - at > size and has(data, at, end, word, size) and ends_name(data[at + size])
+
+
+cdef inline Offset read_attribute(Text data, Offset at, Offset end, RawAttribute* found) noexcept nogil:
+    found.name_start = at
+    at += 1  # Even "=" may begin a name.
+    while at < end and data[at] != c'=' and not ends_name(data[at]):
+        at += 1
+    found.name_end = found.start = found.end = at
+    while at < end and is_space(data[at]):
+        at += 1
+    if at == end or data[at] != c'=':
+        return at
+    at += 1
+    while at < end and is_space(data[at]):
+        at += 1
+    if at < end and (data[at] == c'"' or data[at] == c"'"):
+        found.start = at + 1
+        found.end = find(data, at + 1, end, data[at])
+        return min(found.end + 1, end)
+    found.start = at
+    while at < end and data[at] != c'>' and not is_space(data[at]):
+        at += 1
+    found.end = at
+    return at
 
 
 cdef inline Offset raw_text_end(

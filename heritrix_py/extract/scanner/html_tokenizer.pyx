@@ -12,8 +12,8 @@ from libc.string cimport memset
 
 from heritrix_py.extract.scanner.entities import unescape
 from heritrix_py.extract.scanner.html_text cimport (
-    Offset, Text, at_cdata, ends_name, find, foreign_text_end, has, is_space, lower, raw_text_end,
-    script_end, skip_cdata,
+    Offset, RawAttribute, Text, at_cdata, ends_name, find, foreign_text_end, has, lower,
+    raw_text_end, read_attribute, script_end, skip_cdata,
 )
 
 cdef enum:
@@ -51,10 +51,6 @@ cdef struct Names:
     unsigned char size[SLOTS]
     int roles[SLOTS]
     int html, head, script, style, plaintext, template
-
-cdef struct RawAttribute:
-    Offset name_start, name_end, start, end
-    int name
 
 cdef struct RawTag:
     Offset start, name_end, end, text_end, first, count
@@ -100,30 +96,6 @@ cdef bint grow(State* s, void** items, Offset* room, size_t size) noexcept nogil
     items[0] = larger
     room[0] = room[0] * 2 + 64
     return True
-
-
-cdef Offset read_attribute(Text data, Offset at, Offset end, RawAttribute* found) noexcept nogil:
-    found.name_start = at
-    at += 1  # Even "=" may begin a name.
-    while at < end and data[at] != c'=' and not ends_name(data[at]):
-        at += 1
-    found.name_end = found.start = found.end = at
-    while at < end and is_space(data[at]):
-        at += 1
-    if at == end or data[at] != c'=':
-        return at
-    at += 1
-    while at < end and is_space(data[at]):
-        at += 1
-    if at < end and (data[at] == c'"' or data[at] == c"'"):
-        found.start = at + 1
-        found.end = find(data, at + 1, end, data[at])
-        return min(found.end + 1, end)
-    found.start = at
-    while at < end and data[at] != c'>' and not is_space(data[at]):
-        at += 1
-    found.end = at
-    return at
 
 
 cdef bint read_tag(State* s, Offset at, Offset end, RawTag* tag) noexcept nogil:
