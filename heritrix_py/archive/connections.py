@@ -42,9 +42,9 @@ _REDUCE_SITES = """INSERT INTO reduced_sites
 # A site's keys go on from its host with ")" or ":".
 _FIND_DATES = """UPDATE reduced_sites SET (first, last) = (
     SELECT min(timestamp), max(timestamp) FROM main.captures
-    WHERE site = ?1 AND id NOT IN hidden AND (key >= ?2 || ')' AND key < ?2 || '*'
-        OR key >= ?2 || ':' AND key < ?2 || ';')
-) WHERE site = ?1"""
+    WHERE site = :site AND id NOT IN hidden AND (key >= :host || ')' AND key < :host || '*'
+        OR key >= :host || ':' AND key < :host || ';')
+) WHERE site = :site"""
 _VIEWS = f"""
 PRAGMA query_only = OFF;
 CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(key, timestamp, digest)
@@ -127,7 +127,7 @@ class Connection:
                 sql.execute(statement)
             undated = sql.execute("SELECT site FROM reduced_sites WHERE first IS NULL OR last IS NULL")
             for (site,) in undated.fetchall():
-                sql.execute(_FIND_DATES, [site, surt_host(host_of(f"http://{site}/"))])
+                sql.execute(_FIND_DATES, {"site": site, "host": surt_host(host_of(f"http://{site}/"))})
         self._counted_at = version
 
     def _current_stamps(self) -> tuple[int | None, Stamp]:

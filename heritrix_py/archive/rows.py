@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -60,7 +60,7 @@ class CaptureRows:
     def _rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         return self._connection().sql.execute(query, values).fetchall()
 
-    def _totals(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+    def _totals(self, query: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
         """Rows from the running totals, less what is blocked."""
         connection = self._connection()
         connection.count_hidden()

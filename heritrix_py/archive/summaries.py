@@ -16,12 +16,12 @@ class CaptureSummaries(CaptureRows):
     def count_after(self, capture_id: int) -> int:
         """How many captures `after` gives. IDs are given out without gaps, so none has to be read."""
         query = (
-            "SELECT max(0, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'captures'), 0) - ?1)"
-            " - (SELECT count(*) FROM removed WHERE capture > ?1)"
+            "SELECT max(0, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'captures'), 0) - :id)"
+            " - (SELECT count(*) FROM removed WHERE capture > :id)"
         )
         if self.blocks.blocks:
-            query += " - (SELECT count(*) FROM hidden WHERE id > ?1)"
-        return int(self._totals(query, [capture_id])[0][0])
+            query += " - (SELECT count(*) FROM hidden WHERE id > :id)"
+        return int(self._totals(query, {"id": capture_id})[0][0])
 
     def overview(self) -> Overview:
         """All the sites together."""

@@ -73,5 +73,7 @@ def delete_counted(connection: sqlite3.Connection, condition: str) -> None:
     ).fetchall()
     connection.execute(f"DELETE FROM captures WHERE {condition}")
     connection.executemany("DELETE FROM sites WHERE site = ?", [(site,) for site, _ in sites])
-    of_site = "site = ?1 AND key >= ?2 || ')' AND key < ?2 || '*'"
-    connection.executemany(_ADD_TO_SITES.format(of_site), [pair for pair in sites if pair[0]])
+    of_site = "site = ? AND key >= ? || ')' AND key < ? || '*'"
+    connection.executemany(
+        _ADD_TO_SITES.format(of_site), [(site, host, host) for site, host in sites if site]
+    )

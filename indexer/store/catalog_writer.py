@@ -102,12 +102,13 @@ class CatalogWriter:
     def add_version(
         self, version: int, url: str, text_digest: bytes, text: TextLocation, media_type: str, language: str
     ) -> None:
-        checksum = version_checksum(version, url, text)
+        checksum, number = version_checksum(version, url, text), self._url_number(url)
+        firsts = (number, version, text_digest, version)
         self._database.execute(
-            "INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5,"
-            " coalesce((SELECT same_url FROM versions WHERE url = ?2), ?1),"
-            " coalesce((SELECT same_text FROM versions WHERE text_digest = ?3), ?1), ?6, ?7, ?8)",
-            (version, self._url_number(url), text_digest, *text, media_type, language, checksum),
+            "INSERT INTO versions VALUES (?, ?, ?, ?, ?,"
+            " coalesce((SELECT same_url FROM versions WHERE url = ?), ?),"
+            " coalesce((SELECT same_text FROM versions WHERE text_digest = ?), ?), ?, ?, ?)",
+            (version, number, text_digest, *text, *firsts, media_type, language, checksum),
         )
 
     def add_packs(self, names: Iterable[str]) -> None:

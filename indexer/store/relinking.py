@@ -40,8 +40,8 @@ class Relinking:
                 self._database.execute("DELETE FROM chosen_links WHERE version = ?", (version,))
             else:
                 self._database.execute(
-                    "INSERT INTO chosen_links VALUES (?1, ?2)"
-                    " ON CONFLICT DO UPDATE SET payload = ?2 WHERE payload != ?2",
+                    "INSERT INTO chosen_links VALUES (?, ?)"
+                    " ON CONFLICT DO UPDATE SET payload = excluded.payload WHERE payload != excluded.payload",
                     (version, payload),
                 )
 
