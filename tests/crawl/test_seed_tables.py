@@ -179,6 +179,26 @@ def test_a_format_is_told_by_its_content(read, content):
     assert read(content).urls == URLS
 
 
+def excel_xml(reference):
+    link = f"""<Cell Formula='=HYPERLINK("https://c.test/"&amp;{reference},"RC1")'/>"""
+    three = "<Cell><Data>3</Data></Cell>"
+    rows = f"<Row><Cell><Data>x</Data></Cell>{link}{three}</Row><Row>{three}</Row>"
+    return f'<Workbook xmlns="urn:any"><Worksheet>{rows}</Worksheet></Workbook>'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'x,"=HYPERLINK(""https://c.test/""&C1)",3\n',
+        """<table><tr><td>x<td x:fmla='=HYPERLINK("https://c.test/"&C1)'>three<td>3</table>""",
+        *map(excel_xml, ["RC3", "RC[1]", "R1C3", "R[1]C[-1]"]),
+    ],
+    ids=["csv", "html", "fixed column", "relative column", "fixed cell", "relative cell"],
+)
+def test_a_formula_may_refer_to_a_later_cell(read, content):
+    assert read(content, column="B").urls == [C]
+
+
 def test_bookmarks_keep_their_folders(read):
     text = f"""<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><p><DT><H3>News</H3>
     <DL><p><DT><A HREF="{A}">One</A></DL><p>

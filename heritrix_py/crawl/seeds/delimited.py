@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from itertools import islice
 
-from heritrix_py.crawl.seeds.formulas import hyperlink_target
+from heritrix_py.crawl.seeds.formulas import link_formulas
 from heritrix_py.crawl.seeds.lines import URL_HEADING
 from heritrix_py.crawl.seeds.sheets import Sheet, looks_like_url
 from heritrix_py.errors import BadInput
@@ -44,8 +44,7 @@ def read_delimited(text: str, separator: str) -> Sheet:
             sheet.put(number, column, value)
             if value.startswith("="):
                 formulas.append((number, column, value))
-    for number, column, value in formulas:
-        sheet.link(number, column, hyperlink_target(value, sheet))
+    link_formulas(sheet, formulas)
     return sheet
 
 

@@ -1,9 +1,10 @@
 """The target of a `=HYPERLINK()` formula, whose stored result is only its label."""
 
 import re
+from collections.abc import Iterable
 
 from heritrix_py.crawl.seeds.lines import LONGEST_SEED
-from heritrix_py.crawl.seeds.sheets import Sheet, column_index
+from heritrix_py.crawl.seeds.sheets import Sheet, column_index, column_letter
 
 UNKNOWN = "=HYPERLINK()"
 
@@ -14,6 +15,28 @@ _TERM = re.compile(
     \s*(?P<next>[&,;)])""",
     re.VERBOSE,
 )
+_TEXT_OR_R1C1 = re.compile(r'"[^"]*"|\bR(\d{1,7}|\[-?\d{1,7}\])?C(\d{1,5}|\[-?\d{1,5}\])?(?![\w\[])')
+
+
+def link_formulas(sheet: Sheet, formulas: Iterable[tuple[int, int, str]]) -> None:
+    """Link the cell at each row and column. The sheet must be complete: a formula may refer to any cell."""
+    for row, column, formula in formulas:
+        if target := hyperlink_target(formula, sheet):
+            sheet.link(row, column, target)
+
+
+def from_r1c1(formula: str, row: int, column: int) -> str:
+    """The formula of a cell, with references such as `RC[-1]` and `R2C1` written as `A2`."""
+
+    def number(written: str | None, own: int) -> int:
+        return int(written) if written and written.isdigit() else own + int((written or "0").strip("[]"))
+
+    def respell(found: re.Match[str]) -> str:
+        if found[0].startswith('"'):
+            return found[0]
+        return f"{column_letter(number(found[2], column + 1) - 1)}{number(found[1], row)}"
+
+    return _TEXT_OR_R1C1.sub(respell, formula)
 
 
 def hyperlink_target(formula: str, sheet: Sheet, down: int = 0, right: int = 0) -> str:

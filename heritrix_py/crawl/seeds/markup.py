@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 from selectolax.lexbor import LexborHTMLParser
 
-from heritrix_py.crawl.seeds.formulas import hyperlink_target
+from heritrix_py.crawl.seeds.formulas import link_formulas
 from heritrix_py.crawl.seeds.sheets import Sheet
 from heritrix_py.errors import BadInput
 
@@ -17,6 +17,7 @@ def read_html_tables(text: str) -> list[Sheet]:
             continue  # It only lays out the tables inside it.
         sheet = Sheet(f"Table {len(sheets) + 1}")
         spanned_until: dict[int, int] = {}
+        formulas = []
         for number, row in enumerate(table.css("tr"), 1):
             column = 0
             for cell in (child for child in row.iter() if child.tag in ("td", "th")):
@@ -24,11 +25,13 @@ def read_html_tables(text: str) -> list[Sheet]:
                     column += 1
                 anchor, shown = cell.css_first("a[href]"), " ".join(cell.text().split())
                 formula = cell.attributes.get("x:fmla") or (shown if shown.startswith("=") else "")
-                link = anchor.attributes["href"] if anchor else hyperlink_target(formula, sheet)
-                sheet.put(number, column, shown, link or "")
+                sheet.put(number, column, shown, (anchor.attributes["href"] or "") if anchor else "")
+                if formula and not anchor:
+                    formulas.append((number, column, formula))
                 for _ in range(_span(cell.attributes.get("colspan"))):
                     spanned_until[column] = number + _span(cell.attributes.get("rowspan")) - 1
                     column += 1
+        link_formulas(sheet, formulas)
         sheets.append(sheet)
     if not sheets:
         raise BadInput("this web page has no table or bookmarks. If it was a download, fetch it again.")

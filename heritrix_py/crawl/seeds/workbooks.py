@@ -1,4 +1,4 @@
-"""Workbooks in ZIP files: xlsx and ods. Calamine has no hyperlinks, so those come from the XML."""
+"""Workbooks made of XML: xlsx, ods and Excel 2003's. Calamine reads an xlsx's values, but no hyperlinks."""
 
 import io
 import posixpath
@@ -10,7 +10,7 @@ from typing import IO, Any
 from lxml import etree
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from heritrix_py.crawl.seeds.formulas import hyperlink_target
+from heritrix_py.crawl.seeds.formulas import from_r1c1, hyperlink_target, link_formulas
 from heritrix_py.crawl.seeds.sheets import Sheet, check_size, column_index
 from heritrix_py.errors import BadInput
 
@@ -130,9 +130,7 @@ def read_open_document(source: IO[bytes]) -> list[Sheet]:
     formulas: list[tuple[int, int, str]] = []
     for element in _elements(source, "table-row", "table"):
         if element.tag.endswith("}table"):
-            for row, column, formula in formulas:
-                if link := hyperlink_target(formula, sheet):
-                    sheet.link(row, column, link)
+            link_formulas(sheet, formulas)
             sheet.name = _attribute(element, "name")
             sheets.append(sheet)
             sheet, number, formulas = Sheet(), 1, []
@@ -164,17 +162,21 @@ def _paragraph(element: Any) -> str:
 def read_excel_xml(source: IO[bytes]) -> list[Sheet]:
     """The sheets of an "XML Spreadsheet 2003", which many programs export under the name .xls."""
     sheets, sheet, number = [], Sheet(), 0
+    formulas: list[tuple[int, int, str]] = []
     for element in _elements(source, "Row", "Worksheet"):
         if element.tag.endswith("Worksheet"):
+            link_formulas(sheet, formulas)
             sheet.name = _attribute(element, "Name")
             sheets.append(sheet)
-            sheet, number = Sheet(), 0
+            sheet, number, formulas = Sheet(), 0, []
             continue
         number, column = int(_attribute(element, "Index") or number + 1), 0
         for cell in element.iterfind("{*}Cell"):
             column = int(_attribute(cell, "Index") or column + 1)
             text = "".join(text for data in cell.iterfind("{*}Data") for text in data.itertext())
-            link = _attribute(cell, "HRef") or hyperlink_target(_attribute(cell, "Formula"), sheet)
+            link, formula = _attribute(cell, "HRef"), _attribute(cell, "Formula")
             sheet.put(number, column - 1, text, link)
+            if formula and not link:
+                formulas.append((number, column - 1, from_r1c1(formula, number, column - 1)))
             column += int(_attribute(cell, "MergeAcross", "0"))
     return sheets
