@@ -109,15 +109,13 @@ def _quote(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def _choose(challenges: list[Challenge], access: HostAccess) -> Challenge | None:
-    """The strongest challenge that we can answer. A Digest login is never given away as Basic."""
+def _choose(challenges: list[Challenge]) -> Challenge | None:
+    """The strongest challenge that we can answer."""
     for algorithm in _ALGORITHMS:
         for challenge in challenges:
             usable = challenge.scheme == "digest" and "nonce" in challenge.parameters
             if usable and challenge.algorithm == algorithm:
                 return challenge
-    if access.scheme == "digest":
-        return None
     return next((challenge for challenge in challenges if challenge.scheme == "basic"), None)
 
 
@@ -136,9 +134,7 @@ class Logins:
             if challenge and challenge.scheme == "digest":
                 challenge.answers += 1
                 return digest_authorization(challenge, access, request, parts.target, secrets.token_hex(16))
-        if challenge or access.scheme == "basic":
-            return basic_authorization(access.username, access.password)
-        return None
+        return basic_authorization(access.username, access.password) if challenge else None
 
     def learn(self, parts: UrlParts, settings: FetchSettings, head: ResponseHead, logged_in: bool) -> bool:
         """Take note of a response, and say whether the same request would now fare better."""
@@ -151,7 +147,7 @@ class Logins:
                 if old and logged_in:
                     old.worked = True
                 return False
-            new = _choose(parse_challenges(head.headers.get_all("www-authenticate")), access)
+            new = _choose(parse_challenges(head.headers.get_all("www-authenticate")))
             if new is None:
                 return False
             self._challenges[parts.origin] = new

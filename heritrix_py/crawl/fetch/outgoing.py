@@ -47,11 +47,10 @@ def compose_request(
     proxy: Proxy | None,
     additions: Additions | None,
 ) -> Outgoing:
-    """Later headers replace earlier ones: the defaults, the settings', the additions, the request's own."""
+    """Later headers replace earlier ones: the defaults, the additions, the request's own."""
     method, target = request.method, parts.target
     if not _TARGET.fullmatch(target) or (method != "GET" and not _TOKEN.fullmatch(method)):
         raise FetchFailed(FailureKind.BAD_REQUEST, "The URL or method holds characters that can't be sent.")
-    lines, masks = _standing_lines(parts.authority, settings.user_agent, settings.headers)
     fields = [*additions.fields] if additions else []
     fields += _given_fields(request.headers)
     # Inside a tunnel the request goes to the site, which must not see the proxy's login.
@@ -61,9 +60,15 @@ def compose_request(
             fields.append(Field("Proxy-Authorization", proxy.authorization, MASK))
     if request.body or method in ("POST", "PUT", "PATCH"):
         fields.append(Field("Content-Length", str(len(request.body))))
-    if fields:
-        lines, masks = lines.copy(), masks.copy()
-        _add_lines(fields, lines, masks)
+    lines = _standing_lines(parts.authority, settings.user_agent).copy()
+    masks: dict[str, bytes] = {}
+    for name, value, masked in fields:
+        key = name.lower()
+        lines[key] = _line(name, value)
+        if masked is None:
+            masks.pop(key, None)
+        else:
+            masks[key] = _line(name, masked)
 
     start = f"{method} {target} HTTP/1.1\r\n".encode()
     wire = recorded = b"".join([start, *lines.values(), b"\r\n", request.body])
@@ -73,22 +78,16 @@ def compose_request(
 
 
 @lru_cache(maxsize=1024)
-def _standing_lines(
-    authority: str, user_agent: str, headers: HeaderPairs
-) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """The lines that every request to a host has, and their masked forms, by lower-case name."""
-    fields = [
-        Field("Host", authority),
-        Field("User-Agent", user_agent),
-        Field("Accept", "*/*"),
+def _standing_lines(authority: str, user_agent: str) -> dict[str, bytes]:
+    """The lines that every request to a host has, by lower-case name."""
+    headers = {
+        "Host": authority,
+        "User-Agent": user_agent,
+        "Accept": "*/*",
         # Compressed bodies can differ from day to day when the content does not, which defeats deduplication.
-        Field("Accept-Encoding", "identity"),
-        *_given_fields(headers),
-    ]
-    lines: dict[str, bytes] = {}
-    masks: dict[str, bytes] = {}
-    _add_lines(fields, lines, masks)
-    return lines, masks
+        "Accept-Encoding": "identity",
+    }
+    return {name.lower(): _line(name, value) for name, value in headers.items()}
 
 
 def _given_fields(headers: HeaderPairs) -> list[Field]:
@@ -97,16 +96,6 @@ def _given_fields(headers: HeaderPairs) -> list[Field]:
         for name, value in headers
         if name.lower() not in _RESERVED
     ]
-
-
-def _add_lines(fields: list[Field], lines: dict[str, bytes], masks: dict[str, bytes]) -> None:
-    for name, value, masked in fields:
-        key = name.lower()
-        lines[key] = _line(name, value)
-        if masked is None:
-            masks.pop(key, None)
-        else:
-            masks[key] = _line(name, masked)
 
 
 def _line(name: str, value: str) -> bytes:

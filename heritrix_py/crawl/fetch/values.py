@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 from heritrix_py.web.framing import BodyFramer
 from heritrix_py.web.messages import ResponseHead
@@ -22,8 +22,6 @@ class HostAccess:
     """As in a URL: `example.org` for any port, or `example.org:8443` for that one."""
     username: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
-    scheme: Literal["auto", "basic", "digest"] = "auto"
-    """`basic` logs in with the first request. The others wait for the server's challenge."""
     headers: HeaderPairs = field(default=(), repr=False)
 
 
@@ -32,8 +30,6 @@ class FetchSettings:
     """How to fetch. Times are in seconds and sizes in bytes."""
 
     user_agent: str = "heritrix-py"
-    headers: HeaderPairs = ()
-    """Sent with every request, and recorded as sent. Secrets belong in `access`."""
     timeout: float = 1200.0
     """For the whole of one fetch, from the DNS look-up to the last byte."""
     idle_timeout: float = 30.0

@@ -28,7 +28,6 @@ def test_basic_waits_for_one_challenge(site, make_fetcher):
     fetcher = make_fetcher(access=access(site))
     assert [statuses(fetcher, site.url(path)) for path in ("/a", "/b")] == [[401, 200], [200]]
     assert statuses(make_fetcher(access=access(site, "wrong")), site.url()) == [401, 401]
-    assert statuses(make_fetcher(access=access(site, scheme="digest")), site.url()) == [401]
 
 
 def test_digest_follows_changing_nonces_and_gives_up_on_a_wrong_password(site, make_fetcher):
@@ -72,10 +71,12 @@ def test_digest_gives_the_answers_of_rfc_7616(algorithm, response):
 
 def test_secrets_go_only_to_their_host_and_are_masked(site, make_site, make_fetcher):
     other = make_site()
-    secrets = access(site, scheme="basic", headers=(("X-Key", "k3y"),))
+    site.add("/", status=401, headers={"WWW-Authenticate": "Basic"})
+    secrets = access(site, headers=(("X-Key", "k3y"),))
     fetcher = make_fetcher(access=secrets)
+    assert fetcher.fetch(Request(site.url())).send_again
     result = fetcher.fetch(Request(site.url()))
-    assert (site.log[0].headers["Authorization"], site.log[0].headers["X-Key"]) == (BASIC, "k3y")
+    assert (site.log[1].headers["Authorization"], site.log[1].headers["X-Key"]) == (BASIC, "k3y")
     assert result.masked
     assert result.request.endswith(b"X-Key: [masked]\r\nAuthorization: [masked]\r\n\r\n")
     assert not any(secret in repr(fetcher.settings) for secret in ("k3y", "cret"))
