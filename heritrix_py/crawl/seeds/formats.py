@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from heritrix_py.crawl.seeds.choosing import choose_rows
@@ -25,15 +26,18 @@ def read_seed_file(path: Path, selection: Selection) -> SeedList:
     is_binary = data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
     text = "" if is_binary else text_of(data, path, "seed file")
     if is_binary or text.lstrip().startswith("<"):
-        sheets = _naming(path, lambda: _read_document(data, text.lstrip()[:5000], text))
+        with _naming(path):
+            sheets = _read_document(data, text)
         if sheets is not None:
             return choose_rows(sheets, str(path), selection)
     return _read_text(text, path, selection)
 
 
-def _naming(path: Path, read: Callable[[], list[Sheet] | None]) -> list[Sheet] | None:
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Whatever a reader raises becomes a `BadInput` that names the file."""
     try:
-        return read()
+        yield
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
     except Exception as error:  # The parsers have no common class for what damage makes them raise.
@@ -43,7 +47,9 @@ def _naming(path: Path, read: Callable[[], list[Sheet] | None]) -> list[Sheet] |
         ) from error
 
 
-def _read_document(data: bytes, start: str, text: str) -> list[Sheet] | None:
+def _read_document(data: bytes, text: str) -> list[Sheet] | None:
+    """The sheets of a workbook or web page; None for other text. A binary file has no `text`."""
+    start = text.lstrip()[:5000]
     is_bookmarks = "netscape-bookmark-file" in start.lower()
     is_excel_xml = bool(re.search(r"<(?:\w+:)?Workbook\s", start))
     if text and not (is_bookmarks or is_excel_xml or "<office:document" in start or _HTML.search(start)):
@@ -76,8 +82,9 @@ def _read_text(text: str, path: Path, selection: Selection) -> SeedList:
             has_heading = any(URL_HEADING.fullmatch(line) for _, line in entries(text[:5000]))
             if not (separator or is_named_table or has_heading):
                 raise
-    sheets = _naming(path, lambda: [read_delimited(text, separator or NO_SEPARATOR)])
-    return choose_rows(sheets or [], str(path), selection)
+    with _naming(path):
+        sheet = read_delimited(text, separator or NO_SEPARATOR)
+    return choose_rows([sheet], str(path), selection)
 
 
 def _plain_list(text: str, path: Path, is_named_table: bool) -> SeedList:
