@@ -46,9 +46,9 @@ _NO_WORDS = LinkWords()
 
 
 class Ranker:
-    """Scores a link by its parents' mean relevance, its words, and what the model has learned.
+    """Scores a link by its parents' mean worth, its words, and what the model has learned.
 
-    A parent also counts for more the more link wordings it shares with the examples: its kinship.
+    A page's worth joins its relevance and its kinship: how many link wordings it shares with the examples.
     A link is scored whenever a page names it. As the model moves, the best links are scored again often,
     and the others in rotation. `take_changes` gives the priorities that have moved.
     """
@@ -176,13 +176,13 @@ class Ranker:
         store.run.put("edition", self._edition)
         self._next_edition = store.run.get("pages", 0) * 3 // 2 + 1
 
-    def _credit(self, url: str, parent: str, relevance: float, detour: int, words: LinkWords) -> None:
+    def _credit(self, url: str, parent: str, worth: float, detour: int, words: LinkWords) -> None:
         link = self._store.get(url) or Link(detour=detour)
         if not link.is_open:
             return
         share = _MENU_SHARE if words.in_menu else 1.0
         link.parents += share
-        link.inherited += share * relevance
+        link.inherited += share * worth
         if detour < link.detour:
             was_too_far, link.detour = self._is_too_far(link), detour
             if was_too_far and not self._is_too_far(link):

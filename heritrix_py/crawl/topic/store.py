@@ -26,11 +26,11 @@ class Link:
     """The fewest off-topic pages in a row that lead to it."""
     parents: float = 0.0
     inherited: float = 0.0
-    """The sum of its parents' relevance. A menu's link counts as a part of a parent in both."""
+    """The sum of its parents' worth. A menu's link counts as a part of a parent in both."""
     anchor: Sequence[str] = ()
     context: Sequence[str] = ()
     in_menu: bool = True
-    """Only menus have named it."""
+    """Only menus have named it. No score uses this, but the fields are stored by position."""
     hubs: list[str] = field(default_factory=list)
     """The last few pages that linked to it outside their menus."""
     wording: float = 0.0
