@@ -10,7 +10,7 @@ from heritrix_py.warc.checking import payload_digest
 from heritrix_py.warc.digests import normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.records import BrokenRecord, Damage, Record, unbracketed
-from heritrix_py.web.codings import decode_content
+from heritrix_py.web.codings import ContentDecoder, peek
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
 from heritrix_py.web.messages import ResponseHead
@@ -23,6 +23,7 @@ CAPTURE_TYPES = frozenset({"response", "revisit", "resource", "conversion"})
 _REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
 _NO_HEADERS = Headers()
 _MOST_UNPAIRED = 1000
+_SNIFF_STEP = 8 * 1024
 _T = TypeVar("_T")
 
 
@@ -219,11 +220,11 @@ def _referral(record: Record, status: int) -> Referral:
 def _media_type(record: Record, head: ResponseHead | None, body_start: int) -> str:
     headers = head.headers if head else record.headers
     declared = parse_content_type(headers.get("content-type"))[0]
-    end = body_start + 8 * SNIFF_BYTES
-    if "transfer-encoding" in headers:
-        start = b"".join(PayloadReader(head, body_start).read(iter([record.head[:end]])))
+    if head and ("transfer-encoding" in headers or "content-encoding" in headers):
+        # One piece is mostly enough, but zstd gives nothing until it has a whole block of up to 128 KB.
+        pieces = (record.head[at : at + _SNIFF_STEP] for at in range(0, len(record.head), _SNIFF_STEP))
+        payload = PayloadReader(head, body_start).read(pieces)
+        start = peek(ContentDecoder(headers, SNIFF_BYTES).decode(payload), SNIFF_BYTES)[0]
     else:
-        start = record.head[body_start:end]
-    if "content-encoding" in headers:
-        start = decode_content(start, headers, SNIFF_BYTES).data
+        start = record.head[body_start : body_start + SNIFF_BYTES]
     return sniff_media_type(start, "" if declared == "application/http" else declared)

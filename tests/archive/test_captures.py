@@ -1,8 +1,10 @@
 import gzip
 import os
+import random
 import shutil
 
 import pytest
+import zstandard
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
@@ -110,6 +112,20 @@ def test_a_body_that_is_plain_in_spite_of_its_headers(collection, captures):
         [Page(URL, "<p>plain", headers={"Transfer-Encoding": "chunked", "Content-Encoding": "gzip"})],
     )
     assert body(captures) == b"<p>plain"
+
+
+@pytest.mark.parametrize(
+    ("coding", "encode"),
+    [
+        (b"Content-Encoding: gzip", gzip.compress),
+        (b"Transfer-Encoding: gzip", gzip.compress),
+        (b"Content-Encoding: zstd", zstandard.compress),
+    ],
+)
+def test_the_type_is_sniffed_from_the_body_that_a_reader_gets(collection, captures, coding, encode):
+    page = b"<html>" + random.Random(1).randbytes(200_000).hex().encode()
+    add_pages(collection, [record("response", URL, b"HTTP/1.1 200 OK\r\n%s\r\n\r\n" % coding + encode(page))])
+    assert (captures.nearest(URL).media_type, body(captures) == page) == ("text/html", True)
 
 
 def test_an_open_file_is_read_as_it_grows_and_keeps_its_captures_when_finished(collection, captures):
