@@ -29,6 +29,7 @@ _LABELS = {
     "euc_jp": "euc-jp",
     "iso2022_jp_ext": "iso-2022-jp",
     "iso2022_kr": "iso-2022-kr",
+    "iso8859-16": "iso-8859-16",
     "mac-cyrillic": "x-mac-cyrillic",
     "mac-roman": "macintosh",
     "utf-16-be": "utf-16be",

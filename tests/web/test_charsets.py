@@ -1,4 +1,5 @@
 import pytest
+import webencodings
 
 from heritrix_py.web.charsets import codec_for, decode_text, label_for, sniff_charset
 from heritrix_py.web.media import parse_content_type, sniff_media_type
@@ -56,11 +57,12 @@ def test_a_few_bad_bytes_leave_utf8_as_it_is():
     )
 
 
-@pytest.mark.parametrize(
-    "label", ["latin1", "sjis", "gb2312", "big5", "euc-kr", "euc-jp", "tis-620", "mac", "l2"]
-)
-def test_a_codec_has_a_label_that_leads_back_to_it(label):
-    assert codec_for(label_for(codec_for(label))) == codec_for(label) is not None
+def test_every_codec_has_a_label_that_leads_back_to_it():
+    assert all(
+        map(codec_for, ["latin1", "sjis", "gb2312", "big5", "euc-kr", "euc-jp", "tis-620", "mac", "l2"])
+    )
+    known = set(filter(None, map(codec_for, webencodings.LABELS)))
+    assert [codec for codec in known if codec_for(label_for(codec)) != codec] == []
 
 
 def test_content_types():
