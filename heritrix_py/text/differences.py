@@ -104,7 +104,7 @@ class _Words:
     """A text cut into words. `keys` are what is compared."""
 
     def __init__(self, text: str) -> None:
-        self._text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+        self._text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
         self._starts: list[int] = []
         self.keys: list[str] = []
         for found in _word_pattern().finditer(self._text):

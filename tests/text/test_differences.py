@@ -18,6 +18,7 @@ def changes(before, after):
         ("5 mg a day", "5\u00a0mg\n a   day "),
         ("1-2 -- wait...", "1\u20132\u2014wait\u2026"),
         ("caf\u00e9 cooperate", "cafe\u0301 co\u00adoperate"),
+        ("caf\u00e9 \u304c", "cafe\u00ad\u0301 \u304b\u200b\u3099"),
         ("東京は12.5度", "東京は\n\uff11\uff12\uff0e\uff15度"),
     ],
 )
@@ -64,6 +65,12 @@ def test_long_unchanged_stretches_are_folded():
     pieces = compare(before, before.replace("w50", "other")).folded(3)
     expected = [("folded", 47), ("same", 3), ("removed", 1), ("added", 1), ("same", 3), ("folded", 46)]
     assert [(piece.kind, piece.words) for piece in pieces] == expected
+
+
+def test_a_letter_parted_from_its_mark_by_an_invisible_character_can_be_folded():
+    middle = "\u304b\u200b\u3099 " * 100
+    pieces = compare(f"old {middle}", f"new {middle}").folded(3)
+    assert [(piece.kind, piece.words) for piece in pieces[2:]] == [("same", 3), ("folded", 97)]
 
 
 def test_edits_far_apart_in_a_long_repetitive_text_stay_small():
