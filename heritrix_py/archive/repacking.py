@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.pointers import Pointer
 from heritrix_py.warc.checking import payload_digest
-from heritrix_py.warc.digests import Digest
+from heritrix_py.warc.digests import digest_of_pieces
 from heritrix_py.warc.reader import block_chunks, read_record
 from heritrix_py.warc.records import RECORD_END, BrokenRecord, Record
 from heritrix_py.warc.writer import Location, new_record_id, record_header
@@ -73,10 +73,8 @@ def _completions(path: Path, record: Record) -> dict[str, str]:
     fields = {} if record.id else {"WARC-Record-ID": new_record_id()}
     if record.version != "ARC":
         return fields
-    digest = Digest()
-    for piece in block_chunks(path, record):
-        digest.update(piece)
-    fields |= {"WARC-Block-Digest": digest.label(), "Content-Length": str(record.size)}
+    digest = digest_of_pieces(block_chunks(path, record))
+    fields |= {"WARC-Block-Digest": digest, "Content-Length": str(record.size)}
     if date := record.date:
         fields["WARC-Date"] = warc_date(date)
     if record.type == "warcinfo":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from heritrix_py.warc.digests import Digest, normalise_digest
+from heritrix_py.warc.digests import digest_of_pieces, has_digest, normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import block_chunks, read_record
 from heritrix_py.warc.records import RECORD_END, BrokenRecord, Record
@@ -29,9 +29,9 @@ def check_record(path: Path, record: Record) -> list[Remark]:
     return [*_check_fields(record), *_check_block(path, record), *_check_payload(path, record)]
 
 
-def payload_digest(path: Path, record: Record, algorithm: str = "sha1") -> str:
+def payload_digest(path: Path, record: Record) -> str:
     """The digest of the body after de-chunking and before content decoding."""
-    return _digest(_payload(path, record), algorithm)
+    return digest_of_pieces(_payload(path, record))
 
 
 def digest_covers_original(revisit: Record, path: Path, offset: int) -> bool:
@@ -42,20 +42,19 @@ def digest_covers_original(revisit: Record, path: Path, offset: int) -> bool:
     except (BrokenRecord, OSError):
         return False
     body = PayloadReader(None, _http_head(original)[1]).read(block_chunks(path, original))
-    return _digest(chain([revisit.head], body), declared.partition(":")[0]) == declared
+    return has_digest(chain([revisit.head], body), declared)
 
 
 def _check_fields(record: Record) -> Iterator[Remark]:
-    required = (
-        ["WARC-Type", "WARC-Date"]
-        if record.version == "ARC"
-        else ["WARC-Type", "WARC-Date", "WARC-Record-ID"]
-    )
-    required += ["WARC-Target-URI"] * (record.type in _NEED_TARGET) + ["WARC-Profile"] * (
-        record.type == "revisit"
-    )
-    for name in required:
-        if not record.headers.get(name):
+    required = {
+        "WARC-Type": True,
+        "WARC-Date": True,
+        "WARC-Record-ID": record.version != "ARC",
+        "WARC-Target-URI": record.type in _NEED_TARGET,
+        "WARC-Profile": record.type == "revisit",
+    }
+    for name, is_required in required.items():
+        if is_required and not record.headers.get(name):
             yield Remark("field", f"it lacks the required field {name}")
     if record.headers.get("warc-date") and record.date is None:
         yield Remark("field", "its WARC-Date is not a date")
@@ -70,8 +69,8 @@ def _check_block(path: Path, record: Record) -> Iterator[Remark]:
                 "digest-unknown", f"its {name} is in no known form, so it was not checked", is_fault=False
             )
     declared = normalise_digest(record.headers.get("warc-block-digest", ""))
-    if declared and _digest(block_chunks(path, record), declared.partition(":")[0]) != declared:
-        if record.type == "revisit" and declared == _digest(iter(()), declared.partition(":")[0]):
+    if declared and not has_digest(block_chunks(path, record), declared):
+        if record.type == "revisit" and has_digest([], declared):
             yield Remark(
                 "revisit-digest", "a revisit has the block digest of nothing, as wget writes it", False
             )
@@ -87,19 +86,13 @@ def _check_payload(path: Path, record: Record) -> Iterator[Remark]:
     if head and "warc-truncated" not in record.headers and _is_short(head, record.size - body_start):
         yield Remark("short-body", "the body is shorter than its HTTP Content-Length says", is_fault=False)
     declared = normalise_digest(record.headers.get("warc-payload-digest", ""))
-    if declared is None:
+    if declared is None or has_digest(_payload(path, record), declared):
         return
-    algorithm = declared.partition(":")[0]
-    if payload_digest(path, record, algorithm) == declared:
-        return
-    if (
-        head
-        and _digest(PayloadReader(None, body_start).read(block_chunks(path, record)), algorithm) == declared
-    ):
+    if head and has_digest(PayloadReader(None, body_start).read(block_chunks(path, record)), declared):
         yield Remark(
             "chunked-digest", "the payload digest covers the chunk markers, as in wget and warcio", False
         )
-    elif head and _digest(ContentDecoder(head.headers).decode(_payload(path, record)), algorithm) == declared:
+    elif head and has_digest(ContentDecoder(head.headers).decode(_payload(path, record)), declared):
         yield Remark("decoded-digest", "the payload digest covers the body after content decoding", False)
     else:
         yield Remark("payload-digest", "its payload does not match WARC-Payload-Digest")
@@ -119,10 +112,3 @@ def _http_head(record: Record) -> tuple[ResponseHead | None, int]:
 
 def _payload(path: Path, record: Record) -> Iterator[bytes]:
     return PayloadReader(*_http_head(record)).read(block_chunks(path, record))
-
-
-def _digest(pieces: Iterator[bytes], algorithm: str) -> str:
-    digest = Digest(algorithm=algorithm)
-    for piece in pieces:
-        digest.update(piece)
-    return digest.label()

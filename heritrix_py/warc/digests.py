@@ -2,6 +2,7 @@
 
 import hashlib
 from base64 import b32decode, b64decode
+from collections.abc import Iterable
 
 from heritrix_py.warc.spelling import base32
 
@@ -21,6 +22,18 @@ class Digest:
 
 def digest_of(data: bytes) -> str:
     return _label("sha1", hashlib.sha1(data, usedforsecurity=False).digest())
+
+
+def digest_of_pieces(pieces: Iterable[bytes], algorithm: str = "sha1") -> str:
+    digest = Digest(algorithm=algorithm)
+    for piece in pieces:
+        digest.update(piece)
+    return digest.label()
+
+
+def has_digest(pieces: Iterable[bytes], label: str) -> bool:
+    """Whether some bytes have a digest that `normalise_digest` returned, in whatever algorithm."""
+    return digest_of_pieces(pieces, label.partition(":")[0]) == label
 
 
 def normalise_digest(label: str) -> str | None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from heritrix_py.warc.digests import Digest, normalise_digest
+from heritrix_py.warc.digests import has_digest, normalise_digest
 from heritrix_py.warc.records import (
     ARC_START,
     BYTE_ORDER_MARK,
@@ -190,10 +190,7 @@ def _is_intact(source: Source, offset: int, header: RecordHeader, ending: bytes)
     """No record follows this one. Is the fault in what follows, rather than in this record's length?"""
     if declared := normalise_digest(header.headers.get("warc-block-digest", "")):
         stream = RecordStream(source, offset)
-        digest = Digest(algorithm=declared.partition(":")[0])
-        for piece in stream.take(stream.header().size):
-            digest.update(piece)
-        return digest.label() == declared
+        return has_digest(stream.take(stream.header().size), declared)
     return ending == b"\n" if header.version == "ARC" else ending in (RECORD_END, b"\n\n")
 
 

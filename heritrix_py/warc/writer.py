@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from zlib_ng import zlib_ng
 
-from heritrix_py.warc.digests import Digest, digest_of
+from heritrix_py.warc.digests import digest_of, digest_of_pieces
 from heritrix_py.warc.records import OPEN_SUFFIX, RECORD_END
 from heritrix_py.warc.sealing import finish, sync_folder
 from heritrix_py.warc.spelling import record_ids, warc_fields
@@ -71,13 +71,11 @@ def pack_record(
     if isinstance(block, bytes):
         header = _header(pairs, digest_of(block), len(block))
         return PackedRecord(record_id, zlib_ng.compress(b"".join((header, block, RECORD_END)), level, _GZIP))
-    digest = Digest()
-    for piece in _pieces(block):
-        digest.update(piece)
+    digest = digest_of_pieces(_pieces(block))
     compressor = zlib_ng.compressobj(level, wbits=_GZIP)
     member = TemporaryFile(dir=spool_dir)  # noqa: SIM115 (closed by the writer that appends it)
     try:
-        member.write(compressor.compress(_header(pairs, digest.label(), block.tell())))
+        member.write(compressor.compress(_header(pairs, digest, block.tell())))
         for piece in _pieces(block):
             member.write(compressor.compress(piece))
         member.write(compressor.compress(RECORD_END) + compressor.flush())
