@@ -13,7 +13,7 @@ from heritrix_py.warc.records import BrokenRecord, Damage, Record, unbracketed
 from heritrix_py.web.codings import ContentDecoder, peek
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
-from heritrix_py.web.messages import ResponseHead
+from heritrix_py.web.messages import ResponseHead, field_number
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_warc_date, to_timestamp, warc_date
 from heritrix_py.web.urls import resolve, resolve_header, split
@@ -100,10 +100,10 @@ class Haul:
 def segment_for(record: Record) -> Segment:
     """Raises `BrokenRecord` if a continuation record doesn't say what it continues."""
     origin = record.headers.get("warc-segment-origin-id")
-    number = record.headers.get("warc-segment-number", "")
-    if not (origin and number.isascii() and number.isdigit() and len(number) < 19):
+    number = field_number(record.headers.get("warc-segment-number", ""))
+    if not origin or number is None:
         raise BrokenRecord("it is a continuation that doesn't say what it continues")
-    return Segment(origin, int(number), "warc-segment-total-length" in record.headers, record.offset)
+    return Segment(origin, number, "warc-segment-total-length" in record.headers, record.offset)
 
 
 def entry_for(path: Path, record: Record) -> Entry:

@@ -8,6 +8,7 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.warc.reader import read_start
 from heritrix_py.warc.records import BrokenRecord
 from heritrix_py.web.headers import Headers
+from heritrix_py.web.messages import field_number
 
 CITING_OUTCOMES = frozenset({"parsed", "unavailable", "stale"})
 OUTCOMES = CITING_OUTCOMES | {"ignored", "exempt"}
@@ -30,8 +31,7 @@ class Pointer:
             warc_headers.get(f"warc-robots-{name}", "")
             for name in ("outcome", "record-id", "filename", "offset", "target-uri")
         )
-        number = int(offset) if offset.isascii() and offset.isdigit() and len(offset) < 19 else None
-        return cls(outcome, record_id, filename, number, url) if outcome or record_id else None
+        return cls(outcome, record_id, filename, field_number(offset), url) if outcome or record_id else None
 
     def follow(self, captures: CaptureIndex) -> Capture | None:
         """The cited capture. The ID is the authority, so renaming or repacking files does no harm."""

@@ -10,6 +10,7 @@ from heritrix_py.archive.pointers import Pointer
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.warc.reader import read_start
 from heritrix_py.warc.records import Record
+from heritrix_py.web.messages import field_number
 from heritrix_py.web.urls import resolve
 
 _FIELD = re.compile(r"^([\w-]+): *([^\r\n]*)", re.MULTILINE)
@@ -116,5 +117,5 @@ def _fields(record: Record | None) -> dict[str, str]:
 
 
 def _seconds(milliseconds: str) -> float | None:
-    is_number = milliseconds.isascii() and milliseconds.isdigit() and len(milliseconds) < 15
-    return int(milliseconds) / 1000 if is_number else None
+    number = field_number(milliseconds)
+    return None if number is None else number / 1000

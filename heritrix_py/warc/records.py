@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import Any, NamedTuple
 
 from heritrix_py.web.headers import Headers, parse_regular_fields
-from heritrix_py.web.messages import MAX_HEAD, find_head_end
+from heritrix_py.web.messages import MAX_HEAD, field_number, find_head_end
 from heritrix_py.web.timestamps import parse_warc_date
 
 OPEN_SUFFIX = ".open"
@@ -122,10 +122,10 @@ def parse_header(data: bytes) -> RecordHeader | None:
 
 
 def _warc_header(version: str, headers: Headers, length: int) -> RecordHeader:
-    size = headers.get("content-length", "")
-    if not (size.isascii() and size.isdigit() and len(size) < 19):
+    size = field_number(headers.get("content-length", ""))
+    if size is None:
         raise BrokenRecord("it has no valid Content-Length")
-    return RecordHeader(version, headers, length, int(size))
+    return RecordHeader(version, headers, length, size)
 
 
 def _irregular_fields(data: bytes) -> tuple[str, Headers]:

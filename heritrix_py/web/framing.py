@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 from heritrix_py.web.headers import Headers
-from heritrix_py.web.messages import ResponseHead
+from heritrix_py.web.messages import ResponseHead, field_number
 
 _MAX_LINE = 16 * 1024
 _CHUNK_SIZE = re.compile(rb"[ \t]*([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
@@ -36,8 +36,7 @@ def starts_with_chunk(body: bytes) -> bool:
 def declared_length(headers: Headers) -> int | None:
     """Content-Length, unless it is absent, not a number, or given twice with different values."""
     values = set(headers.tokens("content-length"))
-    value = values.pop() if len(values) == 1 else ""
-    return int(value) if value.isascii() and value.isdigit() and len(value) < 20 else None
+    return field_number(values.pop()) if len(values) == 1 else None
 
 
 class BodyFramer:

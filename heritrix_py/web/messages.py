@@ -49,6 +49,11 @@ def find_head_end(data: bytes | bytearray, start: int = 0) -> int:
     return found.end() if found else -1
 
 
+def field_number(value: str) -> int | None:
+    """A field's value as a whole number, if it is plain digits and small enough for SQLite and `seek`."""
+    return int(value) if value.isascii() and value.isdigit() and len(value) < 19 else None
+
+
 def parse_response_head(data: bytes | bytearray) -> ResponseHead:
     line, headers = _split_head(data)
     found = _STATUS_LINE.fullmatch(line)
