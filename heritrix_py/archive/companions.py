@@ -8,9 +8,9 @@ from pathlib import Path
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.entries import CAPTURE_TYPES
-from heritrix_py.warc.containers import UnreadableArchive, scan_archive
+from heritrix_py.warc.containers import whole_records
 from heritrix_py.warc.reader import read_record
-from heritrix_py.warc.records import BrokenRecord, NotSeekable, Record
+from heritrix_py.warc.records import BrokenRecord, Record
 from heritrix_py.web.headers import Headers
 
 _MOST_NEIGHBOURS = 64
@@ -35,7 +35,8 @@ def companions_of(captures: CaptureIndex, capture: Capture, warc_headers: Header
 def _after(captures: CaptureIndex, capture: Capture) -> Iterator[Record]:
     following = captures.get(capture.id + 1)
     end = following.offset if following and following.path == capture.path else None
-    for record in islice(_records(capture.path, capture.offset + capture.length, end), _MOST_NEIGHBOURS):
+    records = whole_records(capture.path, capture.offset + capture.length, end)
+    for record in islice(records, _MOST_NEIGHBOURS):
         if record.type in CAPTURE_TYPES:
             return
         yield record
@@ -44,8 +45,8 @@ def _after(captures: CaptureIndex, capture: Capture) -> Iterator[Record]:
 def _before(captures: CaptureIndex, capture: Capture) -> Iterator[Record]:
     previous = captures.get(capture.id - 1)
     if previous and previous.path == capture.path:
-        return _records(capture.path, previous.offset + previous.length, capture.offset)
-    return _records(capture.path, 0, capture.offset if capture.offset < _NEAR_THE_START else 0)
+        return whole_records(capture.path, previous.offset + previous.length, capture.offset)
+    return whole_records(capture.path, 0, capture.offset if capture.offset < _NEAR_THE_START else 0)
 
 
 def _is_linked(record: Record, capture: Capture, warc_headers: Headers) -> bool:
@@ -56,14 +57,6 @@ def _is_linked(record: Record, capture: Capture, warc_headers: Headers) -> bool:
     if theirs or ours:
         return bool((theirs | {record.id}) & (ours | {capture.record_id}) - {""})
     return record.url == capture.url
-
-
-def _records(path: Path, start: int = 0, end: int | None = None) -> Iterator[Record]:
-    """Damage was reported when the file was indexed."""
-    try:
-        yield from (entry for entry in scan_archive(path, start, end) if isinstance(entry, Record))
-    except (UnreadableArchive, NotSeekable):
-        return
 
 
 class Warcinfos:
@@ -86,6 +79,5 @@ class Warcinfos:
 
 
 def _warcinfos(path: Path, everywhere: bool) -> list[Record]:
-    return [
-        record for record in islice(_records(path), None if everywhere else 1) if record.type == "warcinfo"
-    ]
+    records = islice(whole_records(path), None if everywhere else 1)
+    return [record for record in records if record.type == "warcinfo"]

@@ -1,6 +1,7 @@
 """Proving archive files sound: framing, fields, digests, revisit targets and robots pointers."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,9 +12,9 @@ from heritrix_py.archive.pointers import CITING_OUTCOMES, OUTCOMES, Pointer
 from heritrix_py.archive.repacking import Repacker
 from heritrix_py.archive.updating import Progress, UpdateReport
 from heritrix_py.warc.checking import Remark, check_record, digest_covers_original, payload_digest
-from heritrix_py.warc.containers import UnreadableArchive, scan_archive
+from heritrix_py.warc.containers import whole_records
 from heritrix_py.warc.digests import normalise_digest
-from heritrix_py.warc.records import OPEN_SUFFIX, NotSeekable, Record, is_continued
+from heritrix_py.warc.records import OPEN_SUFFIX, Record, is_continued
 
 MOST_LISTED = 1000
 """Faults beyond this many in one file are counted, but not listed."""
@@ -169,10 +170,8 @@ def _repair(repacker: Repacker, path: Path, record: Record, remarks: list[Remark
 
 def _records(path: Path) -> Iterator[Record]:
     """A file that can't be opened has been reported by the indexing."""
-    try:
-        yield from (entry for entry in scan_archive(path) if isinstance(entry, Record))
-    except (UnreadableArchive, NotSeekable, PermissionError):
-        return
+    with suppress(PermissionError):
+        yield from whole_records(path)
 
 
 def _size(path: Path) -> int:

@@ -78,6 +78,14 @@ def scan_archive(path: Path, start: int = 0, end: int | None = None) -> Iterator
             yield from scan_records(path, first, last)
 
 
+def whole_records(path: Path, start: int = 0, end: int | None = None) -> Iterator[Record]:
+    """The records that `scan_archive` can reach, for a file whose faults were reported by indexing it."""
+    try:
+        yield from (entry for entry in scan_archive(path, start, end) if isinstance(entry, Record))
+    except (UnreadableArchive, NotSeekable):
+        return
+
+
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
     """Raises `UnreadableArchive`, before reading a directory that is past the limit."""
     try:
