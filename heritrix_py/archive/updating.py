@@ -148,9 +148,9 @@ class _Update:
                 self._read(file, known)
             except NotSeekable:
                 del report.damage[damaged:]
-                report.captures_removed += self._writer.remove_files([known]) - (
-                    report.captures_added - added
-                )
+                # Captures that this update added a moment ago count neither as added nor as removed.
+                taken_back = report.captures_added - added
+                report.captures_removed += self._writer.remove_files([known]) - taken_back
                 report.captures_added = added
                 self._read(file, self._copy(file))
         except NotSeekable:
@@ -177,7 +177,8 @@ class _Update:
         size = path.stat().st_size if known.is_copied else file.size
         batch = Batch(known.read_to)
         start = reported = known.read_to
-        share = _bytes_left(file, known) / max(size - start, 1)
+        # Progress counts the bytes of the source, though it may be a copy that is read.
+        scale = _bytes_left(file, known) / max(size - start, 1)
         if start < size and not known.is_copied:
             self._writer.forget_unread_damage(known)
         with closing(Committer(replace(known, stamp=None), partial(self._commit, file))) as committer:
@@ -192,7 +193,7 @@ class _Update:
                 batch.add(record)
                 if batch.end - reported >= _PROGRESS_BYTES:
                     reported = batch.end
-                    self._progress(self._done + int((reported - start) * share), self._total)
+                    self._progress(self._done + int((reported - start) * scale), self._total)
             known = committer.wait()
         end = size if container_of(path) is Container.ZIP else batch.end
         self._commit(file, replace(known, stamp=file.stamp), batch.take(), end)

@@ -26,7 +26,7 @@ def host_lines(host: HostAudit) -> Iterator[str]:
         yield f"  Inferred{share}: the crawler did not record which rules it went by."
     for verdict in Verdict:
         reasons = [(n, reason) for (given, reason), n in host.reasons.most_common() if given is verdict]
-        if rest := reasons[_MOST_REASONS + 1 :] and reasons[_MOST_REASONS:]:
+        if len(rest := reasons[_MOST_REASONS:]) > 1:
             reasons[_MOST_REASONS:] = [(sum(n for n, _ in rest), f"{len(rest):,} other reasons")]
         yield from (f"  {count:>7,} {verdict:<9}  {reason}" for count, reason in reasons)
     yield f"  {_pacing_line(host.pacing)}"
