@@ -16,6 +16,7 @@ from heritrix_py.crawl.fetch.browser.traffic import Event, Traffic, reply
 from heritrix_py.crawl.fetch.browser.values import Plan, Rendering, Supplier
 from heritrix_py.crawl.fetch.browser.visit import Visit
 from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.web.urls import split
 
 _SECONDS_TO_CLOSE = 5.0
 _DISABLE = "--disable-features="
@@ -92,8 +93,7 @@ class Chromium:
     async def close(self) -> None:
         running, self._running = self._running, None
         if running:
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(running[0].close(), _SECONDS_TO_CLOSE)
+            await _try_to_close(running[0])
 
     async def _start(self) -> tuple[Browser, CDPSession]:
         if self._running and self._running[0].is_connected():
@@ -139,8 +139,7 @@ class Chromium:
         except Error:
             return []
         finally:
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(browser.close(), _SECONDS_TO_CLOSE)
+            await _try_to_close(browser)
 
     async def _new_context(self, browser: Browser, plan: Plan) -> BrowserContext:
         """Each page has a fresh profile. Playwright dismisses its dialogs."""
@@ -153,7 +152,7 @@ class Chromium:
             accept_downloads=False,
         )
         await context.add_init_script(scripts.PREPARE)
-        root = "/".join(plan.url.split("/")[:3]) + "/"
+        root = split(plan.url).origin + "/"
         for name, _, value in (pair.partition("=") for pair in plan.cookies.split("; ") if pair):
             with suppress(Error):
                 await context.add_cookies([{"name": name, "value": value, "url": root}])
@@ -161,8 +160,13 @@ class Chromium:
 
     async def _discard(self, context: BrowserContext | None) -> None:
         """If the page can't be closed the browser is, or its requests would pass for the next page's."""
-        if context:
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(context.close(), _SECONDS_TO_CLOSE)
-                return
-        await self.close()
+        if not (context and await _try_to_close(context)):
+            await self.close()
+
+
+async def _try_to_close(target: Browser | BrowserContext) -> bool:
+    try:
+        await asyncio.wait_for(target.close(), _SECONDS_TO_CLOSE)
+    except (Error, TimeoutError):
+        return False
+    return True
