@@ -10,7 +10,7 @@ from indexer.attributes.columns import Columns
 from indexer.attributes.lists import VersionLists, lists_by_period, lists_by_value
 from indexer.attributes.selections import During, Selection, WithValue
 from indexer.attributes.sites import Sites
-from indexer.attributes.values import ALWAYS, DAY, Window, from_moment
+from indexer.attributes.values import DAY, Window, from_moment
 
 
 class Attributes:
@@ -72,10 +72,9 @@ class Attributes:
     def language_of(self, version: int) -> str | None:
         return self.columns.language_names[self.columns.languages[version]] or None
 
-    def timestamps_of(self, version: int, window: Window = ALWAYS) -> list[str]:
+    def timestamps_of(self, version: int) -> list[str]:
         """When a version was captured, earliest first."""
-        first, last = window.moments()
-        return [from_moment(moment) for moment, _ in self.log.of(version) if first <= moment <= last]
+        return [from_moment(moment) for moment, _ in self.log.of(version)]
 
     def captures_of(self, version: int) -> list[int]:
         """The capture index's IDs of a version's captures, earliest first."""

@@ -1,5 +1,6 @@
 """The values that attributes take and give."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 Mask = bytes | bytearray | memoryview
@@ -9,11 +10,15 @@ _RADICES = 12, 31, 24, 60, 60
 _FIRSTS = 1, 1, 0, 0, 0
 
 
-class Window(NamedTuple):
-    """A span of time, as 14-digit timestamps. Both ends belong to it."""
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A span of time, as 14-digit timestamps. Both ends belong to it. In a query, it is a date filter."""
 
     first: str = "00000101000000"
     last: str = "99991231235959"
+
+    def __contains__(self, timestamp: str) -> bool:
+        return self.first <= timestamp <= self.last
 
     def moments(self) -> tuple[int, int]:
         return to_moment(self.first), to_moment(self.last)

@@ -9,7 +9,6 @@ from urllib.parse import unquote
 import click
 
 from heritrix_py.commands.output import counted, printable
-from indexer.query.filters import FILTER_NAMES
 from indexer.query.lexer import Kind, tokens_of
 from indexer.results import Hit, Results
 
@@ -43,7 +42,7 @@ def _advice(query: str, any_word: bool) -> str:
     tokens = list(tokens_of(query))
     if any(token.kind is Kind.MINUS for token in tokens):
         return " A minus leaves out the pages with what follows it. To search for that, put it in quotes."
-    if any(token.kind is Kind.FIELD and token.text[:-1].lower() in FILTER_NAMES for token in tokens):
+    if any(token.opens_filter for token in tokens):
         return ' Try fewer filters: "heritrix-py stats" lists the sites, dates, types and languages.'
     several = sum(token.kind in (Kind.WORD, Kind.PHRASE) for token in tokens) > 1
     return " Try fewer words, or --any." if several and not any_word else ""

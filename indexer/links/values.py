@@ -39,6 +39,3 @@ class LinkFiles(NamedTuple):
     graph: str
     anchors: str | None
     """A segment of each version's incoming anchors. None if no page has any."""
-
-    def names(self) -> set[str]:
-        return {name for name in self if name}

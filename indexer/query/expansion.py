@@ -1,6 +1,6 @@
 """Turn the parser's tree into the matcher's, for one commit of one collection."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -23,10 +23,8 @@ from indexer.query.tree import (
     Prefix,
     Query,
     Term,
-    Window,
     Word,
 )
-from indexer.query.windows import ALWAYS, date_windows, has_dates, overlap
 from indexer.segments.vocabulary import Dictionary, distinct_terms
 
 MAX_COMPLETIONS = 2_000
@@ -50,19 +48,19 @@ _STOP_WORDS_SHARE = 0.25
 def expand(
     query: Query,
     segments: Sequence[Dictionary],
-    languages: Iterable[str],
-    select: Callable[[Filter | Window], Selection],
+    languages: Mapping[str, int],
+    select: Callable[[Filter], Selection],
     count: Callable[[str, Query], int] | None = None,
 ) -> Query:
     """The tree that the matcher runs, and that snippets are made from. Raises QueryError.
 
-    `languages` are the collection's, commonest first; best as a mapping to their numbers of versions.
+    `query` has no date filters. `languages` are the collection's, with their numbers of versions.
     `select` gives the versions that pass a filter.
     `count` says how many versions match a word's tree, and may remember that under the word.
     """
     inflects = _bare_words(query) <= MAX_INFLECTED
     expansion = _Expansion(tuple(segments), _shares(languages), select, count, inflects)
-    expanded = expansion.of(query, (ALWAYS,))
+    expanded = expansion.of(query)
     name = _as_title(query)
     return Prefer(expanded, name, _TITLE_BONUS) if name else expanded
 
@@ -90,12 +88,9 @@ def _bare_words(query: Query) -> int:
     return _bare_words(query.child) if isinstance(query, Not) else isinstance(query, Word)
 
 
-def _shares(languages: Iterable[str]) -> dict[str, float]:
+def _shares(languages: Mapping[str, int]) -> dict[str, float]:
     """The languages that count, commonest first, each with its share. English if none is known."""
-    counts: Mapping[str, int] = languages if isinstance(languages, Mapping) else dict.fromkeys(languages, 1)
-    known = [(language, count) for language, count in counts.items() if language and count]
-    if isinstance(languages, Mapping):
-        known.sort(key=lambda entry: (-entry[1], entry[0]))
+    known = sorted(languages.items(), key=lambda entry: (-entry[1], entry[0]))
     total = sum(count for _, count in known)
     least = min(_LEAST_SHARE * total, _LEAST_VERSIONS)
     return {language: count / total for language, count in known if count >= least} or {"en": 1.0}
@@ -114,18 +109,17 @@ class _Expansion:
         self,
         segments: tuple[Dictionary, ...],
         shares: dict[str, float],
-        select: Callable[[Filter | Window], Selection],
+        select: Callable[[Filter], Selection],
         count: Callable[[str, Query], int] | None,
         inflects: bool,
     ) -> None:
         self._count, self._inflects = count, inflects
         self._segments, self._shares, self._select = segments, shares, select
         self._inflections = inflections_in(segments)
-        self._filters: dict[Filter | Window, Among] = {}
+        self._filters: dict[Filter, Among] = {}
         self._completions_left = MAX_COMPLETIONS
 
-    def of(self, query: Query, within: tuple[Window, ...]) -> Query:
-        """`within` holds the times that the date filters around this node allow."""
+    def of(self, query: Query) -> Query:
         match query:
             case Word():
                 return self._word(query) if self._inflects else Term(query.text, query.field)
@@ -133,24 +127,17 @@ class _Expansion:
                 return self._prefix(query)
             case Filter():
                 return self._among(query)
-            case Window() | Not(Window()):
-                return _one(Or, [self._among(window) for window in overlap(within, date_windows(query))])
-            case Not(And(children) | Or(children) as group) if has_dates(group):
-                opposites = tuple(child.child if isinstance(child, Not) else Not(child) for child in children)
-                return self.of(Or(opposites) if isinstance(group, And) else And(opposites), within)
             case Not(child):
-                return Not(self.of(child, within))
+                return Not(self.of(child))
             case And() | Or():
-                return self._group(query, within)
+                return self._group(query)
         return query
 
-    def _group(self, group: And | Or, within: tuple[Window, ...]) -> Query:
-        if isinstance(group, And) and has_dates(group):
-            within = overlap(within, date_windows(group))
+    def _group(self, group: And | Or) -> Query:
         words = [child for child in group.children if isinstance(child, Word)]
         telling = words if len(words) < 2 else [w for w in words if w.text not in self._stop_words] or words
         idle = [word for word in words if word not in telling] if isinstance(group, Or) else []
-        children = [self.of(child, within) for child in group.children if child not in idle]
+        children = [self.of(child) for child in group.children if child not in idle]
         if idle:
             # Negated twice, they match as before and score nothing.
             children.append(Not(Not(_one(Or, [Term(word.text, word.field) for word in idle]))))
@@ -214,7 +201,7 @@ class _Expansion:
     def _in_languages(self, codes: list[str]) -> Among:
         return self._among(Filter(FilterKind.LANG, " ".join(codes)))
 
-    def _among(self, node: Filter | Window) -> Among:
+    def _among(self, node: Filter) -> Among:
         if node not in self._filters:
             self._filters[node] = Among(self._select(node))
         return self._filters[node]

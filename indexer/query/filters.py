@@ -5,7 +5,8 @@ import re
 from heritrix_py.errors import BadInput
 from heritrix_py.text.languages import language_code
 from heritrix_py.web.timestamps import pad_timestamp
-from indexer.query.tree import Filter, FilterKind, Window
+from indexer.attributes.values import Window
+from indexer.query.tree import Filter, FilterKind
 from indexer.query.windows import until
 
 FILTER_NAMES = (*FilterKind, "after", "before")

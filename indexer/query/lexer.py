@@ -42,6 +42,11 @@ class Token(NamedTuple):
     position: int
     slop: int = 0
 
+    @property
+    def opens_filter(self) -> bool:
+        """Whether this is `site:` or the like, so that what follows is a value and not text."""
+        return self.kind is Kind.FIELD and self.text[:-1].lower() in FILTER_NAMES
+
 
 def error_at(query: str, position: int, problem: str) -> QueryError:
     """An error that points at a character by number, and by quoting what stands around it."""

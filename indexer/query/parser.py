@@ -7,11 +7,12 @@ unary    = ( "NOT" | "-" | field ":" ) unary | "(" choice ")" | word [ "*" ] | p
 """
 
 from heritrix_py.text.tokens import terms_of
+from indexer.attributes.values import Window
 from indexer.errors import QueryError
 from indexer.query.filters import FILTER_NAMES, filter_of
 from indexer.query.leaves import leaf_of
 from indexer.query.lexer import Kind, Token, error_at, tokens_of
-from indexer.query.tree import And, Field, Filter, Not, Or, Query, Window
+from indexer.query.tree import And, Field, Filter, Not, Or, Query
 
 MAX_CHARACTERS = 10_000
 MAX_TERMS = 1_000
@@ -75,7 +76,7 @@ def _without_empty(tokens: list[Token]) -> list[Token]:
 
 
 def _awaits_value(tokens: list[Token]) -> bool:
-    return bool(tokens) and tokens[-1].kind is Kind.FIELD and tokens[-1].text[:-1].lower() in FILTER_NAMES
+    return bool(tokens) and tokens[-1].opens_filter
 
 
 def _only_narrows(query: Query) -> bool:

@@ -8,7 +8,6 @@ from functools import cache
 
 from heritrix_py.text.tokens import tokenize
 from indexer.errors import QueryError
-from indexer.query.filters import FILTER_NAMES
 from indexer.query.leaves import is_prefix
 from indexer.query.lexer import Kind, Token, tokens_of
 from indexer.query.parser import parse_query
@@ -51,7 +50,7 @@ def _wanted_text(query: str) -> Iterator[Token]:
     skipping, passing = [False], False
     for token in tokens_of(query):
         if token.kind in (Kind.MINUS, Kind.NOT, Kind.FIELD):
-            passing |= token.kind is not Kind.FIELD or token.text[:-1].lower() in FILTER_NAMES
+            passing |= token.kind is not Kind.FIELD or token.opens_filter
             continue
         if token.kind is Kind.OPEN:
             skipping.append(passing or skipping[-1])

@@ -1,8 +1,8 @@
 """The nodes of a query. Every term in them is folded: it comes from `heritrix_py.text.tokens.terms_of`.
 
 One typed word can be several terms (`pg_dump`, `3.11.2`, `東京`); it is then asked as a `Phrase`.
-The parser also gives `Word`, `Prefix`, `Filter` and `Window`, whose meaning depends on the collection.
-The matcher does not know those: `indexer.query.expansion.expand` replaces them.
+The parser also gives nodes that the matcher does not know. `indexer.searching.matching` takes out each
+`Window`, and `indexer.query.expansion.expand` replaces `Word`, `Prefix` and `Filter`.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
 from indexer.attributes.selections import Selection
+from indexer.attributes.values import Window
 
 
 class Field(IntEnum):
@@ -130,17 +131,6 @@ class Filter:
 
     kind: FilterKind
     value: str
-
-
-@dataclass(frozen=True, slots=True)
-class Window:
-    """The versions with a capture from `first` to `last`, both included, as 14-digit timestamps."""
-
-    first: str = "00000101000000"
-    last: str = "99991231235959"
-
-    def __contains__(self, timestamp: str) -> bool:
-        return self.first <= timestamp <= self.last
 
 
 Query = Term | Forms | Phrase | Near | And | Or | Not | Among | Prefer | Word | Prefix | Filter | Window

@@ -4,12 +4,12 @@ Date filters speak of one capture, and a version has many. So `after:2020 before
 tests that different captures could pass, and `-after:2020` asks for a capture before 2020.
 """
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from heritrix_py.web.timestamps import parse_timestamp, to_timestamp
-from indexer.query.tree import And, Not, Or, Query, Window
-
-ALWAYS = Window()
+from indexer.attributes.values import ALWAYS, Window
+from indexer.query.tree import And, Not, Or, Query
 
 
 def date_windows(query: Query, negated: bool = False) -> tuple[Window, ...]:
@@ -30,19 +30,35 @@ def date_windows(query: Query, negated: bool = False) -> tuple[Window, ...]:
     return (ALWAYS,)
 
 
-def date_window(query: Query) -> Window | None:
-    """The one window that spans `date_windows`; None if the query allows any time."""
+def date_window(query: Query) -> Window:
+    """The one window that spans `date_windows`."""
     windows = date_windows(query)
-    if windows == (ALWAYS,):
-        return None
     return Window(windows[0].first, windows[-1].last) if windows else Window(ALWAYS.last, ALWAYS.first)
 
 
-def has_dates(query: Query) -> bool:
-    """Whether there is a date filter anywhere in a query."""
-    if isinstance(query, And | Or):
-        return any(map(has_dates, query.children))
-    return has_dates(query.child) if isinstance(query, Not) else isinstance(query, Window)
+def without_dates(query: Query, timestamp: str | None, negated: bool = False) -> Query:
+    """The query with each date filter decided for one time; without a time, in the query's favour."""
+    match query:
+        case Window():
+            holds = not negated if timestamp is None else timestamp in query
+            return And(()) if holds else Or(())
+        case And(children) | Or(children):
+            return type(query)(tuple(without_dates(child, timestamp, negated) for child in children))
+        case Not(child):
+            return Not(without_dates(child, timestamp, not negated))
+    return query
+
+
+def windows_in(query: Query) -> Iterator[Window]:
+    """The date filters anywhere in a query."""
+    match query:
+        case Window():
+            yield query
+        case And(children) | Or(children):
+            for child in children:
+                yield from windows_in(child)
+        case Not(child):
+            yield from windows_in(child)
 
 
 def overlap(these: tuple[Window, ...], those: tuple[Window, ...]) -> tuple[Window, ...]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from heritrix_py.extract.document import Document
 from heritrix_py.web.timestamps import pad_timestamp
-from indexer.attributes import values
 from indexer.attributes.selections import Listed
-from indexer.query.tree import And, Filter, Not, Or, Query, Window
+from indexer.attributes.values import ALWAYS, Window
+from indexer.query.tree import And, Filter, Not, Or, Query
 from indexer.results import Period, Share, Sighting, Version, period_label
 from indexer.searching.hits import entry_of
 from indexer.searching.matching import Matching, conditions_of, find_matching
@@ -43,7 +43,7 @@ def totals_in(matching: Matching, periods: Iterable[str]) -> dict[str, int]:
     for period in periods:
         first = max(matching.span.first, pad_timestamp(period))
         last = min(matching.span.last, pad_timestamp(period, end=True))
-        totals[period] = matching.hits(values.Window(first, last)).total
+        totals[period] = matching.hits(Window(first, last)).total
     return totals
 
 
@@ -97,13 +97,13 @@ def _captures_of(snapshot: Snapshot, url: str) -> list[tuple[str, int]]:
 
 
 def _urls_captured(
-    commit: Commit, filters: tuple[Query, ...], span: values.Window, by: Period
+    commit: Commit, filters: tuple[Query, ...], span: Window, by: Period
 ) -> list[tuple[str, int]]:
     """Counting these takes as long as the filters are broad, so the commit keeps the answer."""
     if (counts := commit.wholes.get(key := (filters, span, by))) is None:
         if len(commit.wholes) >= _MOST_WHOLES:
             commit.wholes.clear()
-        during = None if span == values.ALWAYS else commit.attributes.during(span)
+        during = None if span == ALWAYS else commit.attributes.during(span)
         whole = find_matching(commit, And(filters), during)
         counts = commit.wholes[key] = whole.hits(span, fold=False).histogram(by)
     return counts

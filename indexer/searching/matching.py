@@ -14,13 +14,12 @@ from indexer.attributes.capture_log import CaptureLog
 from indexer.attributes.hit_set import HitSet
 from indexer.attributes.selections import Listed, Marked, Selection
 from indexer.attributes.table import Attributes
-from indexer.attributes.values import Window as Span
-from indexer.attributes.values import from_moment
+from indexer.attributes.values import ALWAYS, Window, from_moment
 from indexer.matching.matcher import Matcher
 from indexer.query.expansion import expand
 from indexer.query.filters import type_matches
-from indexer.query.tree import Among, And, Filter, FilterKind, Not, Or, Query, Window
-from indexer.query.windows import ALWAYS, date_window, date_windows, overlap
+from indexer.query.tree import Among, And, Filter, FilterKind, Not, Query
+from indexer.query.windows import date_window, date_windows, overlap, windows_in, without_dates
 from indexer.searching.snapshots import Commit
 
 MOST_STRETCHES = 32
@@ -37,7 +36,7 @@ class Matching:
     """Ascending, because a manifest keeps its segments in order of version ID."""
     attributes: Attributes
     log: CaptureLog
-    span: Span
+    span: Window
     """A capture of one of the versions matches if `log` has it, within this span."""
 
     def __iter__(self) -> Iterator[int]:
@@ -48,7 +47,7 @@ class Matching:
         return at < len(self.versions) and self.versions[at] == version
 
     def hits(
-        self, span: Span | None = None, fold: bool = True, priors: "array[float] | None" = None
+        self, span: Window | None = None, fold: bool = True, priors: "array[float] | None" = None
     ) -> HitSet:
         """What the matching captures amount to; or those of them in a part of the span."""
         return HitSet(
@@ -79,11 +78,11 @@ class Matching:
 def find_matching(commit: Commit, parsed: Query, among: Selection | None = None) -> Matching:
     """Run a parsed query, over all versions or some. Raises BadInput if it asks for too much."""
     conditions = list(conditions_of(parsed))
-    span = Span((window := date_window(parsed) or ALWAYS).first, window.last)
+    span = date_window(parsed)
     others = [condition for condition in conditions if not isinstance(condition, Window)]
     filters = [among] if among else []
-    if windows := {window for condition in others for window in _windows_in(condition)}:
-        return _find_stretch_by_stretch(commit, parsed, windows | {window}, span, filters)
+    if windows := {window for condition in others for window in windows_in(condition)}:
+        return _find_stretch_by_stretch(commit, parsed, windows | {span}, span, filters)
     if len(others) == len(conditions):
         query = expanded(commit, parsed)
     else:
@@ -103,7 +102,7 @@ def conditions_of(query: Query) -> Iterator[Query]:
 
 
 def expanded(commit: Commit, parsed: Query) -> Query:
-    """A parsed query in the terms and filters of one commit."""
+    """A parsed query that has no dates, in the terms and filters of one commit."""
     languages = commit.attributes.languages
     return expand(
         parsed, commit.vocabulary, languages, partial(_selection, commit), partial(_holders, commit)
@@ -133,10 +132,8 @@ def _run(commit: Commit, matcher: Matcher, query: Query, filters: list[Selection
     return found.versions or array("I")
 
 
-def _selection(commit: Commit, node: Filter | Window) -> Selection:
+def _selection(commit: Commit, node: Filter) -> Selection:
     attributes = commit.attributes
-    if isinstance(node, Window):
-        return attributes.during(Span(node.first, node.last))
     match node.kind:
         case FilterKind.SITE:
             return attributes.on_site(node.value)
@@ -151,22 +148,21 @@ def _selection(commit: Commit, node: Filter | Window) -> Selection:
 
 
 def _find_stretch_by_stretch(
-    commit: Commit, parsed: Query, windows: set[Window], span: Span, filters: list[Selection]
+    commit: Commit, parsed: Query, windows: set[Window], span: Window, filters: list[Selection]
 ) -> Matching:
     """For dates under OR or NOT: ask once for each stretch of time between two of them."""
     attributes = commit.attributes
     found: set[int] = set()
     kept: list[int] = []
     for stretch in _stretches(windows):
-        within = Span(stretch.first, stretch.last)
-        first, last = within.moments()
-        query = expanded(commit, _without_dates(parsed, stretch.first))
-        for version in _versions_matching(commit, query, [*filters, attributes.during(within)]):
+        first, last = stretch.moments()
+        query = expanded(commit, without_dates(parsed, stretch.first))
+        for version in _versions_matching(commit, query, [*filters, attributes.during(stretch)]):
             found.add(version)
             kept += (capture for moment, capture in attributes.log.of(version) if first <= moment <= last)
     versions = array("I", sorted(found))
     log = attributes.log.excerpt(versions, array("Q", sorted(kept)))
-    return Matching(expanded(commit, _without_dates(parsed, None)), versions, attributes, log, span)
+    return Matching(expanded(commit, without_dates(parsed, None)), versions, attributes, log, span)
 
 
 def _stretches(windows: set[Window]) -> list[Window]:
@@ -179,27 +175,3 @@ def _stretches(windows: set[Window]) -> list[Window]:
                 f"The query's dates cut time into more than {MOST_STRETCHES} parts. Use fewer dates."
             )
     return stretches
-
-
-def _without_dates(query: Query, timestamp: str | None, negated: bool = False) -> Query:
-    """The query with each date filter decided for one time; without a time, in the query's favour."""
-    match query:
-        case Window():
-            holds = not negated if timestamp is None else timestamp in query
-            return And(()) if holds else Or(())
-        case And(children) | Or(children):
-            return type(query)(tuple(_without_dates(child, timestamp, negated) for child in children))
-        case Not(child):
-            return Not(_without_dates(child, timestamp, not negated))
-    return query
-
-
-def _windows_in(query: Query) -> Iterator[Window]:
-    match query:
-        case Window():
-            yield query
-        case And(children) | Or(children):
-            for child in children:
-                yield from _windows_in(child)
-        case Not(child):
-            yield from _windows_in(child)

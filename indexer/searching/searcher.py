@@ -9,9 +9,10 @@ from typing import Self, get_args
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.document import Document
 from heritrix_py.web.timestamps import pad_timestamp
+from indexer.attributes.values import ALWAYS
 from indexer.query.parser import parse_query
 from indexer.query.tree import And, Field, Query
-from indexer.query.windows import ALWAYS
+from indexer.query.windows import without_dates
 from indexer.results import Period, Results, Sighting, Sort, Trend, Version
 from indexer.searching.history import document_at, shares_of, sightings_of, span_of, totals_in, version_at
 from indexer.searching.hits import page_of_results
@@ -99,7 +100,7 @@ class Searcher:
 
     def terms(self, query: str) -> list[tuple[str, ...]]:
         """What to highlight in a page: each word, inflection or phrase wanted, as a run of folded terms."""
-        parsed = parse_query(query, False)
+        parsed = without_dates(parse_query(query, False), None)
         tree = self._snapshots.read(lambda snapshot: expanded(snapshot.commit, parsed))
         return list(dict.fromkeys(run for wish in wishes_of(tree, (Field.ANY, Field.TITLE)) for run in wish))
 

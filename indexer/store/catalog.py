@@ -158,10 +158,6 @@ class Catalog:
         )
         return [version for (version,) in rows if attributes.captured[version]]
 
-    def timestamps_of(self, version: int) -> list[str]:
-        """When a version was captured, earliest first."""
-        return self._attributes().timestamps_of(version)
-
     def without_text(self, hidden: frozenset[int]) -> list[tuple[str, str, str]]:
         """Each capture that is not searchable though it might have been, as (URL, timestamp, reason)."""
         rows = self._database.execute(
@@ -176,10 +172,6 @@ class Catalog:
         """How many of the captures of `without_text` have each reason, the commonest first."""
         counts = Counter(reason for capture, reason, _ in self.textless_captures() if capture not in hidden)
         return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
-
-    def captures_of(self, version: int) -> list[int]:
-        """The capture index's IDs of a version's captures."""
-        return self._attributes().captures_of(version)
 
     def textless_captures(self) -> Iterator[tuple[int, str, bool]]:
         """The captures of `without_text`, as (ID, reason, whether its record could not be read)."""

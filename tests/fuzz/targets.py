@@ -22,7 +22,7 @@ from indexer.errors import QueryError
 from indexer.query.expansion import expand
 from indexer.query.parser import parse_query
 from indexer.query.spelling import suggest
-from indexer.query.windows import date_window
+from indexer.query.windows import date_window, without_dates
 
 
 def http_message(data):
@@ -79,7 +79,7 @@ def query_text(data):
             assert 0 <= error.position <= len(text)
             return
         date_window(tree)
-        expand(tree, (), ("en", "fr", "ru", "ar"), lambda _: Selection())
+        expand(without_dates(tree, None), (), dict.fromkeys(["en", "fr", "ru", "ar"], 1), lambda _: Selection())
     assert suggest(text, ()) is None
 
 

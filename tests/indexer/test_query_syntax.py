@@ -3,6 +3,7 @@ import random
 import pytest
 
 from indexer import QueryError
+from indexer.attributes.values import Window
 from indexer.query.parser import parse_query
 from indexer.query.tree import (
     And,
@@ -15,7 +16,6 @@ from indexer.query.tree import (
     Phrase,
     Prefix,
     Term,
-    Window,
     Word,
 )
 from indexer.query.windows import date_window, date_windows
@@ -140,7 +140,7 @@ def test_a_malformed_query_is_pointed_at(query, position, says):
 )
 def test_date_filters_make_windows(query, windows):
     assert list(date_windows(parse_query(query))) == windows
-    assert (date_window(parse_query(query)) is None) == (windows == [Window()])
+    assert all(end in date_window(parse_query(query)) for one in windows for end in (one.first, one.last))
 
 
 def test_any_jumble_gives_a_tree_or_one_line():

@@ -55,6 +55,8 @@ def searcher(collection):
         ("sails after:2020 before:2021", 2020),
         ("sails -after:2020", 2019),
         ("(sails before:2020) OR (absent after:2022)", 2019),
+        ("sails -(after:2020 before:2024)", 2019),
+        ("after:2021 (sails before:2023)", None),
         ("sails after:2021 before:2023", None),
         ("sails after:2023 before:2019", None),
     ],
@@ -65,6 +67,10 @@ def test_a_hit_opens_a_capture_that_the_dates_allow(searcher, query, year):
 
 def test_years_between_two_windows_are_not_counted(searcher):
     assert searcher.search("sails (before:2020 OR after:2022)").facets["year"] == {"2019": 1, "2023": 1}
+
+
+def test_dates_give_nothing_to_highlight(searcher):
+    assert searcher.terms("ferry after:2020 (storm OR -before:2019)") == [("ferry",), ("storm",)]
 
 
 def test_too_many_dates_are_refused(searcher):

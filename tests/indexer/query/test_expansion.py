@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import pytest
 from whoosh import fields
@@ -12,16 +13,15 @@ from indexer.matching.matcher import Matcher
 from indexer.query.expansion import MAX_COMPLETIONS, expand
 from indexer.query.parser import parse_query
 from indexer.query.spelling import suggest
-from indexer.query.tree import Window
 from indexer.segments.builder import SegmentBuilder
 from indexer.segments.reader import Segment
 
 
 class Shelf:
-    """Texts in two real segments, with a language and capture dates for each."""
+    """Texts in two real segments, with a language for each."""
 
-    def __init__(self, folder, texts, languages=None, titles=None, dates=None):
-        self.languages, self.dates = languages or ["en"] * len(texts), dates
+    def __init__(self, folder, texts, languages=None, titles=None):
+        self.languages = languages or ["en"] * len(texts)
         self.segments = []
         for half in range(min(2, len(texts))):
             builder = SegmentBuilder()
@@ -31,12 +31,10 @@ class Shelf:
             self.segments.append(Segment(folder / str(half)))
 
     def mask(self, node):
-        if isinstance(node, Window):
-            return Marked(bytes(any(date in node for date in dates) for dates in self.dates))
         return Marked(bytes(language in node.value.split() for language in self.languages))
 
     def ranked(self, query, any_word=False):
-        tree = expand(parse_query(query, any_word), self.segments, self.languages, self.mask)
+        tree = expand(parse_query(query, any_word), self.segments, Counter(self.languages), self.mask)
         return Matcher(self.segments).search(tree, 10_000).hits
 
     def found(self, query, any_word=False):
@@ -112,14 +110,6 @@ def test_a_prefix_is_whole_or_refused(tmp_path):
     with pytest.raises(QueryError, match="more letters") as caught:
         shelf.found("x a*")
     assert caught.value.position == 2
-
-
-def test_date_filters_speak_of_one_capture(tmp_path):
-    dates = [["20190101000000", "20220101000000"], ["20200101000000"], ["20210101000000"]]
-    shelf = Shelf(tmp_path, ["a"] * 3, dates=dates)
-    assert shelf.found("after:2020 before:2021") == shelf.found("after:2020 (a before:2021)") == {1}
-    assert shelf.found("-after:2020") == {0}
-    assert shelf.found("a -(after:2020 before:2021)") == {0, 2}
 
 
 @pytest.mark.parametrize(
