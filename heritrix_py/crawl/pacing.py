@@ -22,7 +22,7 @@ def pace_host(ledger: Ledger, queue: Queue, outcome: Outcome, ended: float | Non
     wait = host.delay
     if outcome.is_pushback and not outcome.task.robots_for:
         wait = max(wait, _back_off(ledger, queue, outcome))
-    elif outcome.stored:
+    elif outcome.stored or outcome.left_out:
         queue.failures = 0
     if queue.given_up is None or outcome.retry_after:
         hold_host(ledger, queue, max(wait, outcome.retry_after), ended)

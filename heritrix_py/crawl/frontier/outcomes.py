@@ -10,6 +10,7 @@ from heritrix_py.crawl.statuses import Status
 _IS_CAPTURED = f"state = {State.CAPTURED:d}"
 _IS_FAILED = f"state = {State.FAILED:d}"
 _IS_GOOD = f"{_IS_CAPTURED} AND status BETWEEN 200 AND 299"
+_IS_CAPTURED_PAGE = f"{_IS_CAPTURED} AND {IS_PAGE}"
 _MAY_LINK = (
     f"{_IS_GOOD} AND metadata_offset IS NOT NULL AND (media_type LIKE '%ml' OR media_type = 'text/css'"
     " OR media_type LIKE '%script%')"
@@ -70,7 +71,7 @@ class Outcomes:
 
     def tally(self) -> Tally:
         conditions = (
-            IS_PAGE,
+            _IS_CAPTURED_PAGE,
             f"{_IS_CAPTURED} AND revisit IS NOT NULL",
             _IS_FAILURE,
             f"{_IS_FAILED} AND NOT {_IS_NAMED}",

@@ -25,10 +25,10 @@ class State(IntEnum):
 LAST_HOP = "substr(rtrim(hops, 'R'), -1)"
 """`Candidate.last_hop` in SQL."""
 IS_PAGE = (
-    "state = 3 AND status BETWEEN 200 AND 299 AND media_type IN ('text/html', 'application/xhtml+xml')"
+    "status BETWEEN 200 AND 299 AND media_type IN ('text/html', 'application/xhtml+xml')"
     f" AND {LAST_HOP} NOT IN ('E', 'X', 'P')"
 )
-"""`Outcome.is_page` in SQL."""
+"""`Outcome.is_page` in SQL. It holds whether or not the response was stored."""
 
 _TABLES = """
 CREATE TABLE urls (

@@ -13,6 +13,8 @@ _CANDIDATE = "url, via, hops, seed, context"
 _ENTRY = (
     f"{_CANDIDATE}, state, rule, attempts, status, problem, redirect, sets_cookie, filename, metadata_offset"
 )
+# A response that a filter or a block kept out of the WARC counts against the budgets too.
+_WAS_ANSWERED = "(state = 3 OR (state = 5 AND status > 0))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -227,7 +229,7 @@ class Urls:
 
     def forget_outcome(self, url: str) -> tuple[int, int]:
         """Make a URL untried. Returns the pages and the bytes that `spending` had counted for it."""
-        query = f"SELECT {IS_PAGE}, size FROM urls WHERE url = ? AND state = 3"
+        query = f"SELECT {IS_PAGE}, size FROM urls WHERE url = ? AND {_WAS_ANSWERED}"
         pages, size = self._execute(query, (url,)).fetchone() or (0, 0)
         self._execute(
             "UPDATE urls SET attempts = 0, status = NULL, problem = NULL, redirect = NULL WHERE url = ?",
@@ -236,9 +238,9 @@ class Urls:
         return pages or 0, size or 0
 
     def spending(self) -> list[tuple[int, int, int]]:
-        """For each origin: the pages and the bytes that were captured."""
+        """For each origin: the pages and the bytes that count against the budgets."""
         return self._execute(
-            f"SELECT origin, sum({IS_PAGE}), sum(size) FROM urls WHERE state = 3 GROUP BY 1"
+            f"SELECT origin, sum({IS_PAGE}), sum(size) FROM urls WHERE {_WAS_ANSWERED} GROUP BY 1"
         ).fetchall()
 
     def count_by_state(self) -> dict[State, int]:

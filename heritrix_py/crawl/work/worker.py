@@ -192,15 +192,17 @@ class Worker:
             head = _freshened(unchanged.head, result.head) if unchanged else result.head
             payload = (unchanged or result).payload_chunks
             content = self._read(task, head, payload(), profile, lease)
-            status = unchanged.head.status if unchanged else result.status
             if result.truncated is Truncation.UNWANTED:
                 content = Content(parse_content_type(result.head.headers.get("content-type"))[0])
-            if self.blocks.in_force and (blocked := self._blocked(task, result, content, unchanged)):
-                return blocked
-            rule = media.rule_against(status, content.media_type)
+            # Every other record cites its robots.txt, so that is stored whatever the blocks say.
+            if self.blocks.in_force and not task.robots_for:
+                digest = unchanged.digest if unchanged else result.payload_digest
+                if rule := self.blocks.rule_against(url, digest):
+                    return _left_out(task, result, result.status, content, rule, digest)
+            rule = media.rule_against(head.status, content.media_type)
             # A page that broke off is kept and tried again, or its later links would be lost.
             if rule and result.truncated is not Truncation.DISCONNECT:
-                return Outcome(task, status, started, result.duration, left_out=rule, **content._asdict())
+                return _left_out(task, result, head.status, content, rule)
             conversions: list[tuple[str, bytes]] = []
             if resource:
                 resource.receive(head, payload())
@@ -215,28 +217,6 @@ class Worker:
             return self._capture(task, result, lease, profile, delay, content, unchanged, conversions, ended)
         finally:
             result.close()
-
-    def _blocked(
-        self, task: Task, exchange: Exchange, content: Content, unchanged: Original | None
-    ) -> Outcome | None:
-        """The outcome of a response that a block keeps out of the WARC. What it leads to is not blocked."""
-        digest = unchanged.digest if unchanged else exchange.payload_digest
-        # Every other record cites its robots.txt, so that is stored whatever the blocks say.
-        rule = None if task.robots_for else self.blocks.rule_against(task.candidate.url, digest)
-        if rule is None:
-            return None
-        signals = read_signals(exchange.url, exchange.head, exchange.truncated or "")
-        return Outcome(
-            task,
-            exchange.status,
-            exchange.started.timestamp(),
-            exchange.duration,
-            digest=digest,
-            left_out=rule,
-            send_again=exchange.send_again,
-            **signals._replace(retryable=False)._asdict(),
-            **content._asdict(),
-        )
 
     def _read(
         self, task: Task, head: ResponseHead, payload: Iterator[bytes], profile: Profile, lease: Lease
@@ -309,6 +289,24 @@ def _freshened(old: ResponseHead, not_modified: ResponseHead) -> ResponseHead:
     kept = [(name, value) for name, value in old.headers if name.lower() not in renewed]
     added = [(name, value) for name, value in not_modified.headers if name.lower() in renewed]
     return replace(old, headers=Headers(kept + added))
+
+
+def _left_out(
+    task: Task, exchange: Exchange, status: int, content: Content, rule: str, digest: str = ""
+) -> Outcome:
+    """The outcome of a response that a rule keeps out of the WARC. Its links and cookies still count."""
+    signals = read_signals(exchange.url, exchange.head, exchange.truncated or "")
+    return Outcome(
+        task,
+        status,
+        exchange.started.timestamp(),
+        exchange.duration,
+        digest=digest,
+        left_out=rule,
+        send_again=exchange.send_again,
+        **signals._replace(retryable=False)._asdict(),
+        **content._asdict(),
+    )
 
 
 def _failed(task: Task, failure: Failure, started: float) -> Outcome | None:
