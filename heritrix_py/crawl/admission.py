@@ -56,10 +56,12 @@ class Admission:
         self._judge(candidate)
         self._pass_on_shorter_paths()
 
-    def offer_leads(self) -> None:
-        """Admit the sitemaps that robots.txt files have named since the last call."""
-        for candidate in self._ledger.urls.take_leads():
+    def offer_leads(self) -> bool:
+        """Admit the sitemaps that robots.txt files have named since the last call, and say if any had."""
+        leads = self._ledger.urls.take_leads()
+        for candidate in leads:
             self.offer(candidate)
+        return bool(leads)
 
     def offer_links(self, page: Candidate, outlinks: Iterable[Outlink], nofollow: bool) -> None:
         self._judge_links(page, outlinks, nofollow)

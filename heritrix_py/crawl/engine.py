@@ -132,6 +132,9 @@ class Engine:
                 self._hand_out()
                 due = self._ledger.hosts.next_due()
                 if due is None and not self._pool.busy and self._next_retry is None:
+                    # Leads are offered with the next outcome, and none comes if robots.txt refused the rest.
+                    if self._admission.offer_leads():
+                        continue
                     return self._ending_when_idle()
                 wait = self._time_to_wait(due)
             self._enter(self._pool.results(wait))

@@ -51,6 +51,14 @@ def test_a_sitemap_may_begin_with_a_byte_order_mark_or_a_servers_warning(crawler
     assert set(bodies) <= set(site.paths)
 
 
+def test_a_sitemap_is_read_though_robots_txt_disallows_all_else_that_was_queued(crawler, site):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /$\nSitemap: /map.xml", "text/plain")
+    site.add("/map.xml", sitemap(site, "/open"), "text/xml")
+    site.add("/open", "page")
+    crawler.run(site.url(), "--no-offsite", status=1)
+    assert site.paths == ["/robots.txt", "/map.xml", "/open"]
+
+
 def test_a_crawl_killed_among_its_sitemaps_resumes_and_finishes(crawler, site):
     released = threading.Event()
     site.add("/robots.txt", "Sitemap: /one.xml\nSitemap: /two.xml", "text/plain")
