@@ -23,6 +23,9 @@ def _enter(cut: dict[bytes, bytes], columns: list[bytes]) -> None:
     if len(columns) < 12 or columns[1].startswith(b"-"):
         return
     url, notes = columns[3], columns[11].split(b",")
+    # A page's request that was made aside, such as a POST, is not the capture of its URL.
+    if any(note.startswith(b"method=") for note in notes):
+        return
     if note := next((note for note in notes if note in _NOTES), None):
         cut[url] = note
     else:
