@@ -18,7 +18,7 @@ from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.engine import Engine
 from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.guide import Guide
-from heritrix_py.crawl.jobs import Run, next_run, runs_of
+from heritrix_py.crawl.jobs import Run, each_run, next_run
 from heritrix_py.crawl.profile import Profile, profile_to_toml
 from heritrix_py.crawl.profile.writing import changed_keys
 from heritrix_py.crawl.recovery import seal_warcs
@@ -78,7 +78,7 @@ def launch(
 
         topic = describe(profile.topic)
     with _only_writer(collection, job):
-        last = next(reversed(runs_of(collection, job)), None)
+        last = next(each_run(collection, job, newest_first=True), None)
         is_resumed = last is not None and not new and not last.is_finished()
         patched = _run_to_patch(job, last, is_resumed) if patch else None
         if last and (is_resumed or patched):

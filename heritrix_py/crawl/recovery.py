@@ -55,12 +55,9 @@ def _outcomes(path: Path, start: int) -> Iterator[Outcome]:
             yield _outcome(path, response, record)
 
 
-def _head_of(path: Path, response: Record) -> ResponseHead:
-    block = response.head
-    if (end := find_head_end(block)) < 0:
-        block = b"".join(piece for piece, _ in zip(block_chunks(path, response), range(16), strict=False))
-        end = find_head_end(block)
-    return parse_response_head(block[:end] if end >= 0 else block)
+def _head_of(response: Record) -> ResponseHead:
+    end = find_head_end(response.head)
+    return parse_response_head(response.head[:end] if end >= 0 else response.head)
 
 
 def _outcome(path: Path, response: Record, about: Record) -> Outcome:
@@ -68,7 +65,7 @@ def _outcome(path: Path, response: Record, about: Record) -> Outcome:
     metadata = read_metadata(response.url, b"".join(block_chunks(path, about)))
     revisit = (field("warc-profile") or "").rpartition("/")[2]
     is_unchanged = revisit == Revisit.NOT_MODIFIED
-    head = parse_response_head(metadata.not_modified) if is_unchanged else _head_of(path, response)
+    head = parse_response_head(metadata.not_modified) if is_unchanged else _head_of(response)
     truncated = field("warc-truncated") or ""
     return Outcome(
         metadata.task,

@@ -89,8 +89,7 @@ def _forecast(run: Run, url: str, profile: Profile, exclusions: Sequence[str]) -
         scope = SteeredScope(profile, seeds, redirects)
         scope.exclude(exclusions)
         entry, variant = urls.get(url), urls.variant_of(scope.normalise(url))
-        numbers = {origins.name_of(number): number for number, _ in origins.holds()}
-        origin = numbers.get(split(url).origin)
+        origin = origins.find(split(url).origin)
         robots = None if origin is None else origins.robots(origin)
 
     seed = Candidate.from_seed([*_seeds_beside(run, url), *seeds][0])

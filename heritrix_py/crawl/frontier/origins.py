@@ -34,6 +34,10 @@ class Origins:
             self._names[number] = origin
         return number
 
+    def find(self, origin: str) -> int | None:
+        """The number of an origin, if it has one."""
+        return self._ids.get(origin)
+
     def name_of(self, origin: int) -> str:
         return self._names[origin]
 
