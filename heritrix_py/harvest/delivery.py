@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from msgspec.structs import replace
 
-from heritrix_py.harvest.findings import Find, Findings
+from heritrix_py.harvest.findings import Document, Find, Findings
 from heritrix_py.harvest.folder import Folder
 from heritrix_py.harvest.history import Record
 
@@ -59,7 +59,7 @@ def deliver(
             folder.withdraw(left.pop(twin.url).current)
         record = folder.save(ways[0][1], before)
         record = replace(record, links=links, seeds=[seed for seed, _ in ways], criteria=criteria)
-        delivery.saved[url] = record, _change(before, record)
+        delivery.saved[url] = record, _change(before, record, ways[0][1].document)
         progress(len(delivery.saved), len(found))
     for record in left.values():
         if record.has_vanished:
@@ -82,12 +82,17 @@ def ways_to_documents(findings: Mapping[str, Findings]) -> dict[str, list[tuple[
     return found
 
 
-def _change(before: Record | None, now: Record) -> Change:
+def _change(before: Record | None, now: Record, document: Document) -> Change:
     if before is None or before.is_early:
         return Change.NEW
     if before.current.sha256 != now.current.sha256:
         return Change.CHANGED
-    return Change.NEW if before.has_vanished else Change.UNCHANGED
+    if before.has_vanished:
+        return Change.NEW
+    # Only a patch meets the very capture that brought a version, and it counts with the run that it mends.
+    if now.current.record_id == document.capture.record_id:
+        return Change.CHANGED if now.earlier else Change.NEW
+    return Change.UNCHANGED
 
 
 def _is_gone(record: Record, findings: Findings | None) -> bool:

@@ -46,7 +46,9 @@ class Selector:
             found = self._path(element)
         except etree.XPathError as error:
             raise BadInput(f'The XPath "{self._text}" cannot be evaluated: {error}.') from None
-        return found if isinstance(found, list) else [f"{found:g}" if isinstance(found, float) else found]
+        if isinstance(found, float):
+            return [f"{found:.15g}"]
+        return found if isinstance(found, list) else [found]
 
 
 selector = lru_cache(maxsize=256)(Selector)

@@ -185,8 +185,29 @@ def test_a_patch_fetches_only_what_failed_and_keeps_the_rest(harvest, site):
     site.add("/2", links("/c.pdf"))
     for name in "bc":
         site.add(f"/{name}.pdf", pdf(name), PDF)
-    assert changes(harvest(*command, "--patch")) == {"a.pdf": "unchanged", "b.pdf": "new", "c.pdf": "new"}
+    assert changes(harvest(*command, "--patch")) == {"a.pdf": "new", "b.pdf": "new", "c.pdf": "new"}
     assert site.paths.count("/a.pdf") == site.paths.count("/1") == 1
+
+
+def test_a_patch_keeps_the_changes_of_the_run_that_it_mends(harvest, site, out):
+    for name in ("same", "edited", "flaky", "added"):
+        site.add(f"/{name}.pdf", pdf(name), PDF)
+    site.add("/", links("/same.pdf", "/edited.pdf", "/flaky.pdf"))
+    command = [site.url(), "--keep", "pdf$"]
+    harvest(*command)
+    site.add("/", links("/same.pdf", "/edited.pdf", "/flaky.pdf", "/added.pdf"))
+    site.add("/edited.pdf", pdf("second edition"), PDF)
+    site.add("/flaky.pdf", status=500)
+    expected = {"same.pdf": "unchanged", "edited.pdf": "changed", "added.pdf": "new"}
+    assert changes(harvest(*command)) == expected | {"flaky.pdf": "not checked"}
+    assert changes(harvest(*command, "--patch")) == expected | {"flaky.pdf": "not checked"}
+
+    site.add("/flaky.pdf", pdf("flaky"), PDF)
+    harvest(*command, "--patch")
+
+    assert {line["file"]: line["change"] for line in manifest(out)} == expected | {"flaky.pdf": "unchanged"}
+    assert len(list((out / "earlier-versions").iterdir())) == 1
+    assert set(changes(harvest(*command)).values()) == {"unchanged"}
 
 
 def test_links_only_requests_nothing_but_matching_links(harvest, site):
@@ -214,6 +235,13 @@ def test_text_type_and_selectors_choose_and_describe_documents(harvest, site, ou
     assert not {"/0", "/2"} & set(site.paths)
     with (out / "manifest.csv").open(encoding="utf-8-sig", newline="") as file:
         assert next(csv.DictReader(file))["field: year"] == "'=2018"
+
+
+def test_a_number_from_xpath_keeps_its_digits(harvest, site, out):
+    site.add("/", "<h1>20261234</h1><h2>1234567.25</h2>" + links("/a.pdf"))
+    site.add("/a.pdf", pdf("a"), PDF)
+    harvest(site.url(), "--keep", "pdf$", "--field", "id=number(//h1)", "--field", "price=sum(//h2)")
+    assert manifest(out)[0]["fields"] == {"id": "20261234", "price": "1234567.25"}
 
 
 def test_names_are_safe_distinct_stable_and_spare_the_users_files(harvest, site, out):
