@@ -81,7 +81,7 @@ def changes(
         report = find_changes(
             collection, texts, job, start, end, lambda saved: saved.overridden(**options), own, comparing
         )
-    for warning in update.warnings:
+    for warning in (*map(str, update.damage), *update.warnings):
         warn(warning)
     if report.before is None:
         say(f'There is no run of "{report.job}" before {report.after}. Crawl it again to see what changes.')

@@ -65,7 +65,7 @@ class Noticer:
         unread = [place for place, run in enumerate(runs) if run.name > memory.run]
         if not unread:
             return
-        update_captures(self.collection, outside=False)
+        news.warnings += map(str, update_captures(self.collection, outside=False).damage)
         with closing(CaptureIndex(self.collection)) as captures, Texts(captures) as texts:
             for place in unread if memory.run else unread[-1:]:
                 self._read(texts, runs[:place] if memory.run else [], runs[place], memory, news)

@@ -194,6 +194,13 @@ def test_a_run_that_was_never_read_is_told_even_if_undone_since(once, shop, hook
     assert ["{+20+}" in message["message"] for message in hook.messages] == [True, False]
 
 
+def test_damage_that_is_met_while_catching_up_is_reported(once, command, tmp_path):
+    run_program("crawl", *command[1:])
+    (warc,) = (tmp_path / "c/warcs").iterdir()
+    warc.with_name("cut.warc.gz").write_bytes(warc.read_bytes()[:-20])
+    assert "cut.warc.gz: damaged record at offset" in once().stderr
+
+
 def test_a_schedule_retries_between_visits(once, shop, hook, start, command):
     once()
     edit(shop)

@@ -87,6 +87,14 @@ def test_two_runs_in_json_the_terminal_and_the_browser(cli, site, folder, crawl,
     assert (patched["before"], kinds(patched)["failing"]) == (report["before"], "changed")
 
 
+def test_damage_that_the_command_is_the_first_to_meet_is_reported(cli, site, folder, crawl):
+    site.add("/", "Text")
+    crawl()
+    (warc,) = (folder / "warcs").iterdir()
+    warc.with_name("cut.warc.gz").write_bytes(warc.read_bytes()[:-20])
+    assert "cut.warc.gz: damaged record at offset" in cli("changes", "-c", folder).stderr
+
+
 def test_an_outage_is_reported_once_and_makes_nothing_gone_or_new(cli, site, folder, crawl, changes):
     def findings():
         report = changes()
