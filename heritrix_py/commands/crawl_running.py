@@ -48,7 +48,7 @@ def refuse_stopped_harvest(collection: "Collection", job: str) -> None:
     """Another command would end the run without its documents, and the harvest would take it for whole."""
     from heritrix_py.crawl.jobs import runs_of
 
-    for run in runs_of(collection, job)[-1:]:
+    for run in runs_of(collection, job, latest=1):
         if run.harvest_path.exists() and not run.is_finished():
             raise BadInput(f'The job "{job}" is an unfinished harvest. Run the same harvest command again.')
 
@@ -104,7 +104,7 @@ def crawl_with_progress(
             warn(warning)
         _announce(launched, settings)
         if not new and not launched.is_resumed:
-            for previous in runs_of(collection, job)[-2:-1]:
+            for previous in runs_of(collection, job, latest=2)[:-1]:
                 restore_report(previous)
         if on_launch:
             on_launch()

@@ -23,10 +23,8 @@ def print_result(result: Result, folder: Path) -> None:
         ),
     ]
     for wanted in (Change.CHANGED, Change.VANISHED):
-        documents = (*delivery.saved.values(), *delivery.absent)
-        rows += _examples(
-            wanted.title(), [record.current.file for record, change in documents if change is wanted]
-        )
+        files = [record.current.file for record, change in delivery.documents if change is wanted]
+        rows += _examples(wanted.title(), files)
     troubled = [(row, found) for row, found in result.rows if found.failures or found.note]
     rows += _examples("Problems", [f"{row.url or row.place}: {found.reason}" for row, found in troubled])
     if unchecked := {miss.link for _, found in result.rows for miss in found.unchecked}:
@@ -90,7 +88,7 @@ def result_as_json(result: Result, folder: Path, expected: int) -> dict[str, Any
                 "change": change,
                 "sha256": record.current.sha256,
             }
-            for record, change in (*delivery.saved.values(), *delivery.absent)
+            for record, change in delivery.documents
             if change
         ],
     }

@@ -1,11 +1,12 @@
 """Compares what a run found with the folder's history, and saves what is new or changed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from msgspec.structs import replace
 
+from heritrix_py.archive.updating import Progress
 from heritrix_py.harvest.findings import Document, Find, Findings
 from heritrix_py.harvest.folder import Folder
 from heritrix_py.harvest.history import Record
@@ -32,8 +33,12 @@ class Delivery:
     """Those of earlier runs that this one did not find. One that had vanished before has no change."""
 
     @property
+    def documents(self) -> list[tuple[Record, Change | None]]:
+        return [*self.saved.values(), *self.absent]
+
+    @property
     def records(self) -> list[Record]:
-        return [record for record, _ in (*self.saved.values(), *self.absent)]
+        return [record for record, _ in self.documents]
 
 
 def deliver(
@@ -41,7 +46,7 @@ def deliver(
     records: list[Record],
     folder: Folder,
     criteria: str,
-    progress: Callable[[int, int], None],
+    progress: Progress,
 ) -> Delivery:
     """Save the documents of every seed. `criteria` is the digest of those that this run applied."""
     found = ways_to_documents(findings)

@@ -47,7 +47,7 @@ class Result:
         return {outcome: counts[outcome] for outcome in Outcome}
 
     def changes(self) -> dict[Change, int]:
-        counts = Counter(change for _, change in (*self.delivery.saved.values(), *self.delivery.absent))
+        counts = Counter(change for _, change in self.delivery.documents)
         return {change: counts[change] for change in Change}
 
     def empty_fields(self, fields: Iterable[Field]) -> list[Field]:
@@ -163,10 +163,10 @@ class Harvest:
         return hashlib.sha256(ascii(reach).encode()).hexdigest()[:16]
 
     def _last_run(self) -> Run | None:
-        return next(reversed(runs_of(self.collection, self.job)), None)
+        return next(iter(runs_of(self.collection, self.job, latest=1)), None)
 
     def _known_run(self) -> Run:
-        return runs_of(self.collection, self.job)[-1]
+        return runs_of(self.collection, self.job, latest=1)[0]
 
     def _began(self) -> tuple[str, str]:
         """The criteria and the folder that the latest run was for."""

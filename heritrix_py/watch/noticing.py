@@ -93,7 +93,7 @@ class Noticer:
             remember(self.connection, self.job, memory)
         news.notices += [notice for notice, _ in notices]
         news.warnings += _warnings(report) if earlier else self._selector_warnings(texts, memory)
-        news.is_baseline, news.resting, news.is_stale = not earlier, coverage.resting, coverage.has_news
+        news.is_baseline, news.resting, news.is_stale = not earlier, coverage.resting, coverage.is_stale
         news.unchanged, news.unreached = report.unchanged, max(report.unreached - coverage.resting, 0)
 
     def _notice_of(self, texts: Texts, change: Change, noticed: str) -> tuple[Notice, Sequence[Piece]]:

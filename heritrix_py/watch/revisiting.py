@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from heritrix_py.crawl.candidate import Candidate
+from heritrix_py.crawl.candidate import Candidate, Hop
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.scope.rules import Verdict
-from heritrix_py.watch.changes.rounds import site_of
+from heritrix_py.watch.changes.rounds import has_answered, site_of
 from heritrix_py.watch.known_pages import rehome_stranded, unlinked_pages
 from heritrix_py.watch.memory import Memory, Page
 from heritrix_py.web.media import is_html, is_json, is_xml
@@ -59,7 +59,7 @@ class Coverage:
 
     found: Counter[str]
     resting: int
-    has_news: bool
+    is_stale: bool
     """A sitemap or feed has a new date for a page that rested."""
 
 
@@ -73,10 +73,10 @@ def learn(memory: Memory, run: Run, changed: Collection[str], down: Collection[s
     for url in fetched:
         page = memory.pages[url]
         page.unlinked = (page.unlinked or now) if url in unlinked else 0.0
-    has_news = False
+    is_stale = False
     for url, listed in rested.items():
         if (known := memory.pages.get(url)) and listed is not None and listed != known.listed:
-            known.checked, has_news = 0.0, True
+            known.checked, is_stale = 0.0, True
     behind = {
         url for url in memory.pages.keys() - fetched if not rested.keys().isdisjoint(memory.way_to(url))
     }
@@ -87,7 +87,7 @@ def learn(memory: Memory, run: Run, changed: Collection[str], down: Collection[s
         memory.last_full_visit = min((memory.pages[url].checked or now for url in fetched), default=now)
         kept = fetched | rehome_stranded(memory, fetched)
         memory.pages = {url: p for url, p in memory.pages.items() if url in kept or p.site in down}
-    return Coverage(found, len(behind), has_news)
+    return Coverage(found, len(behind), is_stale)
 
 
 def _enter_fetches(memory: Memory, evidence: Evidence, changed: Collection[str], now: float) -> set[str]:
@@ -95,20 +95,19 @@ def _enter_fetches(memory: Memory, evidence: Evidence, changed: Collection[str],
     fetched = set()
     for url, via, seed, hop, status, media_type, fetched_at, listed in rows:
         is_data = not is_html(media_type) and (is_xml(media_type) or is_json(media_type))
-        is_requisite = hop in ("E", "X")
+        is_requisite = hop in (Hop.EMBED, Hop.GUESS)
         if is_requisite and not is_html(media_type) and not is_data:
             continue
         fetched.add(url)
         when, earlier = fetched_at or now, memory.pages.get(url)
-        is_there, has_answered = 200 <= status < 300, 200 <= status < 400 or status in (404, 410)
         memory.pages[url] = Page(
             via,
             site_of(seed or url),
             changed=earlier.changed if earlier and url not in changed else when,
-            checked=when if has_answered else 0.0,
+            checked=when if has_answered(status) else 0.0,
             listed=listed,
-            is_listing=hop == "I" or (is_data and not is_requisite),
-            is_there=is_there and hop != "I" and not is_requisite,
+            is_listing=hop == Hop.INFERRED or (is_data and not is_requisite),
+            is_there=200 <= status < 300 and hop != Hop.INFERRED and not is_requisite,
             unlinked=earlier.unlinked if earlier else 0.0,
         )
     return fetched

@@ -65,11 +65,16 @@ def site_of(url: str) -> str:
     return f"{url.partition('://')[0]}://{split(url).authority}/"
 
 
+def has_answered(status: int) -> bool:
+    """Whether a site gave a page, a redirect, or word that there is no such page."""
+    return 200 <= status < 400 or status in (404, 410)
+
+
 def outages_among(attempts: Iterable[tuple[str, int, str | None]]) -> dict[str, str | None]:
     """From URLs with their statuses and problems: why each site gave no page, or None if it answered."""
     sites: dict[str, str | None] = {}
     for url, status, problem in attempts:
-        if 200 <= status < 400 or status in (404, 410):
+        if has_answered(status):
             sites[site_of(url)] = None
         else:
             why = f"it answers {status}" if status > 0 else problem or "it cannot be reached"
