@@ -10,7 +10,7 @@ from indexer.attributes.columns import Columns
 from indexer.attributes.lists import VersionLists, lists_by_period, lists_by_value
 from indexer.attributes.selections import During, Selection, WithValue
 from indexer.attributes.sites import Sites
-from indexer.attributes.values import DAY, Window, from_moment
+from indexer.attributes.values import DAY, Totals, Window, from_moment
 
 
 class Attributes:
@@ -65,9 +65,13 @@ class Attributes:
         """The collection's media types with their numbers of versions, the commonest first."""
         return _tally(self._by_type, self.columns.type_names)
 
-    def distinct(self, column: memoryview) -> int:
-        """How many different URLs or texts the versions have."""
-        return lists_by_value(column, len(self), self.captured).value_count()
+    def totals(self) -> Totals:
+        """It costs a pass, so each commit's manifest keeps the result."""
+        urls, texts = (
+            lists_by_value(column, len(self), self.captured).value_count()
+            for column in (self.columns.urls, self.columns.texts)
+        )
+        return Totals(urls, self.captured.count(1), texts, self.log.size(), self.media_types, self.languages)
 
     def language_of(self, version: int) -> str | None:
         return self.columns.language_names[self.columns.languages[version]] or None

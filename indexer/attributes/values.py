@@ -39,6 +39,17 @@ class Facets(NamedTuple):
     languages: list[tuple[str, int]]
 
 
+class Totals(NamedTuple):
+    """What is searchable. `types` and `languages` count versions, the commonest first."""
+
+    urls: int
+    versions: int
+    distinct_texts: int
+    captures: int
+    types: dict[str, int]
+    languages: dict[str, int]
+
+
 def to_moment(timestamp: str) -> int:
     """A timestamp as seconds in a calendar whose months all have 31 days, so that division gives periods."""
     moment = int(timestamp[:4])

@@ -19,7 +19,7 @@ from indexer.building.report import IndexReport, Progress
 from indexer.building.reporter import Reporter
 from indexer.building.rounds import Round
 from indexer.building.staff import Staff
-from indexer.links.inverting import invert_links, is_cut
+from indexer.links.inverting import invert_links, is_usable
 from indexer.links.sheets import ReadLinks, Sheet
 from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.catalog_writer import CatalogWriter
@@ -68,7 +68,7 @@ class Build:
         self._finish_merges()
         while self._merges.start_due():
             self._finish_merges()
-        self._report.urls, self._report.versions = self._catalog.counts()
+        self._report.urls, self._report.versions = self._catalog.totals.urls, self._catalog.totals.versions
         self._report.segments = len(self._catalog.manifest.segments)
 
     def _follow_removals(self) -> None:
@@ -102,7 +102,7 @@ class Build:
     def _invert_links(self) -> None:
         manifest = self._catalog.manifest
         previous = LinkFiles(*manifest.links) if manifest.links else None
-        if manifest.is_linked and not (previous and is_cut(self._catalog.folder, previous)):
+        if manifest.is_linked and (not previous or is_usable(self._catalog.folder, previous)):
             return
         self._tell(Progress("links", 0, 0))
         self._catalog.choose_links()

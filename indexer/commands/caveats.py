@@ -1,7 +1,6 @@
 """Warnings for commands that only read: the indexes may no longer match the collection's files."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from heritrix_py.archive.captures import CaptureIndex
@@ -10,9 +9,8 @@ from heritrix_py.command_lines import command_line
 from heritrix_py.commands.output import counted, warn
 from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.records import OPEN_SUFFIX
-from indexer.store.catalog import Catalog, catalog_errors
-from indexer.store.editions import read_editions, text_folder
-from indexer.store.manifest import Manifest
+from indexer.store.catalog import read_catalog
+from indexer.store.editions import current_edition
 
 
 def warn_if_behind(collection_dir: Path) -> None:
@@ -22,8 +20,8 @@ def warn_if_behind(collection_dir: Path) -> None:
         collection = Collection.open(collection_dir)
         with closing(CaptureIndex(collection)) as captures:
             last, is_ranked = 0, True
-            if read_editions(text_folder(collection.index_dir)).current:
-                with current_catalog(collection) as (_, manifest):
+            if edition := current_edition(collection.index_dir):
+                with read_catalog(edition) as (_, manifest):
                     last = manifest.last_capture if manifest.capture_index == captures.identity else 0
                     is_ranked = manifest.is_linked or not manifest.segments
             if next(captures.after(last), None):
@@ -46,15 +44,6 @@ def warn_about_absent_files(collection_dir: Path) -> None:
             f"The captures in {counted(len(absent), 'missing file')} cannot be opened: {first}."
             f' After a move, run "{command_line("index", collection_dir, "NEW-PLACE")}".'
         )
-
-
-@contextmanager
-def current_catalog(collection: Collection) -> Iterator[tuple[Catalog, Manifest]]:
-    """The text index's catalog, without the cost of opening its segments."""
-    editions = text_folder(collection.index_dir)
-    folder = editions / str(read_editions(editions).current)
-    with catalog_errors(folder), closing(Catalog(folder)) as catalog, catalog.reading() as manifest:
-        yield catalog, manifest
 
 
 def _exists(path: Path) -> bool:

@@ -144,12 +144,17 @@ def _named(places: Sequence[str]) -> str:
 def _all_without_text(collection_dir: Path) -> list[WithoutText]:
     from heritrix_py.archive.captures import CaptureIndex
     from heritrix_py.archive.collection import Collection
-    from indexer.commands.caveats import current_catalog
+    from indexer.store.catalog import read_catalog
+    from indexer.store.editions import current_edition
     from indexer.store.hidden import hidden_captures
 
     collection = Collection.open(collection_dir)
-    with closing(CaptureIndex(collection)) as captures, current_catalog(collection) as (catalog, manifest):
-        return [WithoutText(*row) for row in catalog.without_text(hidden_captures(captures, manifest))]
+    edition = current_edition(collection.index_dir)
+    assert edition, "a build has just ended"
+    with closing(CaptureIndex(collection)) as captures, read_catalog(edition) as (catalog, manifest):
+        hidden = hidden_captures(captures, manifest)
+        shown = (each for each in catalog.without_text() if each.id not in hidden)
+        return sorted(WithoutText(each.url, each.timestamp, each.reason) for each in shown)
 
 
 def _summary(report: IndexReport, collection_dir: Path) -> str:

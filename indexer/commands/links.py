@@ -15,7 +15,8 @@ from heritrix_py.commands.output import counted, print_json, printable, say
 from heritrix_py.errors import HeritrixError
 
 if TYPE_CHECKING:
-    from indexer.links.graph import Graph, Measure
+    from indexer.links.graph import Graph
+    from indexer.links.standings import Measure
 
 _DEFAULT_TOP = 20
 _DEFAULT_INLINKS = 50

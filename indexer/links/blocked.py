@@ -1,26 +1,32 @@
-"""A commit's links while blocks are in force."""
+"""A commit's links while blocks are in force. Only the sheets that hold a hidden page are read for it."""
 
 from array import array
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress
-from operator import add, ne, sub
 
 from heritrix_py.archive.blocks import BlockList
-from indexer.links.edges import count_edges, looked_up
+from indexer.links.edges import count_edges, marks_at, marks_for, sifted
 from indexer.links.reader import Links
-from indexer.links.values import NO_NODE, Kind
+from indexer.links.values import Kind
 
 
 class VisibleLinks(Links):
     """Lacks the links of the versions that are not `captured`, and hides the nodes that are blocked."""
 
-    is_whole = False
-
     def __init__(self, whole: Links, captured: bytes, blocks: BlockList) -> None:
         super().__init__(whole.sections, whole.anchors)
-        self.stored = whole.stored
-        self._captured = captured
+        self.stored = stored = whole.stored
         self._blocks = blocks
+        self._version_nodes = sifted(stored.version_nodes, captured, True)
+        self._shown = marks_for(self._version_nodes, len(stored.kinds))
+        hidden_nodes = sifted(stored.version_nodes, captured, False)
+        self._touched = marks_for(hidden_nodes, len(stored.kinds))
+        """The pages that have a hidden version."""
+        self._hidden_versions = marks_at(self._touched, hidden_nodes)
+
+    @property
+    def version_nodes(self) -> "array[int]":
+        return self._version_nodes
 
     def node_of(self, url: str) -> int | None:
         own, node = self._own_node(url), super().node_of(url)
@@ -28,56 +34,45 @@ class VisibleLinks(Links):
 
     def hides(self, node: int) -> bool:
         if self.stored.kinds[node] == Kind.PAGE:
-            return not self.shown_pages[node]
+            return not self._shown[node]
         return self._blocks.covering_url(self.stored.url(node)) is not None
 
-    def incoming(self) -> "array[int]":
-        """The stored counts, put right from the links of just the pages that have a hidden version."""
-        counts, whole, visible = super().incoming(), self.stored.version_nodes, self.version_nodes
-        if not (pages := set(compress(whole, map(ne, whole, visible)))):
-            return counts
-        kept = map(sub, counts, self._incoming_from(pages, whole))
-        return array("I", map(add, kept, self._incoming_from(pages, visible)))
+    def hidden_pages(self) -> Iterator[int]:
+        node = -1
+        while (node := self._touched.find(1, node + 1)) >= 0:
+            if not self._shown[node]:
+                yield node
 
-    @cached_property
+    def incoming(self, node: int) -> int:
+        before, after = self._incoming_from_touched
+        return super().incoming(node) - before[node] + after[node]
+
     def named_by_hidden(self) -> bytes:
         """The mask of the versions whose incoming anchors may have words from a hidden version."""
         stored = self.stored
         named = bytearray(len(stored.kinds))
-        for sheet in stored.sheets:
-            versions = enumerate(stored.versions(sheet))
-            if hidden := [row for row, version in versions if self.version_nodes[version] == NO_NODE]:
-                starts, names = stored.numbers("starts", sheet, "Q"), stored.numbers("link_names", sheet)
-                nodes = stored.numbers("name_nodes", sheet)
-                for name in {name for row in hidden for name in names[starts[row] : starts[row + 1]]}:
-                    named[stored.destinations[nodes[name]]] = 1
-        mask = bytes(node != NO_NODE and named[node] for node in stored.version_nodes)
-        return mask.ljust(len(self._captured), b"\0")
+        for sheet in stored.sheets_of(self._hidden_versions):
+            hidden = (
+                row for row, version in enumerate(stored.versions(sheet)) if self._hidden_versions[version]
+            )
+            starts, names = stored.numbers("starts", sheet, "Q"), stored.numbers("link_names", sheet)
+            nodes = stored.numbers("name_nodes", sheet)
+            for name in {name for row in hidden for name in names[starts[row] : starts[row + 1]]}:
+                named[stored.destinations[nodes[name]]] = 1
+        return marks_at(named, stored.version_nodes)
 
     @cached_property
-    def version_nodes(self) -> "array[int]":
-        nodes = array("I", self.stored.version_nodes)
-        for version, is_shown in enumerate(self._captured[: len(nodes)]):
-            if not is_shown:
-                nodes[version] = NO_NODE
-        return nodes
-
-    @cached_property
-    def shown_pages(self) -> bytearray:
-        shown = bytearray(len(self.stored.kinds))
-        for node in compress(self.stored.version_nodes, self._captured):
-            if node != NO_NODE:
-                shown[node] = 1
-        return shown
-
-    def _incoming_from(self, pages: set[int], version_nodes: "array[int]") -> "array[int]":
-        """For each node, how many of `pages` link to it."""
+    def _incoming_from_touched(self) -> list["array[int]"]:
+        """For each node, how many of the touched pages link to it: in any version, and in a shown one."""
         from indexer.links.scratch import Scratch
 
-        sources = array("I", (node if node in pages else NO_NODE for node in version_nodes))
-        with Scratch() as scratch:
-            edges = scratch.sorter()
-            for sheet in self.stored.sheets:
-                if not pages.isdisjoint(looked_up(sources, self.stored.versions(sheet))):
-                    self.stored.outlinks(sheet, sources).add_edges(edges)
-            return count_edges(edges, len(self.stored.kinds))[0]
+        stored, counts = self.stored, []
+        versions = marks_at(self._touched, stored.version_nodes)
+        for nodes in (stored.version_nodes, self._version_nodes):
+            sources = sifted(nodes, versions, True)
+            with Scratch() as scratch:
+                edges = scratch.sorter()
+                for sheet in stored.sheets_of(marks_at(self._touched, sources)):
+                    stored.outlinks(sheet, sources).add_edges(edges)
+                counts.append(count_edges(edges, len(stored.kinds))[0])
+        return counts

@@ -12,6 +12,7 @@ import os
 import struct
 from array import array
 from collections.abc import Mapping
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,8 +20,9 @@ import zstandard
 
 from heritrix_py.errors import HeritrixError
 from indexer.errors import IndexDamaged
+from indexer.store.packs import unpacked
 
-FORMAT = 3
+FORMAT = 4
 SUFFIX = ".links"
 
 _MAGIC = b"HPYLINKS"
@@ -63,15 +65,7 @@ class Frames:
         raise NotImplementedError
 
     def _unpacked(self, start: int, end: int) -> bytes:
-        # Decompressed as a stream, so that a corrupt size in the frame's header is never allocated.
-        stream = zstandard.ZstdDecompressor().decompressobj()
-        try:
-            data = stream.decompress(self._read(start, end))
-            if stream.eof and not stream.unused_data:
-                return data
-        except zstandard.ZstdError:
-            pass
-        raise IndexDamaged(f"{self.path} is corrupt at offset {start}")
+        return unpacked(self._read(start, end), zstandard.ZstdDecompressor(), self.path, start)
 
 
 class SectionWriter(Frames):
@@ -131,11 +125,10 @@ class Sections(Frames):
         else:
             end = _HEADER.size
             directory = last = max(len(self._data) - size, end)
-        self._places = {}
-        for name, length in json.loads(self._unpacked(directory, directory + size)).items():
-            self._places[name] = end, end + length
-            end += length
-        if end != last:
+        sizes = json.loads(self._unpacked(directory, directory + size))
+        edges = list(accumulate(sizes.values(), initial=end))
+        self._places = dict(zip(sizes, pairwise(edges), strict=True))
+        if edges[-1] != last:
             raise IndexDamaged(f"{path} has the wrong size")
 
     def _read(self, start: int, end: int) -> bytes:

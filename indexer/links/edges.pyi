@@ -36,6 +36,15 @@ class Outlinks:
 def looked_up(table: array[int], places: array[int]) -> array[int]:
     """The table's value at each place. 0xFFFFFFFF, which stands for no node or no text, stays as it is."""
 
+def sifted(nodes: array[int], mask: bytes, marked: bool) -> array[int]:
+    """The nodes whose place in the mask is `marked`, and NO_NODE for the others. Past its end, none is."""
+
+def marks_for(nodes: array[int], count: int) -> bytearray:
+    """For each of `count` nodes, whether it is among these."""
+
+def marks_at(marks: bytes | bytearray, nodes: array[int]) -> bytes:
+    """For each of these nodes, whether it is marked. NO_NODE never is."""
+
 def count_edges(edges: Sorter, nodes: int, file: IO[bytes] | None = None) -> tuple[array[int], array[int]]:
     """For each node, how many nodes link to it; and to how many it links. `file` gets each edge's source."""
 

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False, initializedcheck=False
-"""The loops that visit every link. See edges.pyi for the arguments."""
+"""The loops that visit every link or node. See edges.pyi for the arguments."""
 
 cimport cython
 from libc.math cimport fabs
@@ -108,6 +108,36 @@ def looked_up(const uint32_t[::1] table, const uint32_t[::1] places):
     for at in range(places.shape[0]):
         values[at] = NONE if places[at] == NONE else table[places[at]]
     return result
+
+
+def sifted(const uint32_t[::1] nodes, const uint8_t[::1] mask, bint marked):
+    result = _zeros("I", nodes.shape[0])
+    cdef uint32_t[::1] kept = result
+    cdef Py_ssize_t at
+    for at in range(nodes.shape[0]):
+        kept[at] = nodes[at] if (at < mask.shape[0] and mask[at] != 0) == marked else NONE
+    return result
+
+
+def marks_for(const uint32_t[::1] nodes, size_t count):
+    _check_below(nodes, count, True)
+    cdef bytearray result = bytearray(count)
+    cdef char* marks = result
+    cdef Py_ssize_t at
+    for at in range(nodes.shape[0]):
+        if nodes[at] != NONE:
+            marks[nodes[at]] = 1
+    return result
+
+
+def marks_at(const uint8_t[::1] marks, const uint32_t[::1] nodes):
+    _check_below(nodes, marks.shape[0], True)
+    cdef bytearray result = bytearray(nodes.shape[0])
+    cdef char* found = result
+    cdef Py_ssize_t at
+    for at in range(nodes.shape[0]):
+        found[at] = nodes[at] != NONE and marks[nodes[at]] != 0
+    return bytes(result)
 
 
 def count_edges(Sorter edges not None, size_t nodes, file=None):

@@ -1,22 +1,17 @@
 """The link graph as people are shown it."""
 
 import heapq
-from array import array
+import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
-from itertools import chain, compress, count, groupby
+from functools import lru_cache
+from itertools import chain, filterfalse, islice
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, get_args
+from typing import NamedTuple
 
-from heritrix_py.web.urls import host_of, resolve, split, without_www
 from indexer.links.reader import Links
 from indexer.links.scratch import Scratch, Strings
+from indexer.links.standings import Host, Measure, best_hosts, best_pages, hosts_of
 from indexer.links.values import Kind
-
-Measure = Literal["pagerank", "trust"]
-
-LEADERS = 100
-"""The link file lists this many of the best pages and hosts. A longer list takes a pass over all nodes."""
 
 _PAGES_AT_HAND = 1 << 14
 
@@ -27,15 +22,6 @@ class Page(NamedTuple):
     url: str
     indexed: bool
     inlinks: int
-    pagerank: float
-    trust: float
-
-
-class Host(NamedTuple):
-    """The indexed pages of a host, with or without `www.`, and the sums of their ranks."""
-
-    host: str
-    pages: int
     pagerank: float
     trust: float
 
@@ -86,47 +72,20 @@ class Graph:
 
     def top_pages(self, by: Measure, limit: int) -> list[Page]:
         """The best of the indexed pages."""
-        if (rows := self._listed(f"top_pages/{by}", limit)) is not None:
-            return list(map(Page._make, rows))
-        ranks = self._ranks[by == "trust"]
-        best = heapq.nlargest(limit, compress(count(), self._links.shown_pages), key=ranks.__getitem__)
-        return [self._page(node, self._links.stored.url(node)) for node in best]
+        links = self._links
+        best = islice(filterfalse(links.hides, best_pages(links.sections, by)), min(limit, sys.maxsize))
+        return [self._page(node, links.stored.url(node)) for node in best]
 
     def top_hosts(self, by: Measure, limit: int) -> list[Host]:
         """The best of the hosts that have indexed pages."""
-        if (rows := self._listed(f"top_hosts/{by}", limit)) is not None:
-            return list(map(Host._make, rows))
-        return heapq.nlargest(limit, self._hosts, key=attrgetter(by))
-
-    def leaders(self) -> dict[str, list[Page] | list[Host]]:
-        """The sections from which `top_pages` and `top_hosts` answer."""
-        sections: dict[str, list[Page] | list[Host]] = {}
-        for by in get_args(Measure):
-            sections[f"top_pages/{by}"] = self.top_pages(by, LEADERS)
-            sections[f"top_hosts/{by}"] = self.top_hosts(by, LEADERS)
-        return sections
-
-    def _listed(self, section: str, limit: int) -> list[list[Any]] | None:
-        """None if the file has no such list, or it doesn't serve."""
-        sections = self._links.sections
-        serves = self._links.is_whole and limit <= LEADERS and section in sections
-        return sections.value(section)[:limit] if serves else None
-
-    @cached_property
-    def _hosts(self) -> list[Host]:
-        hosts: dict[str, Host] = {}
-        rows = compress(
-            zip(chain.from_iterable(self._links.stored.url_blocks()), *self._ranks, strict=True),
-            self._links.shown_pages,
+        links, stored = self._links, self._links.stored
+        hidden = hosts_of(
+            (stored.url(node), stored.pagerank[node], stored.trust[node]) for node in links.hidden_pages()
         )
-        # Nodes are in SURT order, so a host's name is worked out once for many pages.
-        for start, neighbours in groupby(rows, lambda row: row[0].split("/", 3)[:3]):
-            name = _site_of("/".join(start))
-            _, pages, pagerank, trust = hosts.get(name) or Host(name, 0, 0, 0)
-            for _, own_rank, own_trust in neighbours:
-                pages, pagerank, trust = pages + 1, pagerank + own_rank, trust + own_trust
-            hosts[name] = Host(name, pages, pagerank, trust)
-        return list(hosts.values())
+        # Only the hosts with hidden pages can fall, so no later one can rise into the list.
+        best = islice(best_hosts(links.sections, by), min(limit + len(hidden), sys.maxsize))
+        shown = (host.less(hidden[host.host]) if host.host in hidden else host for host in best)
+        return heapq.nlargest(limit, (host for host in shown if host.pages), key=attrgetter(by))
 
     def _node_of(self, url: str) -> int | None:
         node = self._links.node_of(url)
@@ -143,24 +102,10 @@ class Graph:
 
     def _shows(self, node: int) -> bool:
         kind = self._links.stored.kinds[node]
-        is_in_graph = kind == Kind.PAGE or (kind == Kind.LINKED and self._incoming[node] > 0)
+        is_in_graph = kind == Kind.PAGE or (kind == Kind.LINKED and self._links.incoming(node) > 0)
         return is_in_graph and not self._links.hides(node)
 
     def _page(self, node: int, url: str) -> Page:
-        pagerank, trust = self._ranks
-        indexed = self._links.stored.kinds[node] == Kind.PAGE
-        return Page(url, indexed, self._incoming[node], pagerank[node], trust[node])
-
-    @cached_property
-    def _incoming(self) -> "array[int]":
-        return self._links.incoming()
-
-    @cached_property
-    def _ranks(self) -> tuple["array[float]", "array[float]"]:
-        return self._links.sections.numbers("pagerank", "d"), self._links.sections.numbers("trust", "d")
-
-
-def _site_of(url: str) -> str:
-    """The host and port. Old archives hold URLs that no browser would accept."""
-    resolved = resolve(url)
-    return without_www(split(resolved).authority if resolved else host_of(url))
+        stored = self._links.stored
+        indexed = stored.kinds[node] == Kind.PAGE
+        return Page(url, indexed, self._links.incoming(node), stored.pagerank[node], stored.trust[node])

@@ -10,16 +10,17 @@ from pathlib import Path
 from heritrix_py.archive.collection import Collection
 from indexer.errors import IndexDamaged
 from indexer.links.anchors import anchor_texts, write_anchors
+from indexer.links.columns import write_column
 from indexer.links.container import FORMAT, SUFFIX, Sections, SectionWriter
 from indexer.links.edges import Outlinks, count_edges, looked_up, ranks
 from indexer.links.gathering import Gatherer, RunTasks, run_here
-from indexer.links.graph import Graph
 from indexer.links.mentions import write_mentions
 from indexer.links.nodes import Nodes
 from indexer.links.numbering import Numbering
-from indexer.links.reader import Links, open_links
+from indexer.links.reader import open_links
 from indexer.links.scratch import BUDGET, Scratch, Strings, mapped
 from indexer.links.signals import version_priors
+from indexer.links.standings import write_standings
 from indexer.links.surroundings import Survey, seeds_of
 from indexer.links.values import NO_NODE, Kind, LinkFiles, LinkSource
 from indexer.segments.errors import DamagedSegment
@@ -69,18 +70,18 @@ def invert_links(
             write_mentions(file, sheets, nodes.destinations, for_mentions)
         anchors = _Inversion(folder, file, sheets, nodes, version_count, scratch).run(side_by_side)
         del nodes
-        file.add(Graph(Links(file, None)).leaders())
+        with Scratch(folder, budget) as for_standings:
+            write_standings(file, for_standings)
         file.finish()
     return LinkFiles(name, anchors)
 
 
-def is_cut(folder: Path, files: LinkFiles) -> bool:
-    """Whether the files fail to open. This costs little, for their contents are not checked."""
+def is_usable(folder: Path, files: LinkFiles) -> bool:
+    """Whether the files open, and have the present format. Their contents are not checked."""
     try:
-        open_links(folder, files)
+        return open_links(folder, files).sections.format == FORMAT
     except (IndexDamaged, DamagedSegment):
-        return True
-    return False
+        return False
 
 
 def _intact(folder: Path, files: LinkFiles) -> Sections | None:
@@ -130,8 +131,10 @@ class _Inversion:
             both = (beside.map if side_by_side else map)(rank_from, restarts)
             anchors = self._write_anchors()
             pagerank, trust = both
-        self._file.add({"version_nodes": self._version_nodes, "incoming": incoming})
-        self._file.add({"pagerank": pagerank, "trust": trust})
+        self._file.add({"version_nodes": self._version_nodes})
+        write_column(self._file, "incoming", "I", incoming)
+        write_column(self._file, "pagerank", "d", pagerank)
+        write_column(self._file, "trust", "d", trust)
         self._file.add({"priors": version_priors(self._version_nodes, pagerank, outgoing, self._is_page)})
         return anchors
 

@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -13,7 +12,7 @@ from indexer.links.container import Frames, Sections
 from indexer.links.edges import looked_up
 from indexer.links.keys import host_key, page_key
 from indexer.links.stored import StoredGraph
-from indexer.links.values import NO_TEXT, Kind, LinkFiles
+from indexer.links.values import NO_TEXT, LinkFiles
 from indexer.segments.reader import Segment
 
 _BARE_HOST = re.compile(r"[^/?#]+")
@@ -25,9 +24,6 @@ def open_links(folder: Path, files: LinkFiles) -> "Links":
 
 class Links:
     """What a search needs of the link graph. Parts are read on first use. Any thread may use it."""
-
-    is_whole = True
-    """Whether nothing is hidden, so that what was worked out when the file was written still holds."""
 
     def __init__(self, sections: Frames, anchors: Segment | None) -> None:
         self.sections = sections
@@ -89,14 +85,13 @@ class Links:
         """Whether a node may not be shown."""
         return False
 
-    @cached_property
-    def shown_pages(self) -> bytearray:
-        """For each node, whether the index has its text, and it may be shown."""
-        return bytearray(self.stored.kinds).translate(bytes(kind == Kind.PAGE for kind in range(256)))
+    def hidden_pages(self) -> Iterator[int]:
+        """The nodes that it `hides` though the index has their text, ascending."""
+        return iter(())
 
-    def incoming(self) -> "array[int]":
-        """For each node, how many pages link to it."""
-        return self.sections.numbers("incoming", "I")
+    def incoming(self, node: int) -> int:
+        """How many pages link to a node."""
+        return self.stored.incoming[node]
 
     def verify(self) -> None:
         """Check every checksum now, instead of when its part is first read."""

@@ -7,10 +7,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from indexer.errors import IndexDamaged
+from indexer.links.columns import Column
 from indexer.links.container import Frames
 from indexer.links.edges import Outlinks, looked_up
 from indexer.links.mentions import sheets_mentioning
-from indexer.links.values import NODES_IN_A_BLOCK
+from indexer.links.values import NODES_IN_A_BLOCK, Kind
 
 _FORMAT_1_NAMES = {"link_names": "link_spellings", "name_nodes": "spelling_nodes"}
 
@@ -23,10 +24,18 @@ class StoredGraph:
         self._is_whole = sections.format == 1
         self._block_size = 1 << 32 if self._is_whole else NODES_IN_A_BLOCK
         self._block = lru_cache(8)(sections.value)
+        self.pagerank = Column[float](sections, "pagerank", "d")
+        self.trust = Column[float](sections, "trust", "d")
+        self.incoming = Column[int](sections, "incoming", "I")
 
     @cached_property
     def kinds(self) -> "array[int]":
         return self._sections.numbers("kinds", "B")
+
+    @cached_property
+    def is_page(self) -> bytes:
+        """For each node, whether the index has its text."""
+        return bytes(self.kinds).translate(bytes(kind == Kind.PAGE for kind in range(256)))
 
     @cached_property
     def destinations(self) -> "array[int]":
@@ -43,6 +52,14 @@ class StoredGraph:
     def sheets_for(self, wanted: bytes | bytearray) -> Sequence[int]:
         """The sheets that may link to a node whose byte is set. Before format 3, any may."""
         return sheets_mentioning(self._sections, wanted) if self._sections.format > 2 else self.sheets
+
+    def sheets_of(self, versions: bytes) -> Iterator[int]:
+        """The sheets that hold a version whose byte is 1. Each such version must have a node."""
+        version = versions.find(1)
+        while version >= 0:
+            sheet = bisect_left(self.sheets, version, key=lambda sheet: self.versions(sheet)[-1])
+            yield sheet
+            version = versions.find(1, self.versions(sheet)[-1] + 1)
 
     def first_node_from(self, key: str) -> int:
         """The first node whose key is not below `key`, or else the number of nodes."""

@@ -25,7 +25,7 @@ from indexer.segments.reader import Segment
 from indexer.segments.vocabulary import Dictionary
 from indexer.store.attribute_files import shared_attributes
 from indexer.store.catalog import Catalog, catalog_errors
-from indexer.store.editions import read_editions, text_folder
+from indexer.store.editions import current_edition
 from indexer.store.hidden import hidden_captures
 from indexer.store.manifest import Manifest
 from indexer.store.packs import PackReader
@@ -88,7 +88,6 @@ class Snapshots:
     def __init__(self, collection_path: str | os.PathLike[str]) -> None:
         self._name = Path(collection_path)
         self._collection = Collection.open(collection_path)
-        self._text_folder = text_folder(self._collection.index_dir)
         self._lock = threading.Lock()
         self._commit: Commit | None = None
         self._visible: Commit | None = None
@@ -143,10 +142,10 @@ class Snapshots:
             catalog.close()
 
     def _current_folder(self) -> Path:
-        edition = read_editions(self._text_folder).current
+        edition = current_edition(self._collection.index_dir)
         if edition is None:
             raise self._not_indexed(has_run=False)
-        return self._text_folder / edition
+        return edition
 
     def _manifest_in(self, folder: Path) -> Manifest:
         with catalog_errors(folder), self._catalog(folder) as catalog, catalog.reading() as manifest:
@@ -209,6 +208,6 @@ def _without(whole: Commit, hidden: frozenset[int], blocks: BlockList) -> Commit
     captured = attributes.captured
     links = VisibleLinks(whole.links, captured, blocks) if whole.links else None
     vocabulary = tuple(VisibleTerms(segment, captured) for segment in whole.segments)
-    own_words_only = links.named_by_hidden if links else b""
+    own_words_only = links.named_by_hidden() if links else b""
     hiding = Hiding(whole, blocks, own_words_only)
     return replace(whole, attributes=attributes, links=links, vocabulary=vocabulary, hiding=hiding)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from indexer.attributes.columns import SUFFIX, Columns, map_columns, no_columns
+from indexer.attributes.columns import SUFFIX, map_columns, no_columns
 from indexer.attributes.table import Attributes
 from indexer.store.files import new_file_name, write_file
 from indexer.store.manifest import Manifest
@@ -29,8 +29,10 @@ def shared_attributes(folder: Path, manifest: Manifest) -> Attributes:
     return attributes
 
 
-def write_attributes(folder: Path, manifest: Manifest, columns: Columns) -> Manifest:
+def write_attributes(folder: Path, manifest: Manifest, attributes: Attributes) -> Manifest:
     """Write a new file, and return the manifest that names it."""
-    name, data = new_file_name(SUFFIX), columns.to_bytes()
+    name, data = new_file_name(SUFFIX), attributes.columns.to_bytes()
     write_file(folder / name, data)
-    return replace(manifest, attributes=name, attributes_checksum=zlib.crc32(data))
+    return replace(
+        manifest, attributes=name, attributes_checksum=zlib.crc32(data), totals=attributes.totals()
+    )

@@ -6,9 +6,8 @@ It is one SQLite database, so a reader's transaction sees a manifest together wi
 import sqlite3
 import weakref
 import zlib
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from heritrix_py.errors import HeritrixError
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import from_moment
 from indexer.errors import IndexDamaged
+from indexer.store import textless
 from indexer.store.attribute_files import shared_attributes
 from indexer.store.manifest import Manifest
 from indexer.store.packs import TextLocation
@@ -158,28 +158,14 @@ class Catalog:
         )
         return [version for (version,) in rows if attributes.captured[version]]
 
-    def without_text(self, hidden: frozenset[int]) -> list[tuple[str, str, str]]:
-        """Each capture that is not searchable though it might have been, as (URL, timestamp, reason)."""
-        rows = self._database.execute(
-            "SELECT captures.id, urls.url, timestamp, reason FROM captures"
-            " JOIN payloads ON payloads.id = payload JOIN urls ON urls.id = payloads.url"
-            " WHERE captures.version IS NULL"
-            " UNION ALL SELECT id, url, timestamp, reason FROM waiting ORDER BY 2, 3"
-        )
-        return [row[1:] for row in rows if row[0] not in hidden]
+    def textless_captures(self) -> Iterator[tuple[int, str, bool]]:
+        return ((each.id, each.reason, each.is_unread) for each in self.without_text())
+
+    def without_text(self) -> Iterator[textless.TextlessCapture]:
+        return textless.textless_captures(self._database)
 
     def reasons_without_text(self, hidden: frozenset[int]) -> dict[str, int]:
-        """How many of the captures of `without_text` have each reason, the commonest first."""
-        counts = Counter(reason for capture, reason, _ in self.textless_captures() if capture not in hidden)
-        return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
-
-    def textless_captures(self) -> Iterator[tuple[int, str, bool]]:
-        """The captures of `without_text`, as (ID, reason, whether its record could not be read)."""
-        rows = self._database.execute(
-            "SELECT captures.id, reason, 0 FROM captures JOIN payloads ON payloads.id = payload"
-            " WHERE captures.version IS NULL UNION ALL SELECT id, reason, 1 FROM waiting"
-        )
-        return ((capture, reason, bool(unread)) for capture, reason, unread in rows)
+        return textless.count_reasons(self._database, hidden)
 
     def close(self) -> None:
         self._database.close()
@@ -188,3 +174,10 @@ class Catalog:
         if self._opened is None:
             self._opened = shared_attributes(self._folder, self._manifest)
         return self._opened
+
+
+@contextmanager
+def read_catalog(folder: Path) -> Iterator[tuple[Catalog, Manifest]]:
+    """An edition's latest commit, without the cost of opening its segments."""
+    with catalog_errors(folder), closing(Catalog(folder)) as catalog, catalog.reading() as manifest:
+        yield catalog, manifest

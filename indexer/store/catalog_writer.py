@@ -14,9 +14,9 @@ from heritrix_py.web.urls import resolve
 from indexer.attributes.columns import no_columns
 from indexer.attributes.extending import Described, extended
 from indexer.attributes.table import Attributes
-from indexer.attributes.values import from_moment
+from indexer.attributes.values import Totals, from_moment
 from indexer.errors import IndexDamaged
-from indexer.store import relinking
+from indexer.store import relinking, textless
 from indexer.store.attribute_files import open_attributes, write_attributes
 from indexer.store.catalog import FILE, SCHEMA, connect, read_manifest, version_checksum
 from indexer.store.files import sync_folder
@@ -67,6 +67,7 @@ class CatalogWriter:
         try:
             # Replaced files are deleted straight after a commit, so it must be on disk by then.
             self._database.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = -32000")
+            textless.keep_count(self._database)
             # A catalog of format 1 lacks these tables.
             self._database.executescript(f"BEGIN; {relinking.SCHEMA} COMMIT; BEGIN")
             self.manifest = self._committed = Manifest.from_json(read_manifest(self._database))
@@ -77,8 +78,15 @@ class CatalogWriter:
         except (sqlite3.DatabaseError, IndexDamaged):
             self._database.close()
             raise
-        self._published = self._attributes.log.size()
+        if self.manifest.totals is None:
+            self.manifest = replace(self.manifest, totals=self._attributes.totals())
         self._relinking = relinking.Relinking(self._database)
+
+    @property
+    def totals(self) -> Totals:
+        """As of the last `publish`."""
+        assert self.manifest.totals, "opening counts them if need be"
+        return self.manifest.totals
 
     def payload(self, url: str, digest: str) -> KnownPayload | None:
         row = self._database.execute(
@@ -236,13 +244,6 @@ class CatalogWriter:
     def pack_sizes(self) -> dict[str, int]:
         return dict(self._database.execute("SELECT name, size FROM packs"))
 
-    def counts(self) -> tuple[int, int]:
-        """How many URLs are searchable, and how many versions they have."""
-        urls, versions = self._database.execute(
-            "SELECT count(DISTINCT url), count(*) FROM versions"
-        ).fetchone()
-        return urls, versions
-
     def choose_links(self) -> None:
         """Have `located_versions` follow the published captures."""
         self._relinking.choose(self._attributes)
@@ -273,16 +274,15 @@ class CatalogWriter:
         columns = extended(
             self._attributes, self.manifest.next_version, starmap(Described, versions), captures, dropped
         )
-        self.manifest = write_attributes(self.folder, self.manifest, columns)
-        self._attributes = Attributes(columns)
-        self._staged, self._published = 0, self._attributes.log.size()
+        self._attributes, self._staged = Attributes(columns), 0
+        self.manifest = write_attributes(self.folder, self.manifest, self._attributes)
         self._database.execute("DELETE FROM captures WHERE version IS NOT NULL")
         adopted = [(version,) for version in self.orphans() if self._attributes.captured[version]]
         self._database.executemany("DELETE FROM orphans WHERE version = ?", adopted)
 
     def commit(self) -> None:
         """Make everything since the last commit visible and durable, at one stroke."""
-        if self._staged >= self._published * _GROWTH:
+        if self._staged >= self.totals.captures * _GROWTH:
             self.publish()
         if self.manifest != self._committed:
             self.manifest = replace(self.manifest, generation=self._committed.generation + 1)

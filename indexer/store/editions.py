@@ -17,7 +17,7 @@ from heritrix_py.errors import HeritrixError
 from indexer.errors import IndexDamaged
 from indexer.store.files import sync_folder, write_file
 
-FORMAT = 2
+FORMAT = 3
 """Covers this file, the catalog, the attributes and the text packs. Segments carry their own."""
 
 TEXT_CHOICES = "full", "main"
@@ -61,6 +61,13 @@ def read_editions(folder: Path) -> Editions:
     except (ValueError, KeyError, TypeError):
         raise IndexDamaged(f"{path} cannot be read") from None
     return Editions(*names, stored["text"])
+
+
+def current_edition(index_dir: Path) -> Path | None:
+    """The folder to search; None if nothing was ever indexed."""
+    folder = text_folder(index_dir)
+    name = read_editions(folder).current
+    return None if name is None else folder / name
 
 
 def new_edition(folder: Path) -> str:

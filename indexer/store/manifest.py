@@ -5,6 +5,7 @@ import zlib
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
+from indexer.attributes.values import Totals
 from indexer.errors import IndexDamaged
 
 
@@ -38,6 +39,8 @@ class Manifest:
     """The files of the link graph and of the incoming anchors."""
     linked_at: str = ""
     """The `state` in which the links were inverted."""
+    totals: Totals | None = None
+    """Those of the attributes. None before format 3, and until the first commit."""
 
     @property
     def state(self) -> str:
@@ -65,6 +68,8 @@ class Manifest:
             if stored.pop("checksum") != zlib.crc32(json.dumps(stored).encode()):
                 raise ValueError(text)
             segments = tuple(SegmentEntry(*entry) for entry in stored["segments"])
-            return cls(**stored | {"segments": segments, "links": stored["links"] and tuple(stored["links"])})
+            links = stored["links"] and tuple(stored["links"])
+            totals = Totals(*stored["totals"]) if stored.get("totals") else None
+            return cls(**stored | {"segments": segments, "links": links, "totals": totals})
         except (ValueError, KeyError, TypeError, AttributeError):
             raise IndexDamaged("its manifest cannot be read") from None

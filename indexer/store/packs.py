@@ -11,6 +11,7 @@ import os
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
@@ -97,13 +98,24 @@ def _blocks_of(text: str) -> Iterator[str]:
     yield text[start:]
 
 
+def unpacked(frame: bytes, decompressor: zstandard.ZstdDecompressor, path: Path, offset: int) -> bytes:
+    """What one whole frame holds. `path` and `offset` say where it was read, in case it is corrupt."""
+    # Decompressed as a stream, so that a corrupt size in the frame's header is never allocated.
+    stream = decompressor.decompressobj()
+    with suppress(zstandard.ZstdError):
+        data = stream.decompress(frame)
+        if stream.eof and not stream.unused_data:
+            return data
+    raise IndexDamaged(f"{path} is corrupt at offset {offset}")
+
+
 class PackReader:
     """Reads from the packs in `folder`, keeping the latest one open. For one thread."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._file: BinaryIO | None = None
-        self._open_pack, self._open_size = "", 0
+        self._path, self._open_size = folder, 0
         self._decompressor = zstandard.ZstdDecompressor()
 
     def open(self, location: TextLocation) -> "StoredText":
@@ -116,26 +128,20 @@ class PackReader:
 
     def frame(self, pack: str, offset: int, size: int) -> str:
         """The text of one compressed part."""
-        # Decompressed as a stream, so that a corrupt size in the frame's header is never allocated.
-        stream = self._decompressor.decompressobj()
-        try:
-            data = stream.decompress(self._read(pack, offset, size))
-            if stream.eof:
-                return data.decode()
-        except (zstandard.ZstdError, UnicodeDecodeError):
-            pass
-        raise IndexDamaged(f"{self._folder / pack} is corrupt at offset {offset}")
+        frame = self._read(pack, offset, size)
+        return unpacked(frame, self._decompressor, self._path, offset).decode()
 
     def _read(self, pack: str, offset: int, size: int) -> bytes:
-        if self._file is None or pack != self._open_pack:
+        if self._file is None or pack != self._path.name:
             self.close()
+            self._path = self._folder / pack
             try:
-                self._file, self._open_pack = (self._folder / pack).open("rb"), pack
+                self._file = self._path.open("rb")
             except FileNotFoundError:
-                raise IndexDamaged(f"{self._folder / pack} is missing") from None
+                raise IndexDamaged(f"{self._path} is missing") from None
             self._open_size = os.fstat(self._file.fileno()).st_size
         if offset + size > self._open_size:
-            raise IndexDamaged(f"{self._folder / pack} is cut short")
+            raise IndexDamaged(f"{self._path} is cut short")
         self._file.seek(offset)
         return self._file.read(size)
 

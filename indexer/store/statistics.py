@@ -13,7 +13,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path
 from indexer.errors import IndexDamaged
 from indexer.store.attribute_files import shared_attributes
-from indexer.store.catalog import Catalog, catalog_errors
+from indexer.store.catalog import read_catalog
 from indexer.store.editions import read_editions, text_folder
 from indexer.store.hidden import hidden_captures
 
@@ -89,22 +89,17 @@ def _read_text_statistics(folder: Path, captures: CaptureIndex) -> TextStatistic
     if editions.current is None:
         return None
     edition = folder / editions.current
-    with catalog_errors(edition), closing(Catalog(edition)) as catalog, catalog.reading() as manifest:
-        attributes = shared_attributes(edition, manifest)
-        if hidden := hidden_captures(captures, manifest):
-            attributes = attributes.without(hidden)
+    with read_catalog(edition) as (catalog, manifest):
+        hidden, totals = hidden_captures(captures, manifest), manifest.totals
+        if hidden or totals is None:
+            totals = shared_attributes(edition, manifest).without(hidden).totals()
         is_followed = manifest.capture_index == captures.identity
         return TextStatistics(
             text=editions.text,
-            urls=attributes.distinct(attributes.columns.urls),
-            versions=attributes.captured.count(1),
-            distinct_texts=attributes.distinct(attributes.columns.texts),
-            captures=attributes.log.size(),
             captures_to_index=captures.count_after(manifest.last_capture if is_followed else 0),
             segments=len(manifest.segments),
-            types=attributes.media_types,
-            languages=attributes.languages,
             without_text=catalog.reasons_without_text(hidden),
+            **totals._asdict(),
         )
 
 

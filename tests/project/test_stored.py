@@ -53,6 +53,21 @@ def test_its_captures_index_and_blocks_open(run):
 
 
 @every_release
+def test_its_counts_and_ranks_are_the_same_once_its_index_is_upgraded(run, tmp_path):
+    def described():
+        text_index = run("stats", "--json")["text_index"]
+        tops = [run("links", "--top", what, "--json")[what] for what in ("pages", "hosts")]
+        return [text_index[name] for name in ("urls", "versions", "captures", "without_text")], *tops
+
+    for unread in tmp_path.glob("collection/warcs/**/*.open"):
+        unread.unlink()
+    before = described()
+    assert all(before)
+    assert run("index", "--json")["new_captures"] == 0
+    assert described() == before
+
+
+@every_release
 def test_its_killed_crawl_resumes_and_its_index_grows(run, site, tmp_path):
     run(*RESUME, *through(site))
     pages = [visit for visit in site.log if not visit.path.endswith("/robots.txt")]

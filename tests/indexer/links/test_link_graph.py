@@ -3,20 +3,22 @@
 import csv
 import json
 import random
+from collections import Counter
+from operator import attrgetter
 
 import networkx
 import pytest
 from networkx.algorithms.link_analysis.pagerank_alg import _pagerank_python as reference_pagerank
 
+from heritrix_py.archive.blocks import BlockList
 from heritrix_py.errors import HeritrixError
 from indexer import Searcher, build_index
 from indexer.errors import IndexDamaged
+from indexer.links.blocked import VisibleLinks
 from indexer.links.container import FORMAT, Sections, SectionWriter
-from indexer.links.graph import LEADERS, Graph
+from indexer.links.graph import Graph
 from indexer.links.keys import page_key, parsed_key
-from indexer.links.reader import open_links
 from indexer.links.signals import MAX_PRIOR, MOST_ANCHORS
-from indexer.links.values import LinkFiles
 from indexer.segments.builder import SegmentBuilder
 from tests.indexer.links.sample_webs import links_of, moved, page
 from tests.support.archives import add_pages, build_collection
@@ -159,15 +161,24 @@ def test_navigation_counts_once_and_an_index_page_gets_no_advantage(tmp_path):
 
 
 @pytest.mark.parametrize("by", ["pagerank", "trust"])
-def test_the_best_pages_and_hosts_are_listed_without_reading_the_graph(tmp_path, by):
-    links = links_of(build_collection(tmp_path / "c", random_pages(LEADERS + 20)))
-    pages, hosts = Graph(links).top_pages(by, LEADERS + 1), Graph(links).top_hosts(by, LEADERS + 1)
-    assert (len(pages), len(hosts)) == (LEADERS + 1, 3)
-    # With the ranks spoilt, only the lists can answer.
-    data, ranks = links.sections.path.read_bytes(), links.sections.frame(by)
-    (tmp_path / "spoilt").write_bytes(data.replace(ranks, bytes(len(ranks))))
-    graph = Graph(open_links(tmp_path, LinkFiles("spoilt", None)))
-    assert (graph.top_pages(by, LEADERS), graph.top_hosts(by, 2)) == (pages[:LEADERS], hosts[:2])
+@pytest.mark.parametrize("shown_of_five", [5, 4, 1, 0])
+def test_the_best_pages_and_hosts_are_those_that_a_plain_sort_gives(tmp_path, monkeypatch, by, shown_of_five):
+    monkeypatch.setattr("indexer.links.columns._NUMBERS_IN_A_BLOCK", 16)
+    links = links_of(build_collection(tmp_path / "c", random_pages(120)))
+    if shown_of_five < 5:
+        links = VisibleLinks(
+            links, bytes(version % 5 < shown_of_five for version in range(120)), BlockList([])
+        )
+    graph = Graph(links)
+    pages = sorted((page for page in graph.pages() if page.indexed), key=attrgetter(by), reverse=True)
+    assert len(pages) == 24 * shown_of_five
+    sums = Counter()
+    for each in pages:
+        sums[each.url.split("/")[2]] += getattr(each, by)
+    for limit in (0, 1, 2, 17, 10**30):
+        assert graph.top_pages(by, limit) == pages[:limit]
+        hosts = [(host.host, getattr(host, by)) for host in graph.top_hosts(by, limit)]
+        assert hosts == [(name, pytest.approx(rank)) for name, rank in sums.most_common()[:limit]]
 
 
 def test_only_the_weightiest_anchors_are_indexed(tmp_path):

@@ -15,6 +15,7 @@ from heritrix_py.extract.documents import extract_document
 from heritrix_py.workers import Workers
 from indexer import Searcher
 from indexer.links.blocked import VisibleLinks
+from indexer.links.container import FORMAT, Sections
 from indexer.links.graph import Graph
 from indexer.links.inverting import invert_links
 from indexer.links.numbering import Numbering
@@ -22,8 +23,8 @@ from indexer.links.reader import open_links
 from indexer.links.scratch import Scratch
 from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.packs import PackWriter
-from tests.indexer.links.sample_webs import links_of, moved, page, tangled_web
-from tests.support.archives import add_pages, build_collection
+from tests.indexer.links.sample_webs import links_of, page, tangled_web
+from tests.support.archives import build_collection
 
 FORMAT_1 = Path(__file__).parent, LinkFiles("format-1.links", "format-1.anchors")
 
@@ -36,6 +37,7 @@ def answers(links):
         "pages": pages,
         "links": list(graph.links()),
         "inlinks": [graph.links_to(url, 5) for url in targets[2:]],
+        "best": graph.top_pages("pagerank", 30),
         "hosts": graph.top_hosts("trust", 9),
         "linking": [links.linking_to(target, 0) for target in targets],
         "priors": links.priors(0),
@@ -109,7 +111,7 @@ def test_any_budget_gives_what_inversion_in_memory_gave(tmp_path, budget):
     shown = bytes(version % 3 > 0 for version in range(150))
     visible, old = (VisibleLinks(each, shown, BlockList([])) for each in (links, open_links(*FORMAT_1)))
     assert answers(visible) == answers(old) != answers(links)
-    assert visible.named_by_hidden == old.named_by_hidden
+    assert visible.named_by_hidden() == old.named_by_hidden()
     assert links.anchors.path.read_bytes() == built.anchors.path.read_bytes()
     assert {path.name for path in folder.iterdir()} == {sources[0].text.pack, *files}
 
@@ -124,7 +126,7 @@ def test_inlinks_are_recounted_from_only_the_pages_with_hidden_versions(tmp_path
     read, numbers = set(), links.sections.numbers
     monkeypatch.setattr(links.sections, "numbers", lambda name, kind: read.add(name) or numbers(name, kind))
     shown = bytes(version not in hidden for version in range(120))
-    counts = VisibleLinks(links, shown, BlockList([])).incoming()
+    counts = map(VisibleLinks(links, shown, BlockList([])).incoming, range(len(links.stored.kinds)))
 
     edges = {(url, to) for url, out in compress(versions, shown) for to, _ in out if to != url}
     assert Counter({links.stored.url(node): count for node, count in enumerate(counts)}) == Counter(
@@ -150,12 +152,11 @@ def test_an_index_of_format_1_is_searched_as_it_is_and_converted_by_the_next_bui
     for name, path in zip(FORMAT_1[1], paths, strict=True):
         path.unlink()
         shutil.copy(FORMAT_1[0] / name, path)
-    assert links_of(collection).sections.format == 1
     assert found() == hits
     assert all(hits)
-    add_pages(collection, [moved("http://else.example/a", "http://else.example/b")])
+    assert Sections(paths[0]).format == 1
     converted = links_of(collection)
-    assert converted.sections.format == 3
+    assert converted.sections.format == FORMAT
     assert answers(converted) == expected
 
 
