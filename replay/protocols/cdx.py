@@ -3,7 +3,7 @@
 import heapq
 import json
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -77,7 +77,7 @@ class _Scan:
             self._passes, map(line_of, self._examined() if found is None else found)
         )
         if query.collapse:
-            lines = (next(same) for _, same in groupby(lines, self._collapsed))
+            lines = self._first_of_each_run(lines)
         ordered = self._by_distance(lines, query.closest) if query.closest else lines
         yield from map(self._written, islice(ordered, query.limit))
         if query.shows_resume_key and self._last and not self._reached_end:
@@ -130,6 +130,16 @@ class _Scan:
     def _passes(self, line: Line) -> bool:
         first, last = self._query.period
         return first <= line["timestamp"] <= last and all(each.passes(line) for each in self._query.filters)
+
+    def _first_of_each_run(self, lines: Iterator[Line]) -> Iterator[Line]:
+        """The run in which a resume key lies has had its line, in the answer that ended with that key."""
+        after = self._query.after
+        last = self._captures.get(after[2]) if after else None
+        given = []
+        if last and (last.key, last.timestamp, last.id) == after and self._passes(line := line_of(last)):
+            given.append(line)
+        runs = groupby(chain(given, lines), self._collapsed)
+        return islice((next(same) for _, same in runs), len(given), None)
 
     def _collapsed(self, line: Line) -> list[str]:
         return [line.get(field, "")[:length] for field, length in self._query.collapse]

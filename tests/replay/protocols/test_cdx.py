@@ -69,6 +69,13 @@ def lines(server, query):
     return answer.text.splitlines()
 
 
+def resumed(server, query):
+    found, key = [], ""
+    while (part := lines(server, f"{query}&showResumeKey=true&resumeKey={key}"))[-2:-1] == [""]:
+        found, key = found + part[:-2], part[-1]
+    return found + part
+
+
 def test_answers_are_those_of_pywb(collection, server, program, tmp_path):
     indexer = Path(program("cdx-indexer"))
     subprocess.run([indexer, "-j", "-s", "-o", "index.cdxj", collection.warcs_dir], cwd=tmp_path, check=True)
@@ -98,10 +105,16 @@ def test_pages_and_resume_keys_give_each_capture_once(server, order):
     assert len(set(everything)) == 1200
     assert json.loads(lines(server, f"{query}&showNumPages=true&pageSize=500")[0])["pages"] == 3
     assert [line for n in range(4) for line in lines(server, f"{query}&pageSize=500&page={n}")] == everything
-    resumed, key = [], ""
-    while (part := lines(server, f"{query}&limit=250&showResumeKey=true&resumeKey={key}"))[-2] == "":
-        resumed, key = resumed + part[:-2], part[-1]
-    assert resumed + part == everything
+    assert resumed(server, f"{query}&limit=250") == everything
+
+
+@pytest.mark.parametrize("order", ["regular", "reverse"])
+def test_a_collapsed_run_is_not_given_again_after_a_resume_key(server, order):
+    query = f"url=many.test/*&sort={order}&collapse=urlkey"
+    everything = lines(server, query)
+    assert len(everything) == 400
+    assert resumed(server, f"{query}&limit=150") == everything
+    assert resumed(server, f"url=a.test&sort={order}&collapse=urlkey&limit=1&fl=url") == ["http://a.test/"]
 
 
 def test_blocked_captures_are_neither_listed_nor_counted(server):
