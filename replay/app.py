@@ -14,7 +14,6 @@ from replay.content.service import content_response
 from replay.library import Library
 from replay.routes import ROUTES
 from replay.server.deployment import Deployment
-from replay.server.origins import KnownOrigins
 from replay.server.visit import read_body, read_visit
 from replay.views import problems
 
@@ -28,7 +27,6 @@ _TOO_LARGE = "The body of a request to the archive may be 1 MB at most.\n"
 def build_app(collection_path: Path, deployment: Deployment) -> ASGIApp:
     """See `replay.create_app`."""
     library = Library(collection_path)
-    known = KnownOrigins(library.captures)
     views = Starlette(routes=ROUTES, exception_handlers=problems.HANDLERS)
     views.router.redirect_slashes = False  # it would build its redirects from the proxy's Host header
 
@@ -45,19 +43,10 @@ def build_app(collection_path: Path, deployment: Deployment) -> ASGIApp:
             if body is None:
                 responder = PlainTextResponse(_TOO_LARGE, 413, {"connection": "close"})
             else:
-                responder = await content_response(
-                    library, known, replace(visit, body=body) if body else visit
-                )
+                responder = await content_response(library, replace(visit, body=body) if body else visit)
         else:
             path = unquote(visit.target.partition("?")[0]).replace("\n", "%0A")
-            scope = {
-                **scope,
-                "path": path,
-                "root_path": "",
-                "library": library,
-                "visit": visit,
-                "known": known,
-            }
+            scope = {**scope, "path": path, "root_path": "", "library": library, "visit": visit}
         return await responder(scope, receive, send)
 
     return app

@@ -5,11 +5,13 @@ from pathlib import Path
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from indexer import NotIndexed, Searcher
+from replay.lookup.gaps import Gaps
+from replay.server.origins import KnownOrigins
 from replay.server.tokens import Tokens
 
 
 class Library:
-    """Read-only, and shared by all threads. It sees what `crawl` and `index` add without a restart."""
+    """All threads share it. It writes no file, and sees what `crawl` and `index` add without a restart."""
 
     def __init__(self, path: Path) -> None:
         collection = Collection.open(path)
@@ -22,6 +24,8 @@ class Library:
         self.captures.count()  # an index that cannot be read is refused now, not at the first request
         self.searcher = Searcher(path)
         self.tokens = Tokens()
+        self.origins = KnownOrigins(self.captures)
+        self.gaps = Gaps()
 
     def is_searchable(self) -> bool:
         """False until the text has been indexed. Raises HeritrixError if that index cannot be read."""

@@ -8,7 +8,6 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.web.media import is_html
 from heritrix_py.web.timestamps import parse_timestamp
 from replay.addresses import as_requested
-from replay.lookup.gaps import gaps_of
 from replay.lookup.noise import equivalent_urls, without_noise
 from replay.lookup.posts import answer_to
 
@@ -25,6 +24,8 @@ class Resolution:
     redirect: Capture | None = None
     """The archived redirect that led away from the URL asked for, if one did."""
     looping: bool = False
+    gap: str | None = None
+    """The URL that a patch crawl would have to get, if a GET found nothing."""
 
 
 def resolve_capture(
@@ -41,7 +42,6 @@ def resolve_capture(
 
     A method other than GET or HEAD is answered only by a capture of that method, chosen by `body`.
     Failing a capture of a GET, another method's will do only `for_reader`, whose bar says what it is.
-    A URL that proves missing is noted in `gaps_of(captures)`.
     """
     method = "GET" if method == "HEAD" else method
     followed: list[Capture] = []
@@ -61,11 +61,10 @@ def resolve_capture(
         if capture.status not in _REPEAT_THE_REQUEST:
             method = "GET"
         capture = _find(captures, current, capture.timestamp, method, body, content_type)
-    if capture is None and method == "GET":
-        gaps_of(captures).note(without_noise(current, timestamp))
+    gap = without_noise(current, timestamp) if capture is None and method == "GET" else None
     # A form may be answered by a redirect to its own address.
     led_away = followed and (current != url or (followed[0].method != method))
-    return Resolution(current, capture, followed[0] if led_away else None)
+    return Resolution(current, capture, followed[0] if led_away else None, gap=gap)
 
 
 def is_page(capture: Capture) -> bool:

@@ -22,7 +22,6 @@ from replay.library import Library
 from replay.lookup.absence import why_absent
 from replay.lookup.neighbours import nearby
 from replay.resolution import Resolution, resolve_capture
-from replay.server.origins import KnownOrigins
 from replay.server.visit import Destination, Visit
 
 # A static site's search page is one file, whose script reads the words from the address.
@@ -31,7 +30,7 @@ _ONE_MOMENT = timedelta(hours=1)
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
-async def content_response(library: Library, known: KnownOrigins, visit: Visit) -> Response:
+async def content_response(library: Library, visit: Visit) -> Response:
     """Answer a request to an isolated origin, under a token, or for /web/<timestamp>mp_/ or id_/.
 
     This runs on the event loop: a look-up and a small read cost less than a hop to a thread.
@@ -40,10 +39,10 @@ async def content_response(library: Library, known: KnownOrigins, visit: Visit) 
     try:
         if visit.isolation and visit.label:
             moment, digest = visit.label
-            site = known.find(digest)
+            site = library.origins.find(digest)
             if site is None:
                 return reply.text(404, "This archive holds nothing of the site that this address stands for.")
-            origins = Origins(visit.isolation, known)
+            origins = Origins(visit.isolation, library.origins)
             mapping = OneOrigin(origins, visit.links, site, moment)
             reply = Reply(visit, mapping, True)
             return await _on_origin(library, reply, mapping)
@@ -110,6 +109,8 @@ async def _by_address(library: Library, reply: Reply, address: Address) -> Respo
     if is_page and (move := _move_frame(library, reply, address, capture)):
         return move
     if capture is None:
+        if found.gap:
+            library.gaps.note(found.gap)
         if visit.destination is not Destination.FRAME:
             return reply.text(404, f"Not captured: {address.url}")
         return await run_in_threadpool(_missing, library, reply, address, found)

@@ -5,7 +5,6 @@ Readers and archived pages decide what goes in, so it is held in memory only, an
 
 import ipaddress
 import threading
-from weakref import WeakKeyDictionary
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.web.urls import resolve, split
@@ -45,14 +44,6 @@ class Gaps:
             f"# on a local network: {url}" if _is_local(url) and not _has_site(captures, url) else url
             for url in self.urls(captures)
         ]
-
-
-_records: WeakKeyDictionary[CaptureIndex, Gaps] = WeakKeyDictionary()
-
-
-def gaps_of(captures: CaptureIndex) -> Gaps:
-    """The record that goes with an open capture index, and lasts as long."""
-    return _records.setdefault(captures, Gaps())
 
 
 def _is_local(url: str) -> bool:

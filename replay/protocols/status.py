@@ -6,7 +6,6 @@ from starlette.responses import Response
 
 from heritrix_py.commands.output import warn
 from heritrix_py.errors import HeritrixError
-from replay.lookup.gaps import gaps_of
 from replay.protocols.responses import document, json_document
 from replay.views.context import Context
 
@@ -29,5 +28,5 @@ def health(context: Context) -> Response:
 
 def missing_seeds(context: Context) -> Response:
     """A seed file for a patch crawl."""
-    lines = gaps_of(context.library.captures).seed_lines(context.library.captures)
+    lines = context.library.gaps.seed_lines(context.library.captures)
     return document(_PREAMBLE + "".join(f"{line}\n" for line in lines), "text/plain")

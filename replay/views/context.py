@@ -12,7 +12,6 @@ from replay.content.mapping import Origins, TokenPaths
 from replay.library import Library
 from replay.rendering.templating import render
 from replay.server import policy
-from replay.server.origins import KnownOrigins
 from replay.server.visit import Visit
 
 
@@ -24,7 +23,6 @@ class Context:
         self.library: Library = request.scope["library"]
         self.visit: Visit = request.scope["visit"]
         self.links: Links = self.visit.links
-        self._known: KnownOrigins = request.scope["known"]
 
     @property
     def _headers(self) -> dict[str, str]:
@@ -36,7 +34,7 @@ class Context:
     def mapping(self) -> TokenPaths | Origins:
         """The addresses at which this reader's browser can load archived content."""
         if self.visit.isolation:
-            return Origins(self.visit.isolation, self._known)
+            return Origins(self.visit.isolation, self.library.origins)
         return TokenPaths(self.links, self.library.tokens.current())
 
     def number(self, name: str, default: int, lowest: int, highest: int) -> int:

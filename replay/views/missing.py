@@ -11,6 +11,8 @@ from replay.views.context import Context
 def not_captured(context: Context, asked: str, found: Resolution | None = None) -> Response:
     """`found` says where redirects from the URL ended, if any were followed."""
     url = found.url if found else asked
+    if found and found.gap:
+        context.library.gaps.note(found.gap)
     return context.html(
         "missing.html",
         404,

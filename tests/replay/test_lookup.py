@@ -145,6 +145,19 @@ def test_what_was_missing_is_a_seed_file_without_blocked_urls(tmp_path):
     ]
 
 
+def test_only_what_a_reader_was_told_is_missing_is_listed(tmp_path):
+    pages = [Page("http://a.test/search.html", "<p>Search")]
+    pages += [Page(f"http://a.test/{n}", status=302, headers={"Location": f"/{n}-gone"}) for n in (1, 2)]
+    with Server(build_collection(tmp_path / "c", pages)) as server:
+        for path in ("search.html?q=answered", "other.html?q=unanswered"):
+            server.get(f"/web/2026mp_/http://a.test/{path}", sec_fetch_dest="iframe")
+        server.get("/web/2026/http://a.test/1")
+        server.get(server.get("/web/2026mp_/http://a.test/2").headers["location"])
+        server.get("/web/2026mp_/http://a.test/posted", "POST", "a=1")
+        listed = [line for line in server.get("/missing.txt").text.splitlines() if not line.startswith("#")]
+    assert listed == [f"http://a.test/{path}" for path in ("1-gone", "2-gone", "other.html?q=unanswered")]
+
+
 def test_the_record_of_missing_urls_is_bounded(collection):
     gaps = Gaps()
     with ThreadPoolExecutor(4) as pool:
