@@ -66,10 +66,12 @@ def provenance(context: Context) -> Response:
 
 
 def _chosen(context: Context, url: str) -> Capture | None:
-    """`record` tells apart the captures of one second."""
-    captures = context.library.captures
-    named = captures.with_record_id(context.parameters.get("record", ""))
-    return named or captures.nearest(url, asked_moment(context))
+    """`record` tells apart the captures of one second. Some tools reuse IDs, so those come first."""
+    captures, record = context.library.captures, context.parameters.get("record", "")
+    key, moment = surt_key(url), asked_moment(context)
+    of_that_second = captures.within(KeyRange(key, key, moment, moment)) if record and moment else ()
+    named = next((capture for capture in of_that_second if capture.record_id == record), None)
+    return named or captures.with_record_id(record) or captures.nearest(url, moment)
 
 
 def _companion(captures: CaptureIndex, capture: Capture, kind: str) -> Record | None:

@@ -15,7 +15,7 @@ from heritrix_py.archive.collection import Collection
 from indexer import build_index
 from replay import create_app
 from tests.replay.serving import Server
-from tests.support.archives import Page, build_collection
+from tests.support.archives import Page, build_collection, record
 from tests.support.documents import pdf
 from tests.support.work import answers, counted_work
 
@@ -142,6 +142,23 @@ def test_provenance_shows_the_rule_and_the_path_but_no_secret(crawled, site):
     assert "<mark>Allow: /news</mark>" in page and "The seed" in page and "A link" in page
     assert next((root / "warcs").iterdir()).name in page and "&lt;b&gt;" in page and "User-Agent" in page
     assert "hunter" not in page and "kept here/" not in page
+
+
+def test_provenance_tells_apart_records_that_were_given_one_id(tmp_path):
+    def answered(path, year, mark):
+        block = f"HTTP/1.1 200 OK\r\nServer: {mark}\r\n\r\n".encode()
+        return record("response", SITE + path, block, year, record_id="<urn:uuid:reused>")
+
+    records = [
+        answered("/a", "2020", "ash"),
+        answered("/b", "2020", "beech"),
+        answered("/b", "2021", "cedar"),
+    ]
+    app = create_app(build_collection(tmp_path / "c", records).root)
+    calendar = LexborHTMLParser(answers(app, [f"/web/*/{SITE}/b"])[0])
+    later, earlier = answers(app, [link.attrs["href"] for link in calendar.css(".history .optional a")])
+    assert b"<dd>cedar</dd>" in later
+    assert b"<dd>beech</dd>" in earlier
 
 
 def test_a_missing_page_says_why_and_a_report_names_no_folder(crawled, site):
