@@ -24,14 +24,6 @@ def as_memento(response: Response, captures: CaptureIndex, visit: Visit, capture
     return response
 
 
-def absolute(visit: Visit, path: str) -> str:
-    """One of the app's addresses in full, for programs that keep it."""
-    if not path.startswith("/"):
-        return path
-    scheme = "https" if visit.header(b"x-forwarded-proto") == "https" else "http"
-    return (visit.origin or f"{scheme}://{visit.host}") + path
-
-
 def datetime_of(capture: Capture) -> str:
     return _http_date_of(capture.timestamp)
 
@@ -43,7 +35,7 @@ def _http_date_of(timestamp: str) -> str:
 
 def resource_links(visit: Visit, url: str, timemap_relation: str = "timemap") -> list[str]:
     """The links to the original, its TimeGate and its TimeMap, in that order."""
-    url, web = as_requested(url), absolute(visit, f"{visit.links.prefix}/web")
+    url, web = as_requested(url), visit.absolute(f"{visit.links.prefix}/web")
     return [
         f'<{url}>; rel="original"',
         f'<{web}/{url}>; rel="timegate"',
@@ -52,7 +44,7 @@ def resource_links(visit: Visit, url: str, timemap_relation: str = "timemap") ->
 
 
 def memento_link(visit: Visit, capture: Capture, relations: Iterable[str] = ()) -> str:
-    address = absolute(visit, visit.links.framed(capture.url, capture.timestamp))
+    address = visit.absolute(visit.links.framed(capture.url, capture.timestamp))
     return f'<{address}>; rel="{" ".join([*relations, "memento"])}"; datetime="{datetime_of(capture)}"'
 
 

@@ -2,7 +2,6 @@
 
 from starlette.responses import Response
 
-from replay.protocols.memento import absolute
 from replay.protocols.responses import document
 from replay.views.context import Context
 
@@ -11,6 +10,6 @@ def feed(context: Context) -> Response:
     """Takes `job`, to leave out the collection's other watches."""
     from heritrix_py.watch.feed import atom_feed
 
-    home = absolute(context.visit, context.links.home())
+    home = context.visit.absolute(context.links.home())
     job = context.parameters.get("job") or None
     return document(atom_feed(context.library.collection, home, job), "application/atom+xml")

@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from heritrix_py.web.timestamps import http_date, parse_timestamp
 from indexer.results import Hit
-from replay.protocols.memento import absolute
 from replay.protocols.responses import document
 from replay.views.choosing import asked_hits
 from replay.views.context import Context
@@ -23,7 +22,7 @@ _MOST_ITEMS = 100
 
 
 def description(context: Context) -> Response:
-    library, home = context.library, absolute(context.visit, context.links.home())
+    library, home = context.library, context.visit.absolute(context.links.home())
     root = Element("OpenSearchDescription", xmlns=_OPENSEARCH)
     _add(root, "ShortName", library.name[:_LONGEST_SHORT_NAME])
     _add(root, "Description", (library.description or f"Search {library.name}")[:_LONGEST_DESCRIPTION])
@@ -42,14 +41,14 @@ def results_feed(context: Context) -> Response:
     root = Element("rss", {"version": "2.0", "xmlns:opensearch": _OPENSEARCH})
     channel = SubElement(root, "channel")
     _add(channel, "title", f"{context.library.name}: {query}")
-    _add(channel, "link", absolute(context.visit, context.links.page("search", q=query, any=int(any_word))))
+    _add(channel, "link", context.visit.absolute(context.links.page("search", q=query, any=int(any_word))))
     _add(channel, "description", html.escape(f"Archived pages that match {query}"))
     _add(channel, "opensearch:totalResults", str(results.total))
     _add(channel, "opensearch:startIndex", str(offset))
     _add(channel, "opensearch:itemsPerPage", str(limit))
     _add(channel, "opensearch:Query", role="request", searchTerms=query)
     for hit in results.hits:
-        _add_item(channel, hit, absolute(context.visit, context.links.framed(hit.url, hit.timestamp)))
+        _add_item(channel, hit, context.visit.absolute(context.links.framed(hit.url, hit.timestamp)))
     return document(tostring(root, "utf-8", xml_declaration=True), _RSS_TYPE)
 
 

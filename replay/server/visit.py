@@ -31,6 +31,7 @@ class Visit:
     method: str
     target: str
     """The path and query after the prefix, with their percent-encoding untouched."""
+    scheme: str
     host: str
     origin: str
     """The origin that the reader sees, or "" when we can't be sure of it."""
@@ -47,6 +48,10 @@ class Visit:
     def header(self, name: bytes) -> str:
         return self.headers.get(name, b"").decode("latin-1")
 
+    def absolute(self, path: str) -> str:
+        """One of the app's addresses in full, for programs that keep it."""
+        return (self.origin or f"{self.scheme}://{self.host}") + path if path.startswith("/") else path
+
 
 def read_visit(scope: Scope, deployment: Deployment) -> Visit:
     """The prefix may or may not have been taken off the path by the proxy: both work."""
@@ -57,7 +62,8 @@ def read_visit(scope: Scope, deployment: Deployment) -> Visit:
     raw = scope.get("raw_path") or quote(scope["path"], safe="/:*").encode()
     target = quote_from_bytes(raw, _VISIBLE_ASCII)
     is_secure = scope.get("scheme") == "https" or headers.get(b"x-forwarded-proto") == b"https"
-    isolation = deployment.isolation(host, "https" if is_secure else "http")
+    scheme = "https" if is_secure else "http"
+    isolation = deployment.isolation(host, scheme)
     if isolation and prefix != isolation.app_prefix:
         isolation = None  # a proxy's password covers its prefix, which isolated origins would go round
     label = isolation.read(host_name(host)) if isolation else None
@@ -70,7 +76,9 @@ def read_visit(scope: Scope, deployment: Deployment) -> Visit:
     if isolation and not label and host_name(host) != host_name(isolation.app_origin.partition("://")[2]):
         isolation = None  # isolated origins let only the app's own origin frame them
     origin, links, destination = deployment.origin(host), Links(prefix), _destination(headers)
-    return Visit(scope["method"], target, host, origin, links, destination, headers, b"", isolation, label)
+    return Visit(
+        scope["method"], target, scheme, host, origin, links, destination, headers, b"", isolation, label
+    )
 
 
 async def read_body(receive: Receive) -> bytes | None:

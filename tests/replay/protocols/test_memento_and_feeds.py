@@ -1,5 +1,6 @@
 """Memento's three kinds of resource, and OpenSearch."""
 
+import asyncio
 import html
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from xml.etree import ElementTree
 import pytest
 from requests.utils import parse_header_links
 
+from replay import create_app
 from tests.replay.serving import Server
 from tests.support.archives import Page, build_collection
+from tests.support.work import ask
 
 URL = "http://a.test/p?x=1&y=%2F"
 
@@ -57,6 +60,16 @@ def test_the_timemap_lists_each_memento_once(server):
     assert len(timemap.text.splitlines()) == len(found)
     assert found["memento"] == f"{server.origin}/web/20220101000000/{URL}"
     assert server.get("/web/timemap/link/http://a.test/none").status == 404
+
+
+def test_links_keep_the_scheme_of_an_asgi_server_that_has_tls(tmp_path):
+    app = create_app(build_collection(tmp_path / "c", [Page(URL, "<p>")]).root)
+
+    async def over_tls(scope, receive, send):
+        await app({**scope, "scheme": "https"}, receive, send)
+
+    found = links(asyncio.run(ask(over_tls, f"/web/timemap/link/{URL}"))[1].decode())
+    assert found["timegate"] == f"https://127.0.0.1/web/{URL}"
 
 
 def test_the_opensearch_description_leads_to_a_feed_of_plain_text(server):
