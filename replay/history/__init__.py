@@ -1,1 +1,1 @@
-"""One URL through time: its versions, their texts, and the timeline that shows them."""
+"""One URL through time: its versions, their texts, and the track that shows them on the bar."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from heritrix_py.web.urls import split
-from replay.history.timelines import History, Series, history_of
+from replay.history.histories import History, Series, history_of
 from replay.views.context import Context
 from replay.views.missing import not_captured
 

@@ -7,7 +7,7 @@ from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.extract.document import NoText
 from heritrix_py.text.differences import Piece, compare
 from heritrix_py.web.media import is_html
-from replay.history.timelines import History, history_of
+from replay.history.histories import History, history_of
 from replay.history.versions import texts_of
 from replay.library import Library
 from replay.views.choosing import asked_moment, asked_url

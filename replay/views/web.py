@@ -7,15 +7,15 @@ from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
 from heritrix_py.web.timestamps import pad_timestamp
 from replay.addresses import Address, Mode, as_requested, parse_address
+from replay.history.histories import History, history_of, is_very_long
 from replay.history.texts import is_document
-from replay.history.timelines import History, history_of, is_very_long
+from replay.history.track import lay_out
 from replay.protocols.memento import as_memento
 from replay.resolution import resolve_capture
 from replay.views.choosing import asked_query, asked_url
 from replay.views.context import Context
 from replay.views.listings import listing
 from replay.views.missing import not_captured
-from replay.views.timeline import lay_out
 
 
 def by_address(context: Context) -> Response:

@@ -11,9 +11,9 @@ from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.web.timestamps import parse_timestamp, to_timestamp
 from indexer import build_index
 from replay import create_app
-from replay.history.timelines import history_of
+from replay.history.histories import history_of
+from replay.history.track import SLOTS, lay_out
 from replay.library import Library
-from replay.views.timeline import SLOTS, lay_out
 from tests.support.archives import Page, add_pages, build_collection
 from tests.support.work import answers, counted_work
 

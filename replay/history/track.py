@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.web.timestamps import parse_timestamp, to_timestamp
-from replay.history.timelines import History
+from replay.history.histories import History
 
 SLOTS = 60
 
