@@ -1,8 +1,8 @@
 """The table of export formats, and what a format's writer must do.
 
-A writer is the function `write` of the module that the table names. It reads `selection.captures()`, keeps
-only a bounded part in memory, and tells `selection.note` of whatever it leaves out. Its caller sees to it
-that the output appears whole or not at all.
+A writer is the function `write` of the module that the table names. It reads `selection.captures()` or,
+for text, `entries_of(selection)`. It keeps only a bounded part in memory, and tells `selection.note` of
+whatever it leaves out. Its caller sees to it that the output appears whole or not at all.
 """
 
 from dataclasses import dataclass

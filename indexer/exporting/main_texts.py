@@ -12,9 +12,9 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import UnreadableCapture, load_content
 from heritrix_py.extract.documents.isolation import parser_failure
 from heritrix_py.extract.documents.main_text import MainText, extract_main
+from heritrix_py.web.media import is_html
 from heritrix_py.workers import BeginStep, WorkerLost, Workers, core_count
 from indexer.building.extracting import MAX_PAYLOAD
-from indexer.exporting.requisites import PAGE_TYPES
 from indexer.exporting.selection import SelectedText, Selection
 
 _SECONDS_A_PAGE = 120.0
@@ -55,7 +55,7 @@ class FindMain:
 
 
 def _find(workers: Workers, collection: Collection, selected: SelectedText) -> MainText | str | None:
-    if selected.stored.media_type not in PAGE_TYPES:
+    if not is_html(selected.stored.media_type):
         return None
     try:
         return workers.run(FindMain(collection, selected.capture))

@@ -49,13 +49,12 @@ class Note:
         """Sentences about the export as a whole."""
         self._omissions: IO[bytes] = tempfile.SpooledTemporaryFile(_SPOOL_BYTES)  # noqa: SIM115
 
-    def leave_out(self, what: Capture | str, reason: str, fault: bool = True) -> None:
-        """List a capture, or a URL that has none, as missing from the output in whole or in part."""
-        url, timestamp = (what, "") if isinstance(what, str) else (what.url, what.timestamp)
-        self.leave_out_at(url, timestamp, reason, fault)
+    def leave_out(self, capture: Capture, reason: str, fault: bool = True) -> None:
+        """List a capture as missing from the output in whole or in part."""
+        self.leave_out_at(capture.url, capture.timestamp, reason, fault)
 
     def leave_out_at(self, url: str, timestamp: str, reason: str, fault: bool = True) -> None:
-        """The same, for one who has only the capture's URL and timestamp."""
+        """The same by URL and timestamp. The timestamp is empty for a URL that has no capture."""
         self._omissions.seek(0, 2)
         self._omissions.write(json.dumps([url, timestamp, reason, fault]).encode() + b"\n")
         self.left_out += 1

@@ -7,12 +7,11 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import UnreadableCapture, load_content
 from heritrix_py.extract.links import LinkKind, find_links, has_links
 from heritrix_py.extract.scripts import ScriptLink, script_links
-from heritrix_py.web.media import is_script
+from heritrix_py.web.media import is_html, is_script
 from indexer.exporting.chosen import Chosen
 from indexer.exporting.note import Note
 
 _MAX_SCANNED = 32 << 20
-PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
 
 def take_requisites(index: CaptureIndex, chosen: Chosen, note: Note) -> None:
@@ -23,9 +22,11 @@ def take_requisites(index: CaptureIndex, chosen: Chosen, note: Note) -> None:
             if found is None:
                 is_blocked = index.blocks.covering_url(url, capture.timestamp) is not None
                 if not (is_guess or is_blocked) and chosen.is_newly_absent(url):
-                    note.leave_out(url, f"{capture.url} needs it, but it was not captured", fault=False)
+                    note.leave_out_at(
+                        url, "", f"{capture.url} needs it, but it was not captured", fault=False
+                    )
             # A page that a script merely names is most likely a link, and the query did not ask for it.
-            elif not (is_guess and found.media_type in PAGE_TYPES):
+            elif not (is_guess and is_html(found.media_type)):
                 chosen.take(found)
 
 

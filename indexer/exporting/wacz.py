@@ -20,9 +20,9 @@ from heritrix_py.audit.fetches import is_fetch
 from heritrix_py.crawl.work.identity import software
 from heritrix_py.extract.documents.html import extract_html
 from heritrix_py.warc.writer import Location
+from heritrix_py.web.media import is_html
 from indexer.exporting.cdxj import SortedIndex, is_replayed
 from indexer.exporting.formats import Output
-from indexer.exporting.requisites import PAGE_TYPES
 from indexer.exporting.selection import Selection
 from indexer.exporting.subsets import Tally, write_subset
 
@@ -32,7 +32,6 @@ BLOCK_LINES = 1000
 _WARC_NAME = "data.warc.gz"
 _BLOCKS_NAME = "index.cdx.gz"
 _TITLE_BYTES = 64 * 1024
-_LISTED_TYPES = (*PAGE_TYPES, "application/pdf")
 
 
 class _Package:
@@ -119,7 +118,8 @@ def _add_file(package: _Package, path: str, file: IO[bytes]) -> None:
 
 
 def _is_page(capture: Capture) -> bool:
-    is_document = capture.status == 200 and capture.method == "GET" and capture.media_type in _LISTED_TYPES
+    has_listed_type = is_html(capture.media_type) or capture.media_type == "application/pdf"
+    is_document = capture.status == 200 and capture.method == "GET" and has_listed_type
     is_on_the_web = is_fetch(capture) or (capture.kind == "resource" and capture.url.startswith("http"))
     return is_document and is_on_the_web and not capture.url.endswith("/robots.txt")
 
@@ -134,7 +134,7 @@ def _page(captures: CaptureIndex, capture: Capture) -> dict[str, str]:
 
 
 def _title(captures: CaptureIndex, capture: Capture) -> str:
-    if "html" not in capture.media_type:
+    if not is_html(capture.media_type):
         return ""
     try:
         content = load_content(captures, capture)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ def _schema() -> Any:
 def _add_segment(target: Any, entries: Iterator[Entry]) -> None:
     writer = target.writer(limitmb=64)
     try:
-        for _, entry in zip(range(_SEGMENT_DOCUMENTS), entries, strict=False):
+        for entry in islice(entries, _SEGMENT_DOCUMENTS):
             writer.add_document(
                 **{name: value for name, value in entry._asdict().items() if value is not None}
             )
