@@ -43,7 +43,7 @@ ROUTES = [
     Route("/changes", view(changes.changes)),
     # For programs
     Route("/api/search", view(search.search_api)),
-    Route("/api/trend", view(search.trend_api)),
+    Route("/api/trend", view(trends.trend_api)),
     Route("/cdx", cdx.endpoint),
     Route("/health", view(status.health)),
     Route("/missing.txt", view(status.missing_seeds)),

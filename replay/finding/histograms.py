@@ -10,7 +10,6 @@ from indexer import Results, Searcher
 from replay.finding import periods
 from replay.finding.periods import DAY, MONTH, UNITS, YEAR
 
-_MOST_MONTHS = 36
 _FEWEST_COLUMNS = 12
 _MOST_COLUMNS = 100
 
@@ -40,20 +39,15 @@ def captures_over_time(months: Iterable[MonthSummary]) -> Histogram | None:
     by_year: Counter[str] = Counter()
     for month, count in by_month.items():
         by_year[month[:YEAR]] += count
-    return _drawn(by_year if _spans_years(by_month) else by_month)
+    return _drawn(by_year if periods.spans_years(by_month) else by_month)
 
 
 def hits_over_time(searcher: Searcher, query: str, any_word: bool, results: Results) -> Histogram | None:
     """For each period, the hits that the search would have if it were narrowed to that."""
     by_month = {month.replace("-", ""): count for month, count in results.facets["month"].items()}
     if len(by_month) != 1:
-        return _drawn(results.facets["year"] if _spans_years(by_month) else by_month)
+        return _drawn(results.facets["year"] if periods.spans_years(by_month) else by_month)
     return _drawn(searcher.totals_over_time(query, any_word, _periods_between))
-
-
-def _spans_years(months: Mapping[str, int]) -> bool:
-    numbers = [periods.month_number(month) for month in months]
-    return bool(numbers) and max(numbers) - min(numbers) >= _MOST_MONTHS
 
 
 def _periods_between(first: str, last: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Periods of time, each named by the digits that its timestamps start with: `2026`, `202601`, `20260102`."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
@@ -8,6 +9,7 @@ from replay.rendering.templating import day
 YEAR, MONTH, DAY, HOUR, MINUTE, SECOND = 4, 6, 8, 10, 12, 14
 UNITS = {YEAR: "year", MONTH: "month", DAY: "day", HOUR: "hour", MINUTE: "minute", SECOND: "second"}
 
+_MOST_MONTHS = 36
 _ONE_SECOND = timedelta(seconds=1)
 
 
@@ -32,6 +34,12 @@ def periods_from(first: str, last: str) -> list[str]:
 def month_number(month: str) -> int:
     """Months since the year 0, for measuring distances. A year stands for its January."""
     return int(month[:YEAR]) * 12 + int(month[YEAR:MONTH] or 1)
+
+
+def spans_years(months: Iterable[str]) -> bool:
+    """Whether they lie too far apart for a chart by month."""
+    numbers = [month_number(month) for month in months]
+    return bool(numbers) and max(numbers) - min(numbers) >= _MOST_MONTHS
 
 
 def as_filter(period: str) -> str:

@@ -9,7 +9,7 @@ from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import from_user
 from indexer import NotIndexed, Results
-from indexer.results import Period, Sort
+from indexer.results import Sort
 from replay.finding.facets import facets_of, label_of
 from replay.finding.histograms import hits_over_time
 from replay.finding.inquiry import SORTS, Inquiry
@@ -74,16 +74,6 @@ def search_api(context: Context) -> Response:
     """The same JSON as `heritrix-py search --json`."""
     results, _, _ = asked_hits(context, MOST_HITS)
     return context.json(results.as_json())
-
-
-def trend_api(context: Context) -> Response:
-    """The same JSON as `heritrix-py trend --json`, for each `q` given."""
-    trends = context.library.searcher.trend(
-        *context.parameters.getlist("q"),
-        any_word=context.flag("any"),
-        by=cast(Period, context.parameters.get("by") or "month"),
-    )
-    return context.json({"trends": [trend.as_json() for trend in trends]})
 
 
 def _correction(context: Context, inquiry: Inquiry, results: Results) -> str | None:

@@ -15,7 +15,6 @@ from replay.views.context import Context
 MOST_LINES = 5
 """As many as the style sheet can tell apart."""
 _FEWEST_BOXES = 3
-_MOST_MONTHS = 36
 
 
 class Point(NamedTuple):
@@ -53,9 +52,19 @@ def trend_page(context: Context) -> Response:
     )
 
 
+def trend_api(context: Context) -> Response:
+    """The same JSON as `heritrix-py trend --json`, for each `q` given."""
+    trends = context.library.searcher.trend(
+        *context.parameters.getlist("q"),
+        any_word=context.flag("any"),
+        by=cast(Period, context.parameters.get("by") or "month"),
+    )
+    return context.json({"trends": [trend.as_json() for trend in trends]})
+
+
 def _fitting_unit(context: Context) -> Period:
-    months = [periods.month_number(summary.month) for summary in context.library.captures.months()]
-    return "year" if months and months[-1] - months[0] >= _MOST_MONTHS else "month"
+    months = (summary.month for summary in context.library.captures.months())
+    return "year" if periods.spans_years(months) else "month"
 
 
 def _round_up(share: float) -> float:
