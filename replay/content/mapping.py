@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from markupsafe import Markup
 
+from heritrix_py.archive.ranges import END_OF_TIME
 from heritrix_py.archive.totals import origin_digest
 from heritrix_py.web.timestamps import pad_timestamp
 from heritrix_py.web.urls import resolve, split
@@ -24,7 +25,6 @@ from replay.server.origins import Isolation, KnownOrigins
 
 TOKEN_FOLDER = "/t/"
 GATEWAY = "/_archive_"
-_LATEST = "99991231235959"
 
 
 def split_token(target: str) -> tuple[str | None, str]:
@@ -58,7 +58,7 @@ class TokenPaths:
 
     def announcement(self, url: str, timestamp: str | None) -> Markup:
         """The element that starts every page in the frame. It is ASCII, to suit any page's encoding."""
-        url, moment = as_requested(url), timestamp or _LATEST
+        url, moment = as_requested(url), timestamp or END_OF_TIME
         return script_element(self.root, url, moment, self.links.framed(url, timestamp), moment)
 
     def for_references(self, timestamp: str, keep_relative: bool) -> UrlMapping:
@@ -87,7 +87,7 @@ class Origins:
         requested = resolve(url)
         if requested is None:
             return _under(self.isolation.app_origin + self.isolation.app_prefix, url, timestamp, mode)
-        parts, moment = split(requested), pad_timestamp(timestamp or _LATEST)
+        parts, moment = split(requested), pad_timestamp(timestamp or END_OF_TIME)
         self.known.note(parts.origin)
         home = self.isolation.origin_for(parts.origin, moment)
         if mode is Mode.REWRITTEN and not is_reserved(parts.target):
@@ -142,4 +142,4 @@ def is_reserved(target: str) -> bool:
 
 
 def _under(root: str, url: str, timestamp: str | None, mode: Mode) -> str:
-    return f"{root}/web/{timestamp or _LATEST}{mode}/{as_requested(url)}"
+    return f"{root}/web/{timestamp or END_OF_TIME}{mode}/{as_requested(url)}"

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from heritrix_py.archive.collection import SETTINGS_FILE, Collection
+from heritrix_py.archive.drafts import new_file
 from heritrix_py.errors import HeritrixError
 from replay.demo.hosting import EDITIONS, running_site
 
@@ -75,6 +76,5 @@ def _read_progress(path: Path) -> _Progress:
 
 
 def _write_progress(path: Path, progress: _Progress) -> None:
-    draft = path.with_suffix(".new")
-    draft.write_bytes(msgspec.json.encode(progress))
-    draft.replace(path)
+    with new_file(path, replace=True) as file:
+        file.write(msgspec.json.encode(progress))

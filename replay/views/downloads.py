@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
 from heritrix_py.archive.sources import name_in
 from heritrix_py.errors import BadInput
@@ -15,6 +15,7 @@ from indexer.exporting.note import Request
 from indexer.exporting.selection import SelectedText, Selection
 from replay.finding.inquiry import Inquiry
 from replay.protocols.responses import HEADERS
+from replay.server.streams import Stream
 from replay.views.context import Context
 
 # Each piece costs a hop between threads.
@@ -58,7 +59,7 @@ def export_results(context: Context) -> Response:
     # Once the generator has started, dropping it closes the selection, whenever the reader leaves.
     first = next(pieces)
     headers = {**HEADERS, "content-disposition": f'attachment; filename="results.{name}"'}
-    return StreamingResponse(chain([first], pieces), headers=headers, media_type=chosen.media_type)
+    return Stream(chain([first], pieces), headers=headers, media_type=chosen.media_type)
 
 
 def _pieces(selection: Selection, chosen: _Format) -> Iterator[bytes]:

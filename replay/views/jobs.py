@@ -9,6 +9,7 @@ from heritrix_py.archive.blocks import BlockList
 from heritrix_py.crawl.control.status import RunStatus, run_status
 from heritrix_py.crawl.jobs import Run, each_run, latest_runs, runs_of
 from heritrix_py.crawl.reports import report_path
+from replay.protocols.responses import HEADERS
 from replay.server.privacy import without_local_paths
 from replay.views.context import Context
 
@@ -53,13 +54,7 @@ def report(context: Context) -> Response:
     if run is None or context.library.captures.blocks.blocks or not report_path(run).is_file():
         raise HTTPException(404)
     page = without_local_paths(report_path(run).read_text("utf-8", "replace"), context.library.path)
-    headers = {
-        "content-security-policy": _REPORT_POLICY,
-        "x-content-type-options": "nosniff",
-        "referrer-policy": "no-referrer",
-        "cross-origin-resource-policy": "same-origin",
-        "cache-control": "no-cache",
-    }
+    headers = {**HEADERS, "content-security-policy": _REPORT_POLICY}
     return Response(page, headers=headers, media_type="text/html")
 
 
