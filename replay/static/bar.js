@@ -47,7 +47,7 @@ async function update() {
   }
   document.title = `${title || bar.dataset.url} · ${bar.dataset.date}`;
   history.replaceState(null, "", bar.dataset.address + (hash.startsWith("#") ? hash : carried));
-  tellFrame({ type: "highlight", terms: JSON.parse(bar.dataset.terms) });
+  tellFrame({ archive: "highlight", terms: JSON.parse(bar.dataset.terms) });
 }
 
 function replaceBar(markup) {

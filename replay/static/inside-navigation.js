@@ -102,7 +102,7 @@ function onKey(event) {
 function onMessage(event) {
   const { data, source } = event;
   const fromBar = source === outermost;
-  if (fromBar && data?.type === "highlight") highlight(data.terms);
+  if (fromBar && data?.archive === "highlight") highlight(data.terms);
   else if (fromBar && data?.archive === "report") report();
   else if (fromBar && data?.archive === "scroll") location.replace(location.href.split("#")[0] + (data.hash || "#"));
   else if (data?.archive === "open" && /^https?:/.test(data.url)) openIn(data.url, data.target);

@@ -224,7 +224,7 @@ def test_words_are_highlighted_without_changing_the_page(tab, app, live):
     # The bar sets the title as it makes its own request, for no words, which must come first.
     expect(tab).to_have_title(re.compile("^Long · "))
     before = run(frame, "return document.documentElement.outerHTML")
-    message = {"type": "highlight", "terms": ["cafe", "un cafe creme"]}
+    message = {"archive": "highlight", "terms": ["cafe", "un cafe creme"]}
     tab.evaluate("(message) => frames[0].postMessage(message, '*')", message)
     expect(frame.locator("b")).to_be_in_viewport()
     assert run(frame, "return [...CSS.highlights.get('archive-search')].map(String)") == [
