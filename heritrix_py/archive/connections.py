@@ -39,6 +39,15 @@ _REDUCE_SITES = """INSERT INTO reduced_sites
     SELECT site, s.captures - h.captures, s.pages - h.pages,
         iif(h.first > s.first, s.first, NULL), iif(h.last < s.last, s.last, NULL), entry
     FROM hidden_sites h CROSS JOIN main.sites s USING (site) WHERE s.captures > h.captures"""
+# A site's next capture in time is usually near. It is sought among no more than the site itself has.
+_NEXT_IN_TIME = """SELECT timestamp FROM (
+        SELECT id, site, timestamp FROM main.captures WHERE timestamp {} ORDER BY timestamp {} LIMIT :captures
+    ) WHERE site = :site AND id NOT IN hidden LIMIT 1"""
+_FIND_NEAR_DATES = f"""UPDATE reduced_sites SET
+    first = ifnull(first, ({_NEXT_IN_TIME.format(">= :first", "ASC")})),
+    last = ifnull(last, ({_NEXT_IN_TIME.format("<= :last", "DESC")})) WHERE site = :site"""
+_UNDATED = """SELECT site, s.captures, s.first, s.last
+    FROM reduced_sites r CROSS JOIN main.sites s USING (site) WHERE r.first IS NULL OR r.last IS NULL"""
 # A site's keys go on from its host with ")" or ":".
 _FIND_DATES = """UPDATE reduced_sites SET (first, last) = (
     SELECT min(timestamp), max(timestamp) FROM main.captures
@@ -125,9 +134,10 @@ class Connection:
                 sql.execute(_HIDE_CONVERSIONS)
             for statement in (_COUNT_SITES, _COUNT_MONTHS, _REDUCE_SITES):
                 sql.execute(statement)
-            undated = sql.execute("SELECT site FROM reduced_sites WHERE first IS NULL OR last IS NULL")
-            for (site,) in undated.fetchall():
-                sql.execute(_FIND_DATES, {"site": site, "host": surt_host(host_of(f"http://{site}/"))})
+            for search in (_FIND_NEAR_DATES, _FIND_DATES):
+                for site, captures, first, last in sql.execute(_UNDATED).fetchall():
+                    known = {"site": site, "captures": captures, "first": first, "last": last}
+                    sql.execute(search, known | {"host": surt_host(host_of(f"http://{site}/"))})
         self._counted_at = version
 
     def _current_stamps(self) -> tuple[int | None, Stamp]:

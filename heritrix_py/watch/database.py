@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS notices (
     job TEXT NOT NULL,
     notice TEXT NOT NULL
 );
+CREATE INDEX IF NOT EXISTS notices_by_job ON notices (job);
 CREATE TABLE IF NOT EXISTS deliveries (
     notice INTEGER NOT NULL REFERENCES notices,
     subscription TEXT NOT NULL,

@@ -85,8 +85,8 @@ class Outbox:
 
 def latest_notices(connection: sqlite3.Connection, job: str | None) -> Iterator[tuple[str, Notice]]:
     """The notices of a job or of all, the newest first, each with its lasting UUID."""
-    query = "SELECT uuid, notice FROM notices WHERE job = coalesce(?, job) ORDER BY id DESC"
-    for name, notice in connection.execute(query, (job,)):
+    query = f"SELECT uuid, notice FROM notices {'' if job is None else 'WHERE job = :job'} ORDER BY id DESC"
+    for name, notice in connection.execute(query, {"job": job}):
         yield name, msgspec.json.decode(notice, type=Notice)
 
 

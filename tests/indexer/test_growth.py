@@ -45,6 +45,7 @@ def collections(tmp_path_factory):
         build_index(root, workers=1)
         copy = Collection.open(shutil.copytree(root, root.with_name(f"{root.name}-blocked")))
         add_block(copy, BlockKind.PREFIX, ISLE + "secret", "asked for")
+        add_block(copy, BlockKind.URL, "http://main.test/00000.empty", "the first of a large site")
         made["open"].append(Collection.open(root))
         made["blocked"].append(copy)
     return made
