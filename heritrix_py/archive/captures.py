@@ -8,11 +8,11 @@ from typing import Any
 from heritrix_py.archive.capture import Capture, Timeline
 from heritrix_py.archive.database import HAS_PAYLOAD, SOURCE_OF_CONVERSION, variant_of
 from heritrix_py.archive.nearness import rank
-from heritrix_py.archive.ranges import END_OF_TIME, CaptureRanges, KeyRange
+from heritrix_py.archive.ranges import CaptureRanges, KeyRange
 from heritrix_py.archive.rows import SELECT, SELECT_PAST_BLOCKS
 from heritrix_py.archive.summaries import CaptureSummaries
 from heritrix_py.web.surt import LAST_CHARACTER, surt_key
-from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp, to_timestamp
+from heritrix_py.web.timestamps import END_OF_TIME, pad_timestamp, parse_timestamp, to_timestamp
 
 _NEIGHBOURS = 6
 _MOST_QUERIES_SEEN = 20_000

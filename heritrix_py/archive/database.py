@@ -119,14 +119,6 @@ def variant_of(url: str) -> int:
     return crc32(without_www((resolve(url) or url).partition("://")[2]).encode())
 
 
-def count_logins(connection: sqlite3.Connection) -> dict[str, int]:
-    """For each site, how many of the captures that a connection sees were made with a login. Most first."""
-    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'logins'").fetchone():
-        return {}
-    query = "SELECT site, count(*) FROM logins CROSS JOIN captures ON id = capture GROUP BY 1 ORDER BY 2 DESC"
-    return dict(connection.execute(query))
-
-
 def sqlite_uri(path: Path, parameters: str) -> str:
     """SQLite refuses a URI with a host, so a Windows share's server has to go into the path."""
     rest = path.absolute().as_uri().removeprefix("file://")

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.rows import CaptureRows
 from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_starts
-
-END_OF_TIME = "99991231235959"
+from heritrix_py.web.timestamps import END_OF_TIME
 
 _PAGE = 2000
 _FIRST_PAGE = 32

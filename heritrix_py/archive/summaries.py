@@ -72,6 +72,13 @@ class CaptureSummaries(CaptureRows):
         """The number of requests, metadata records and the like in all files."""
         return int(self._rows("SELECT total(records) FROM attendants")[0][0])
 
+    def count_logins(self) -> dict[str, int]:
+        """For each site, how many of its captures were made with a login. Most first."""
+        if not self._rows("SELECT 1 FROM sqlite_master WHERE name = 'logins'"):
+            return {}
+        query = "SELECT site, count(*) FROM logins CROSS JOIN captures ON id = capture GROUP BY 1"
+        return dict(self._rows(f"{query} ORDER BY 2 DESC"))
+
     def count_damage(self) -> int:
         """The number of damaged records that were skipped in all files."""
         return int(self._rows("SELECT count(*) FROM damage")[0][0])

@@ -9,12 +9,12 @@ from lxml import etree
 
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.header_links import header_links
+from heritrix_py.text.xml_characters import NOT_IN_XML
 from heritrix_py.web.charsets import decode_text, sniff_charset
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.urls import resolve
 
 LONGEST_TEXT = 2000
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # A browser reads on after these, and lxml may not.
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _LINKS = etree.XPath("descendant-or-self::*[@href or @src or @data]")
@@ -59,7 +59,7 @@ class Markup:
 
     def __init__(self, url: str, body: bytes, charset_label: str | None) -> None:
         self._codec = sniff_charset(body, charset_label, "text/html")
-        text = _EARLY_END.sub("", _NOT_IN_XML.sub(" ", decode_text(body, self._codec)))
+        text = _EARLY_END.sub("", NOT_IN_XML.sub(" ", decode_text(body, self._codec)))
         parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
         root = etree.fromstring(text.encode("utf-8", "replace") or b"<p>", parser)
         self._root = etree.Element("html") if root is None else root

@@ -8,7 +8,7 @@ from heritrix_py.errors import BadInput
 
 _SEPARATORS = re.compile(r"[-/:TZ ]")
 _EARLIEST = "00010101000000"
-_LATEST = "99991231235959"
+END_OF_TIME = "99991231235959"
 
 
 def now() -> datetime:
@@ -91,12 +91,12 @@ def _first_second(digits: str) -> datetime:
 def _last_second(digits: str) -> datetime:
     _first_second(digits)
     if len(digits) % 2:
-        highest = _LATEST[len(digits) - 1 : len(digits) + 1]
+        highest = END_OF_TIME[len(digits) - 1 : len(digits) + 1]
         digits = digits[:-1] + min(digits[-1] + "9", highest)
     if len(digits) > 8:
-        return _moment(digits + _LATEST[len(digits) :])
+        return _moment(digits + END_OF_TIME[len(digits) :])
     # The month may be shorter than the day that pads it.
-    full = digits + _LATEST[len(digits) :]
+    full = digits + END_OF_TIME[len(digits) :]
     first_day = _moment(f"{full[:6]}01{full[8:]}")
     last = first_day + timedelta(days=int(full[6:8]) - 1)
     return last if last.month == first_day.month else last - timedelta(days=last.day)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from heritrix_py.web.timestamps import END_OF_TIME
+
 Mask = bytes | bytearray | memoryview
 """One byte for each version ID: 1 if the version is in, else 0."""
 
@@ -15,7 +17,7 @@ class Window:
     """A span of time, as 14-digit timestamps. Both ends belong to it. In a query, it is a date filter."""
 
     first: str = "00000101000000"
-    last: str = "99991231235959"
+    last: str = END_OF_TIME
 
     def __contains__(self, timestamp: str) -> bool:
         return self.first <= timestamp <= self.last

@@ -13,7 +13,7 @@ from heritrix_py.archive.renderings import is_rendering, renderings_of
 from indexer.building.merges import Merges
 from indexer.building.report import Progress
 from indexer.building.rounds import Round
-from indexer.building.selection import Sighting, completed_by, may_be_document
+from indexer.building.selection import Chosen, completed_by, may_be_document
 from indexer.building.staff import Staff
 from indexer.store.catalog_writer import CatalogWriter
 
@@ -45,10 +45,10 @@ class Additions:
         self._total = len(waiting) + self._captures.count_after(last)
         self._show(0)
         for capture in self._pending(waiting, last):
-            if sighting := self._sighting_of(capture):
-                if self._reading and self._reading.reads(sighting.url):
+            if chosen := self._chosen_from(capture):
+                if self._reading and self._reading.reads(chosen.url):
                     self._finish_reading()
-                self._choosing.add(sighting)
+                self._choosing.add(chosen)
             self._choosing.pass_by(capture)
             if self._choosing.is_full(self._staff.pool.count):
                 self._move_on()
@@ -62,19 +62,19 @@ class Additions:
                 yield capture
         yield from self._captures.after(last)
 
-    def _sighting_of(self, capture: Capture) -> Sighting | None:
+    def _chosen_from(self, capture: Capture) -> Chosen | None:
         if not may_be_document(capture) or is_rendering(self._captures, capture):
             return None
         # A reader saw what the page's scripts made of it, so that is its text.
         if rendered := renderings_of(self._captures, capture).document:
-            return Sighting.of(capture, rendered)
+            return Chosen.of(capture, rendered)
         if capture.kind != "revisit":
-            return Sighting.of(capture, capture)
+            return Chosen.of(capture, capture)
         original = self._captures.original_of(capture)
         if original is None:
             self._choosing.add_without_original(capture)
             return None
-        return Sighting.of(capture, original) if may_be_document(completed_by(capture, original)) else None
+        return Chosen.of(capture, original) if may_be_document(completed_by(capture, original)) else None
 
     def _move_on(self) -> None:
         chosen, self._choosing = self._choosing, self._new_round(self._choosing.last_capture)

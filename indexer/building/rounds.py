@@ -20,7 +20,7 @@ from indexer.building.extracting import Extract, Extracted, Extraction, Payload,
 from indexer.building.fingerprints import Fingerprints
 from indexer.building.reporter import Reporter
 from indexer.building.segmenting import Invert, NewVersion
-from indexer.building.selection import Sighting
+from indexer.building.selection import Chosen
 from indexer.store.catalog_writer import CatalogWriter, KnownPayload, KnownText
 
 _MOST_CAPTURES = 50_000
@@ -56,7 +56,7 @@ class Round:
         self._extract = partial(Extract, collection, catalog.folder, seconds, main_only)
         self._invert = partial(Invert, catalog.folder, seconds)
         self._fingerprints = Fingerprints(captures)
-        self._sightings: list[tuple[PayloadKey, Sighting]] = []
+        self._chosen: list[tuple[PayloadKey, Chosen]] = []
         self._retried: list[int] = []
         self._without_original: list[Capture] = []
         self._known: dict[PayloadKey, KnownPayload] = {}
@@ -80,26 +80,26 @@ class Round:
     def add_without_original(self, revisit: Capture) -> None:
         self._without_original.append(revisit)
 
-    def add(self, sighting: Sighting) -> None:
-        url, digest = key = sighting.payload_key
+    def add(self, chosen: Chosen) -> None:
+        url, digest = key = chosen.payload_key
         known = self._look_up(key)
-        if self._has_wrong_digest(key, known, sighting.holder):
-            url, digest = key = url, sighting.own_name
+        if self._has_wrong_digest(key, known, chosen.holder):
+            url, digest = key = url, chosen.own_name
             known = self._look_up(key)
-        self._sightings.append((key, sighting))
+        self._chosen.append((key, chosen))
         if key in self._unread:
             holders = self._unread[key].holders
-            if holders[-1].id != sighting.holder.id:
-                holders.append(sighting.holder)
+            if holders[-1].id != chosen.holder.id:
+                holders.append(chosen.holder)
         elif known is None:
             if url not in self._texts:
                 self._texts[url] = self._catalog.texts_of(url)
             texts = {text: location for text, (_, location) in self._texts[url].items()}
-            self._unread[key] = Payload(url, digest, [sighting.holder], texts)
+            self._unread[key] = Payload(url, digest, [chosen.holder], texts)
             self.size += _cost(self._unread[key])
 
     def is_full(self, workers: int) -> bool:
-        held = len(self._sightings) + len(self._without_original)
+        held = len(self._chosen) + len(self._without_original)
         return held >= _MOST_CAPTURES or self.size >= workers * _BYTES_A_WORKER
 
     def reads(self, url: str) -> bool:
@@ -229,7 +229,7 @@ class Round:
                     self._reporter.partly_read(url, holder, found.problem)
 
     def _record_captures(self) -> None:
-        for key, (capture, holder, _) in self._sightings:
+        for key, (capture, holder, _) in self._chosen:
             if payload := self._known.get(key):
                 original = holder.id if holder.id != capture.id else None
                 self._catalog.add_capture(capture.id, original, payload, capture.timestamp)

@@ -24,7 +24,7 @@ _NO_CONTENT = (204, 205)
 _NOT_MODIFIED = 304
 
 
-class Sighting(NamedTuple):
+class Chosen(NamedTuple):
     """A capture that should be searchable, and the one that stores its payload: itself, unless a revisit."""
 
     capture: Capture

@@ -139,10 +139,11 @@ class Selection:
             self._note_textless(self._snapshot, offered)
 
     def _note_textless(self, snapshot: Snapshot, with_text: int) -> None:
-        for capture_id, reason, unread in snapshot.catalog.textless_captures():
-            if capture := self.index.get(capture_id):
+        for textless in snapshot.catalog.without_text():
+            if capture := self.index.get(textless.id):
                 # A revisit of something that the collection never had is a gap, and not damage.
-                self.note.leave_out(capture, reason, unread and self.index.original_of(capture) is not None)
+                is_fault = textless.is_unread and self.index.original_of(capture) is not None
+                self.note.leave_out(capture, textless.reason, is_fault)
         read = self.index.count_after(0) - self.index.count_after(snapshot.commit.manifest.last_capture)
         if (others := read - with_text - self.note.left_out) > 0:
             self.note.passed_over["not documents (images, styles, scripts, redirects, errors)"] = others

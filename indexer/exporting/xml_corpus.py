@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from heritrix_py.text.xml_characters import NOT_IN_XML
 from indexer.exporting.entries import entries_of
 from indexer.exporting.formats import Output
 from indexer.exporting.note import Note
@@ -10,7 +11,6 @@ from indexer.exporting.selection import Selection
 
 SCHEMA_VERSION = 1
 
-_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Markup, what a parser would normalise, and what a terminal would act on.
 _ESCAPED = re.compile(r"[&<>\r\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -50,6 +50,6 @@ def _elements(**values: object) -> str:
 
 
 def _element(name: str, value: object) -> str:
-    text = str(value).lower() if isinstance(value, bool) else _FORBIDDEN.sub("\ufffd", str(value))
+    text = str(value).lower() if isinstance(value, bool) else NOT_IN_XML.sub("\ufffd", str(value))
     escaped = _ESCAPED.sub(lambda found: _ENTITIES.get(found[0]) or f"&#{ord(found[0])};", text)
     return f"<{name}>{escaped}</{name}>"

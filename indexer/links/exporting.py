@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import TextIO
 
 from heritrix_py.text.spreadsheet import write_csv
+from heritrix_py.text.xml_characters import NOT_IN_XML
 from indexer.links.graph import Graph, Link
 
 MOST_ANCHOR_CHARACTERS = 2_000
 """Of one edge. A spreadsheet spills a very long cell into rows where its text is no longer guarded."""
 MOST_URL_CHARACTERS = 16_000
 
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPED = re.compile(r"[&<>\"\t\n\r\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 _GEXF_HEAD = """\
@@ -75,5 +75,5 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _quoted(text: str) -> str:
-    escaped = _ESCAPED.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub("\ufffd", text))
+    escaped = _ESCAPED.sub(lambda found: f"&#{ord(found[0])};", NOT_IN_XML.sub("\ufffd", text))
     return f'"{escaped}"'

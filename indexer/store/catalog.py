@@ -158,9 +158,6 @@ class Catalog:
         )
         return [version for (version,) in rows if attributes.captured[version]]
 
-    def textless_captures(self) -> Iterator[tuple[int, str, bool]]:
-        return ((each.id, each.reason, each.is_unread) for each in self.without_text())
-
     def without_text(self) -> Iterator[textless.TextlessCapture]:
         return textless.textless_captures(self._database)
 

@@ -13,9 +13,8 @@ from urllib.parse import urlsplit
 
 from markupsafe import Markup
 
-from heritrix_py.archive.ranges import END_OF_TIME
 from heritrix_py.archive.totals import origin_digest
-from heritrix_py.web.timestamps import pad_timestamp
+from heritrix_py.web.timestamps import END_OF_TIME, pad_timestamp
 from heritrix_py.web.urls import resolve, split
 from replay.addresses import Links, Mode, as_requested
 from replay.content.injected import script_element

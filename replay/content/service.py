@@ -10,6 +10,7 @@ from starlette.responses import Response
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.content import UnreadableCapture
 from heritrix_py.commands.output import warn
+from heritrix_py.crawl.statuses import is_redirect
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
 from heritrix_py.web.urls import resolve, split
@@ -27,7 +28,6 @@ from replay.server.visit import Destination, Visit
 # A static site's search page is one file, whose script reads the words from the address.
 _SEARCH_IN_PAGE = re.compile(r"^[^?]*(?:\.html?|/search/)\?(?:.*&)?(?:q|query|search|highlight)=")
 _ONE_MOMENT = timedelta(hours=1)
-_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 async def content_response(library: Library, visit: Visit) -> Response:
@@ -102,7 +102,7 @@ async def _by_address(library: Library, reply: Reply, address: Address) -> Respo
     if visit.destination is Destination.WINDOW and not _is_download(address, found):
         return reply.redirect(visit.links.framed(address.url, address.timestamp))
     if found.redirect:
-        status = found.redirect.status if found.redirect.status in _REDIRECTS else 302
+        status = found.redirect.status if is_redirect(found.redirect.status) else 302
         timestamp = (capture or found.redirect).timestamp
         return reply.redirect(reply.own_paths.content(found.url, timestamp, address.mode), status)
     is_page = visit.destination is Destination.FRAME and address.mode is Mode.REWRITTEN

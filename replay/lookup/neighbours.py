@@ -5,8 +5,9 @@ from itertools import islice
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
-from heritrix_py.archive.ranges import END_OF_TIME, KeyRange
+from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
+from heritrix_py.web.timestamps import END_OF_TIME
 from heritrix_py.web.urls import split
 from replay.resolution import is_page
 

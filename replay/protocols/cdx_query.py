@@ -8,7 +8,7 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.ranges import KeyRange, Place
 from heritrix_py.errors import BadInput
 from heritrix_py.web.surt import LAST_CHARACTER, surt_key, surt_prefix
-from heritrix_py.web.timestamps import pad_timestamp
+from heritrix_py.web.timestamps import END_OF_TIME, pad_timestamp
 from heritrix_py.web.urls import from_user
 from replay.protocols.cdx_fields import Filter, field_named
 from replay.views.context import Context
@@ -17,7 +17,7 @@ MOST_EXAMINED = 100_000
 """One request looks at no more captures than this, however few of them pass its filters."""
 MOST_PAGED = 1_000_000
 
-_EARLIEST, _LATEST = pad_timestamp("0001"), pad_timestamp("9999", end=True)
+_EARLIEST = pad_timestamp("0001")
 _MOST_FILTERS = 8
 _DEFAULT_PAGE_SIZE = 10_000
 
@@ -58,7 +58,10 @@ def read_query(context: Context) -> Query:
     names = (given.get("fl") or given.get("fields") or "").split(",")
     query = Query(
         keys=_keys(given),
-        period=(pad_timestamp(first) if first else _EARLIEST, pad_timestamp(last, True) if last else _LATEST),
+        period=(
+            pad_timestamp(first) if first else _EARLIEST,
+            pad_timestamp(last, True) if last else END_OF_TIME,
+        ),
         closest=pad_timestamp(closest) if closest else None,
         reverse=sort == "reverse" or context.flag("reverse"),
         filters=tuple(Filter(written) for written in filters if written),

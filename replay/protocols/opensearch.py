@@ -1,11 +1,11 @@
 """OpenSearch 1.1: the description by which browsers and portals find the search, and results as RSS."""
 
 import html
-import re
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from starlette.responses import Response
 
+from heritrix_py.text.xml_characters import NOT_IN_XML
 from heritrix_py.web.timestamps import http_date, parse_timestamp
 from indexer.results import Hit
 from replay.protocols.responses import document
@@ -15,7 +15,6 @@ from replay.views.context import Context
 _OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
 _DESCRIPTION_TYPE = "application/opensearchdescription+xml"
 _RSS_TYPE = "application/rss+xml"
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONGEST_SHORT_NAME = 16
 _LONGEST_DESCRIPTION = 1024
 _MOST_ITEMS = 100
@@ -63,5 +62,5 @@ def _add_item(channel: Element, hit: Hit, address: str) -> None:
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> None:
-    cleaned = {name: _NOT_IN_XML.sub(" ", value) for name, value in attributes.items()}
-    SubElement(parent, tag, cleaned).text = _NOT_IN_XML.sub(" ", text)
+    cleaned = {name: NOT_IN_XML.sub(" ", value) for name, value in attributes.items()}
+    SubElement(parent, tag, cleaned).text = NOT_IN_XML.sub(" ", text)

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.connections import Connection
-from heritrix_py.archive.database import count_logins
 from heritrix_py.commands.output import counted, warn
 from heritrix_py.errors import HeritrixError
 
@@ -14,8 +13,7 @@ _MOST_NAMED = 5
 def warn_about_logins(collection_dir: str | Path) -> None:
     """Print a warning if readers could see captures that were made with a login. Blocked ones don't count."""
     try:
-        connection = Connection(Collection.open(Path(collection_dir)), enforces_blocks=True)
-        sites = count_logins(connection.sql)
+        sites = CaptureIndex(Collection.open(Path(collection_dir))).count_logins()
     except HeritrixError as error:
         warn(f"Could not check for pages that were captured with a login. {error}")
         return

@@ -9,13 +9,13 @@ from heritrix_py.extract.documents.elements import MAX_DEPTH
 from heritrix_py.extract.documents.flow import tidy
 from heritrix_py.extract.documents.html import MAX_TITLE, extract_html
 from heritrix_py.extract.documents.spans import outside
+from heritrix_py.text.xml_characters import NOT_IN_XML
 from heritrix_py.web.charsets import decode_text, sniff_charset
 
 # Trafilatura's time grows faster than the page does, so pages past these sizes are not given to it.
 MAX_CHARACTERS = 4_000_000
 MAX_TAGS = 30_000
 _CROWDED_TAG = re.compile(r"""<[a-zA-Z][^\s<>]*+(?:\s++(?:"[^"<]*+"|'[^'<]*+'|[^\s<>])++){500}""")
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class MainText(NamedTuple):
@@ -46,7 +46,7 @@ def _by_trafilatura(page: str, url: str) -> MainText | None:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False)
     try:
-        tree = html.document_fromstring(_NOT_IN_XML.sub(" ", page).encode("utf-8", "replace"), parser)
+        tree = html.document_fromstring(NOT_IN_XML.sub(" ", page).encode("utf-8", "replace"), parser)
         if tree.xpath(f"boolean({'/*' * MAX_DEPTH})"):
             return None
         _unwrap_lines(tree)
