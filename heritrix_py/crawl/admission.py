@@ -1,7 +1,7 @@
 """Lets discovered URLs into the frontier: each is judged by the scope, then queued or rejected."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -67,6 +67,18 @@ class Admission:
         self._judge_links(page, outlinks, nofollow)
         self._pass_on_shorter_paths()
 
+    def offer_again(self, page: Entry, only: Container[str]) -> None:
+        """Admit some of the URLs to which a captured page leads, as its metadata record lists them."""
+        self._judge_again(page.candidate, page, only)
+        self._pass_on_shorter_paths()
+
+    def withdraw(self, candidate: Candidate, rule: str) -> None:
+        """Refuse a URL that is queued or waiting. Another path to it, or a variant, may yet be let in."""
+        self._ledger.refuse(candidate, State.REJECTED, Status.OUT_OF_SCOPE, rule)
+        self._ledger.urls.set_plain_url(candidate.url, None)
+        self._accepted.pop(candidate.url, None)
+        self._remembers_all = False
+
     def best_path(self, candidate: Candidate) -> Candidate:
         """The path to a leased URL, which may have become shorter while it was out."""
         if self._accepted.get(candidate.url) == distance(candidate.hops):
@@ -131,7 +143,7 @@ class Admission:
             became_requisite = (
                 candidate.is_requisite and not candidate.is_guess and not entry.candidate.is_requisite
             )
-            if entry.state is State.REJECTED and entry.attempts:
+            if entry.state is State.REJECTED and entry.attempts and entry.status != Status.OUT_OF_SCOPE:
                 best = -_NEVER  # its response is the same by every path
             elif entry.state is State.REJECTED or (is_refused and became_requisite):
                 ledger.urls.reroute(candidate, queue.id, State.QUEUED, ledger.priority(candidate), rule)
@@ -163,10 +175,14 @@ class Admission:
     def _pass_on_shorter_paths(self) -> None:
         """Offer again the links of a page that turned out to be nearer: a hop limit may now let them in."""
         while self._shortened:
-            page, entry = self._shortened.popleft()
-            if entry.redirect:
+            self._judge_again(*self._shortened.popleft())
+
+    def _judge_again(self, page: Candidate, entry: Entry, only: Container[str] | None = None) -> None:
+        if entry.redirect:
+            if only is None or entry.redirect in only:
                 self._judge(page.child(entry.redirect, Hop.REDIRECT, "location"))
-            elif entry.filename and entry.metadata_offset:
-                block = b"".join(read_block(self._warcs_dir / entry.filename, entry.metadata_offset))
-                content = read_metadata(page.url, block).content
-                self._judge_links(page, content.outlinks, content.nofollow)
+        elif entry.filename and entry.metadata_offset:
+            block = b"".join(read_block(self._warcs_dir / entry.filename, entry.metadata_offset))
+            content = read_metadata(page.url, block).content
+            outlinks = (link for link in content.outlinks if only is None or link[0] in only)
+            self._judge_links(page, outlinks, content.nofollow)

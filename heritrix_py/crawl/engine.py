@@ -66,7 +66,7 @@ class Engine:
         if topic:
             from heritrix_py.crawl.topic.focus import Focus
 
-            ledger.focus = Focus(ledger, topic, run)
+            ledger.focus = Focus(ledger, scope, topic, run)
         self._admission = Admission(ledger, scope, run.warcs_dir)
         self._robots = RobotsKeeper(ledger)
         self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks)
@@ -103,7 +103,7 @@ class Engine:
             stack.callback(self._cookies.close)
             if self._clearing:
                 stack.callback(self._clearing.close)
-            take_up(self._run, self._ledger, self._admission)
+            take_up(self._run, self._ledger, self._admission, self._scope)
             queue_what_is_lacking(self._run, self._ledger, self._scope)
             self._steering.sweep()
             self._worker.fetcher.restore_cookies(self._cookies.load())

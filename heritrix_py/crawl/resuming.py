@@ -11,16 +11,17 @@ from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.lost_cookies import recover_cookies
 from heritrix_py.crawl.pacing import hold_host
 from heritrix_py.crawl.recovery import seal_warcs, unaccounted_outcomes
+from heritrix_py.crawl.rescoping import note_scope, rescope
+from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.settling import settle
 
 
-def take_up(run: Run, ledger: Ledger, admission: Admission) -> None:
-    """Admit the seeds, recover what a kill left uncommitted, and give the waiting hosts their turns."""
+def take_up(run: Run, ledger: Ledger, admission: Admission, scope: Scope) -> None:
+    """Admit the seeds, recover what a kill left uncommitted, apply a new scope, and give the hosts turns."""
     is_resumed = ledger.frontier.fact("seconds") is not None
-    for seed in run.seeds():
+    seeds = [*run.seeds(), *ledger.profile.topic.example_urls]
+    for seed in seeds:
         _admit_seed(ledger, admission, seed)
-    for example in ledger.profile.topic.example_urls:
-        _admit_seed(ledger, admission, example)
     admission.offer_leads()
 
     warcs = seal_warcs(run)
@@ -33,6 +34,9 @@ def take_up(run: Run, ledger: Ledger, admission: Admission) -> None:
     recover_cookies(run, cookie_setters)
     ledger.frontier.account({path.name: path.stat().st_size for path in warcs})
 
+    if is_resumed:
+        rescope(ledger, admission, scope, seeds)
+    note_scope(ledger)
     if ledger.focus:
         ledger.focus.begin()
     for origin in ledger.urls.queued_origins():

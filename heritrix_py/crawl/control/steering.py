@@ -14,7 +14,6 @@ from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Lease
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.scope import Decision, Scope
-from heritrix_py.crawl.statuses import Status
 from heritrix_py.crawl.summary import Progress
 from heritrix_py.web.urls import host_of
 
@@ -133,5 +132,5 @@ class Steering:
 
     def _close_if_excluded(self, candidate: Candidate) -> bool:
         if rule := self._scope.excluding_rule(candidate):
-            self._ledger.refuse(candidate, State.REJECTED, Status.OUT_OF_SCOPE, rule)
+            self._admission.withdraw(candidate, rule)
         return rule is not None

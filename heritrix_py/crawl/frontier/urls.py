@@ -89,7 +89,7 @@ class Urls:
         place: tuple[str, int] | None = self._execute(query, (url,)).fetchone()
         return place
 
-    def set_plain_url(self, url: str, plain_url: str) -> None:
+    def set_plain_url(self, url: str, plain_url: str | None) -> None:
         self._execute("UPDATE urls SET plain_url = ? WHERE url = ?", (plain_url, url))
 
     def set_modified(self, dates: Iterable[tuple[str, float]]) -> None:
@@ -218,6 +218,9 @@ class Urls:
     def unfinished(self) -> Iterator[Entry]:
         """The queued and waiting URLs. They may be changed meanwhile."""
         return map(_entry, self._in_batches(_ENTRY, "+state IN (0, 2)"))
+
+    def captured(self) -> Iterator[Entry]:
+        return map(_entry, self._in_batches(_ENTRY, "state = 3"))
 
     def without_success(self) -> Iterator[Entry]:
         """The URLs that failed, were left out, or were answered with an error."""

@@ -14,6 +14,7 @@ class CustomRule:
     """A function of a candidate that returns True to accept, False to reject and None to abstain."""
 
     name: str
+    reference: str
     function: Callable[[Candidate], object]
 
     def decide(self, candidate: Candidate) -> Verdict:
@@ -32,4 +33,4 @@ class CustomRule:
 def load_rule(reference: str) -> CustomRule:
     """The rule at `file.py:name` or `module:name`: a function, or a class or object with `decide`."""
     name, function = load_function("scope.rules", reference, "decide")
-    return CustomRule(f"custom:{name}", function)
+    return CustomRule(f"custom:{name}", reference, function)

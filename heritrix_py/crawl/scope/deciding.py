@@ -1,13 +1,13 @@
 """The scope of one crawl: its rules in order, and how it follows seeds that redirect."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.scope import rules, traps
-from heritrix_py.crawl.scope.custom import load_rule
+from heritrix_py.crawl.scope.custom import CustomRule, load_rule
 from heritrix_py.crawl.scope.normalising import Normaliser
 from heritrix_py.crawl.scope.rules import ABSTAIN, ACCEPT, REJECT, Rule
 from heritrix_py.crawl.scope.sites import registered_domain, site_and_target, site_host
@@ -65,6 +65,27 @@ class Scope:
             if verdict is not ABSTAIN:
                 return accepted if verdict is ACCEPT else rejected
         return _OUT_OF_SCOPE
+
+    def rule_against_queued(
+        self, candidate: Candidate, accepted_by: str, consulted: Container[str]
+    ) -> str | None:
+        """The rule, if any, that rejects a URL which other settings let in. It is more lenient than `decide`.
+
+        `consulted` holds the `scope.rules` that have judged the URL already.
+        """
+        for rule in reversed(self.rules):
+            if isinstance(rule, CustomRule) and rule.reference in consulted:
+                # It may count or sample, so its first answer stands.
+                verdict = ACCEPT if rule.name == accepted_by else ABSTAIN
+            elif isinstance(rule, rules.OneSided) and rule.verdict is REJECT:
+                verdict = ABSTAIN  # a job's rule is no setting, and may change with the time
+            elif isinstance(rule, rules.MaxHops) and candidate.is_requisite:
+                verdict = ABSTAIN  # its page is captured, however far away
+            else:
+                verdict = rule.decide(candidate)
+            if verdict is not ABSTAIN:
+                return rule.name if verdict is REJECT else None
+        return _OUT_OF_SCOPE.rule
 
     def normalise(self, url: str) -> str:
         """`url` without session IDs and tracking parameters. URLs equal in this form are one page."""

@@ -8,6 +8,7 @@ from heritrix_py.crawl.hosts import Queue
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outcome
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.summary import problem_of
 from heritrix_py.crawl.topic.description import Description
 from heritrix_py.crawl.topic.pages import PageWords
@@ -26,8 +27,8 @@ _RESTORED_FROM_A_QUEUE = 200
 class Focus:
     """Steers a crawl by its topic. It reorders and holds back, and never hastens a request."""
 
-    def __init__(self, ledger: Ledger, topic: Description, run: Run) -> None:
-        self._ledger, self._run = ledger, run
+    def __init__(self, ledger: Ledger, scope: Scope, topic: Description, run: Run) -> None:
+        self._ledger, self._scope, self._run = ledger, scope, run
         settings = ledger.profile.topic
         self._store = TopicStore(ledger.frontier.connection)
         self._store.run.put("threshold", settings.threshold)
@@ -119,7 +120,10 @@ class Focus:
     def _queue_again(self, url: str) -> None:
         """A URL that was refused as too far off topic has turned out to be nearer."""
         entry = self._ledger.urls.get(url)
-        if entry and entry.state is State.REJECTED and entry.rule == TUNNEL_RULE:
+        if not entry or entry.state is not State.REJECTED or entry.rule != TUNNEL_RULE:
+            return
+        # The scope may have narrowed since it let the URL in.
+        if self._scope.decide(entry.candidate).accepted:
             self._ledger.queue_again(entry, "topic")
 
     def _ask_again_for_examples(self) -> None:
