@@ -3,10 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from heritrix_py.crawl.fetch.logins import access_for
 from heritrix_py.crawl.profile import load_profile, profile_to_toml, shipped_profiles
 from heritrix_py.crawl.profile.quantities import parse_duration, parse_size
 from heritrix_py.crawl.profile.settings import ChangeSettings, TopicSettings
+from heritrix_py.crawl.work.fetch_settings import fetch_settings
 from heritrix_py.errors import BadInput
+from heritrix_py.web.urls import split
 
 HOSTS = """
 [fetch]
@@ -96,6 +99,38 @@ def test_the_most_specific_host_section_wins(saved):
     assert profile.for_host("xn--bcher-kva.test").robots.policy == "classic"
 
 
+@pytest.mark.parametrize(
+    ("section", "reached"),
+    [
+        ("h.test", ["http://h.test", "https://h.test", "https://h.test:8443"]),
+        ("h.test:443", ["https://h.test"]),
+        ("https://h.test/", ["https://h.test"]),
+        ("h.test:80", ["http://h.test"]),
+        ("https://h.test:8443", ["https://h.test:8443"]),
+    ],
+)
+def test_a_login_goes_only_to_the_port_that_its_section_names(saved, tmp_path, section, reached):
+    others = "".join(f"[hosts.'h.test:{port}'.robots]\nagent = 'a'\n" for port in (80, 443))
+    profile = load_profile(saved(others), [f"hosts.{section}.fetch.username=reader"])
+
+    def has_login(origin):
+        parts = split(origin + "/")
+        return access_for(parts, fetch_settings(profile, parts.authority, frozenset(), tmp_path))
+
+    origins = ["http://h.test", "https://h.test", "https://h.test:8443", "https://a.h.test"]
+    assert list(filter(has_login, origins)) == reached
+
+
+def test_the_usual_ports_share_their_other_settings_with_each_other_only(saved):
+    written = load_profile(
+        None, ["hosts.h.test:80.politeness.min_delay=7", "hosts.h.test:443.robots.agent=a"]
+    )
+    for profile in (written, load_profile(saved(profile_to_toml(written)))):
+        own = profile.for_host("h.test")
+        assert (own.politeness.min_delay, own.robots.agent) == (7, "a")
+        assert profile.for_host("h.test:8080") is profile
+
+
 def test_credentials_are_neither_saved_nor_shown(saved):
     profile = load_profile(saved(HOSTS))
     text = profile_to_toml(profile)
@@ -136,6 +171,7 @@ def test_encodings_and_line_ends_make_no_difference(saved, encoding, line_end):
         ("[hosts.example.org.politeness]\nmin_delay = 2", "name in quotes"),
         ("[hosts.'h'.warc]\nsync = false", "whole crawl"),
         ("[hosts.'h/path'.politeness]\nmin_delay = 2", "not a host"),
+        ("[hosts.'https://*.h.test'.fetch]\npassword = 'x'", "not a host"),
         ("\n", "empty"),
         ("format = 2\nnovelty = 1", "newer"),
         ("extends = 'mine.toml'", "circle"),

@@ -1,9 +1,11 @@
 """From a profile to the settings that the fetcher takes."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from heritrix_py.crawl.fetch.values import FetchSettings, HostAccess
 from heritrix_py.crawl.profile import Profile
+from heritrix_py.crawl.profile.settings import with_ports
 from heritrix_py.crawl.work.identity import user_agent
 
 
@@ -13,8 +15,6 @@ def fetch_settings(
     """The settings for requests to one `host` or `host:port`; for "", those of the fetcher as a whole."""
     own = profile.for_host(authority)
     fetch = own.fetch
-    has_secrets = bool(authority and (fetch.username or fetch.headers))
-    access = HostAccess(authority, fetch.username, fetch.password, headers=fetch.headers)
     return FetchSettings(
         user_agent=user_agent(own),
         timeout=fetch.deadline,
@@ -24,7 +24,7 @@ def fetch_settings(
         allow_old_tls=fetch.allow_old_tls,
         ca_file=fetch.ca_file or None,
         proxy=fetch.proxy or None,
-        access=(access,) if has_secrets else (),
+        access=tuple(_access(profile, authority)),
         mask_credentials=fetch.mask_credentials,
         allow_private=fetch.allow_private_addresses,
         seed_hosts=seed_hosts,
@@ -33,3 +33,11 @@ def fetch_settings(
         spool_dir=str(spool),
         max_idle_connections=profile.politeness.total_connections,
     )
+
+
+def _access(profile: Profile, authority: str) -> Iterator[HostAccess]:
+    """Port by port, since what is meant for https must not go out over http."""
+    for host in with_ports(authority):
+        fetch = profile.for_host(host).fetch
+        if fetch.username or fetch.password or fetch.headers:
+            yield HostAccess(host, fetch.username, fetch.password, fetch.headers)

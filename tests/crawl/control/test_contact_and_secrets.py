@@ -47,6 +47,32 @@ def test_cookies_outlast_a_kill_and_secrets_must_be_given_again(crawler, site, t
     crawler.run("--job", "weekly", status=2)
 
 
+def guard(site):
+    challenge = Reply(status=401, headers={"WWW-Authenticate": 'Basic realm="r"'})
+    site.handle("/", lambda visit: Reply("in") if visit.headers["Authorization"] else challenge)
+
+
+def test_a_password_alone_logs_in(crawler, site):
+    guard(site)
+    crawler.run(site.url(), "--no-offsite", "--set", f"hosts.{site.host}.fetch.password=token")
+    assert site.log[-1].headers["Authorization"] == "Basic " + base64.b64encode(b":token").decode()
+
+
+def test_a_login_for_port_443_goes_to_no_other_port(crawler, site):
+    guard(site)
+    section = f"hosts.{site.host}:443.fetch"
+    secrets = ["--set", f"{section}.username=reader", "--set", f"{section}.headers.X-Key=key"]
+    crawler.cli("crawl", "-c", crawler.folder, site.url(), "--no-offsite", "--delay", "0", *secrets)
+    assert {(visit.headers["Authorization"], visit.headers["X-Key"]) for visit in site.log} == {(None, None)}
+
+
+def test_a_secret_that_was_noted_without_its_port_can_be_given_with_it(crawler, site):
+    site.add("/", "home")
+    full = ["--set", "limits.min_free_space=900 TB"]
+    crawler.run(site.url(), "--no-offsite", "--set", "hosts.h.test.fetch.password=x", *full, status=1)
+    crawler.run(site.url(), "--no-offsite", "--set", "hosts.h.test:443.fetch.password=x")
+
+
 def test_joining_the_demos_collection_gets_a_warning(crawler, site, cli):
     site.add("/", "mine")
     demo = cli("demo", "--no-serve", "-c", crawler.folder)
