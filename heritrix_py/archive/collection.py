@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +52,11 @@ class Collection:
         root = Path(path)
         if not (root / SETTINGS_FILE).exists():
             (root / "warcs").mkdir(parents=True, exist_ok=True)
-            _write_settings(root / SETTINGS_FILE, {"format": FORMAT_VERSION, "description": description})
+            with cls.open(root).lock("settings"):
+                if not (root / SETTINGS_FILE).exists():
+                    _write_settings(
+                        root / SETTINGS_FILE, {"format": FORMAT_VERSION, "description": description}
+                    )
         return cls.open(root)
 
     @property
@@ -68,12 +73,13 @@ class Collection:
 
     def changed(self, **settings: str | list[str]) -> "Collection":
         """Save new values of `collection.toml`'s keys, and return the collection that they describe."""
-        path = self.root / SETTINGS_FILE
         with self.lock("settings"):
-            before = _read_settings(path)
-            if before != (after := {"format": FORMAT_VERSION, **before, **settings}):
-                _write_settings(path, after)
-        return Collection.open(self.root)
+            return self._save(**settings)
+
+    def with_archives(self, revise: Callable[["Collection"], list[str]]) -> "Collection":
+        """Save the outside places that `revise` gives. It sees them as they are now, not as when opened."""
+        with self.lock("settings"):
+            return self._save(archives=revise(Collection.open(self.root)))
 
     def with_index_at(self, folder: Path) -> "Collection":
         """Use another folder for the index from now on. What is in the old one stays, and can be deleted."""
@@ -86,6 +92,13 @@ class Collection:
     def lock(self, name: str, wait: bool = True) -> AbstractContextManager[None]:
         """Be the only one at some work in this collection. Without `wait`, raises `LockBusy`."""
         return hold_lock(self.state_dir / "locks" / f"{name}.lock", wait)
+
+    def _save(self, **settings: str | list[str]) -> "Collection":
+        path = self.root / SETTINGS_FILE
+        before = _read_settings(path)
+        if before != (after := {"format": FORMAT_VERSION, **before, **settings}):
+            _write_settings(path, after)
+        return Collection.open(self.root)
 
 
 _SETTING_TYPES = {"format": int, "description": str, "index": str, "archives": list, "text": str}

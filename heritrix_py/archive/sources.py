@@ -95,7 +95,7 @@ def remember_archives(collection: Collection, places: Iterable[str]) -> Collecti
     added = [place for place in added if not Path(place).is_relative_to(collection.warcs_dir)]
     if not added:
         return collection
-    return collection.changed(archives=list(dict.fromkeys([*collection.archives, *added])))
+    return collection.with_archives(lambda current: list(dict.fromkeys([*current.archives, *added])))
 
 
 def checked_place(place: str) -> str:
@@ -113,12 +113,16 @@ def checked_place(place: str) -> str:
 
 def forget_archives(collection: Collection, places: Iterable[str]) -> Collection:
     """Take outside places out of `collection.toml`. The next update drops their captures."""
+    return collection.with_archives(lambda current: _archives_without(current, places))
+
+
+def _archives_without(collection: Collection, places: Iterable[str]) -> list[str]:
     remaining = dict(zip(places_of(collection), collection.archives, strict=True))
     for place in places:
         if remaining.pop(_absolute(place), None) is None:
             known = ", ".join(collection.archives) or "none"
             raise BadInput(f"{place} is not one of the collection's outside archives. They are: {known}.")
-    return collection.changed(archives=list(remaining.values()))
+    return list(remaining.values())
 
 
 class Places:

@@ -4,12 +4,15 @@ import io
 import json
 import os
 import shutil
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import zstandard
 
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.companions import companions_of
 from heritrix_py.archive.content import load_content
 from heritrix_py.archive.sources import forget_archives, remember_archives
@@ -194,3 +197,21 @@ def test_other_tools_archives_give_their_payloads(collection, shared_data):
         for payload in file["payloads"]:
             body = load_content(captures, captures.nearest(payload["url"], payload["timestamp"])).read()
             assert hashlib.sha1(body).hexdigest() == payload["sha1"], payload
+
+
+def test_changes_to_the_places_that_overlap_are_all_kept(collection, disk):
+    a, b, c = (str(write_warc(disk / name, [Page("http://h.test/", b"page")])) for name in "abc")
+    stale = remember_archives(collection, [a])
+    remember_archives(stale, [b])
+    assert remember_archives(stale, [c]).archives == (a, b, c)
+    assert forget_archives(stale, [a]).archives == (b, c)
+
+
+def test_making_a_collection_keeps_the_places_of_whoever_made_it_first(tmp_path):
+    (tmp_path / "warcs").mkdir()
+    with ThreadPoolExecutor() as pool:
+        with Collection.open(tmp_path).lock("settings"):
+            second = pool.submit(Collection.create, tmp_path)
+            time.sleep(0.2)
+            (tmp_path / "collection.toml").write_text('archives = ["/disk"]')
+        assert second.result().archives == ("/disk",)
