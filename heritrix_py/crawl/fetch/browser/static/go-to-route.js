@@ -1,0 +1,2 @@
+// Enters a route that lies in the fragment.
+(route) => { location.hash = route; }

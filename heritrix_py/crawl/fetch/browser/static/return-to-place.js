@@ -1,0 +1,2 @@
+// Goes back to the entry whose key place.js gave.
+(key) => { window[Symbol.for("heritrix")]?.navigation?.traverseTo(key); }
