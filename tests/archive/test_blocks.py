@@ -81,6 +81,18 @@ def test_a_revisit_outside_the_blocked_period_still_has_its_payload(collection):
     assert min(site.first for site in captures.sites()) == "20210101000000"
 
 
+@pytest.mark.parametrize("between", [0, 10])
+def test_a_site_whose_first_and_last_captures_are_blocked_is_dated_by_the_others(tmp_path, between):
+    own = [Page(f"http://h.test/{year % 3}", "x", f"{year}0101000000") for year in range(2010, 2014)]
+    others = [
+        Page(f"http://o.test/{n}", "x", f"{year}0601000000") for year in (2010, 2012) for n in range(between)
+    ]
+    collection = build_collection(tmp_path, own + others)
+    add_block(collection, BlockKind.URL, "h.test/0", "")
+    (site,) = (site for site in CaptureIndex(collection).sites() if site.site == "h.test")
+    assert (site.first, site.last) == ("20110101000000", "20120101000000")
+
+
 def test_a_block_covers_what_is_indexed_later(collection):
     add_block(collection, BlockKind.SITE, "new.test", "")
     captures = CaptureIndex(collection)
