@@ -63,6 +63,11 @@ class CaptureSummaries(CaptureRows):
             else frozenset()
         )
 
+    def blocked_urls(self) -> dict[int, str]:
+        """The URL of each of `blocked_ids`. These are for look-ups, and never to be shown."""
+        query = "SELECT id, url FROM hidden CROSS JOIN main.captures USING (id)"
+        return dict(self._totals(query)) if self.blocks.blocks else {}
+
     def files(self) -> list[tuple[Path, Path]]:
         """Each indexed file, and where its records are read: the same path, or that of a seekable copy."""
         rows = self._rows("SELECT source, path FROM files ORDER BY id")

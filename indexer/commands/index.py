@@ -79,7 +79,8 @@ def index(
         former, collection = collection.index_dir, collection.with_index_at(index_dir)
         if former.is_dir() and any(former.iterdir()) and not former.samefile(index_dir):
             say(f"The index is made anew in {index_dir}. The one in {former} can be deleted.")
-    if added := remember_archives(collection, places).archives[len(collection.archives) :]:
+    known = set(collection.archives)
+    if added := [place for place in remember_archives(collection, places).archives if place not in known]:
         say(f"The collection at {collection_dir.absolute()} now reads from {_named(added)}.")
     report = run_index(
         collection_dir, workers, rebuild, as_json, list_all=without_text, text=text, cluster=cluster

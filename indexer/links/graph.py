@@ -73,8 +73,10 @@ class Graph:
     def top_pages(self, by: Measure, limit: int) -> list[Page]:
         """The best of the indexed pages."""
         links = self._links
-        best = islice(filterfalse(links.hides, best_pages(links.sections, by)), min(limit, sys.maxsize))
-        return [self._page(node, links.stored.url(node)) for node in best]
+        best = list(islice(filterfalse(links.hides, best_pages(links.sections, by)), min(limit, sys.maxsize)))
+        # In the order of the nodes, each block of URLs is read once.
+        urls = {node: links.stored.url(node) for node in sorted(best)}
+        return [self._page(node, urls[node]) for node in best]
 
     def top_hosts(self, by: Measure, limit: int) -> list[Host]:
         """The best of the hosts that have indexed pages."""

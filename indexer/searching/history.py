@@ -85,14 +85,7 @@ def stored_version(snapshot: Snapshot, version: int) -> Version:
 
 
 def _captures_of(snapshot: Snapshot, url: str) -> list[tuple[str, int]]:
-    from heritrix_py.web.urls import resolve
-
-    # A version's URL is in its standard form, except in an older index, which has it as it was recorded.
-    numbers = map(snapshot.catalog.url_number, {url, resolve(url) or url})
-    versions = [
-        one for number in numbers if number is not None for one in snapshot.catalog.versions_of(number)
-    ]
-    attributes = snapshot.commit.attributes
+    versions, attributes = snapshot.catalog.versions_at(url), snapshot.commit.attributes
     return sorted((time, version) for version in versions for time in attributes.timestamps_of(version))
 
 

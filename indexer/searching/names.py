@@ -44,12 +44,8 @@ def _at_address(snapshot: Snapshot, typed: str) -> Iterator[int]:
     address = _ADDRESS.fullmatch(typed.strip().partition("#")[0])
     if not address:
         return
-    from heritrix_py.web.urls import resolve
-
-    spellings = product(("http://", "https://"), ("", "www."), (address[1],), ("", "/"))
-    for url in {resolve("".join(parts)) for parts in spellings}:
-        if url and (number := snapshot.catalog.url_number(url)) is not None:
-            yield from snapshot.catalog.versions_of(number)
+    for parts in product(("http://", "https://"), ("", "www."), (address[1],), ("", "/")):
+        yield from snapshot.catalog.versions_at("".join(parts))
 
 
 def _with_title(snapshot: Snapshot, title: Term | Phrase, allowed: Selection) -> list[int]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from heritrix_py.archive.database import sqlite_uri
 from heritrix_py.errors import HeritrixError
+from heritrix_py.web.urls import resolve
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import from_moment
 from indexer.errors import IndexDamaged
@@ -137,7 +138,7 @@ class Catalog:
             " FROM versions JOIN urls ON urls.id = versions.url WHERE versions.id = ?",
             (version,),
         ).fetchone()
-        captures = self._attributes().log.of(version)
+        captures = self.attributes().log.of(version)
         if not (row and captures):
             return None
         text = TextLocation(*row[2:4])
@@ -145,18 +146,23 @@ class Catalog:
             raise IndexDamaged(f"version {version} is corrupt in {self._folder / FILE}")
         return VersionEntry(row[0], row[1], from_moment(captures[-1][0]), text)
 
-    def url_number(self, url: str) -> int | None:
-        """The number that `versions_of` takes, if the URL is known."""
-        row = self._database.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
-        return int(row[0]) if row else None
+    def versions_at(self, url: str) -> list[int]:
+        """The versions of a URL. An older index has it as it was recorded, and not in standard form."""
+        rows = self._database.execute("SELECT id FROM urls WHERE url IN (?, ?)", (url, resolve(url) or url))
+        return [version for (number,) in rows.fetchall() for version in self.versions_of(number)]
 
     def versions_of(self, url_number: int) -> list[int]:
         """The IDs of a URL's versions."""
-        attributes = self._attributes()
+        attributes = self.attributes()
         rows = self._database.execute(
             "SELECT id FROM versions WHERE url = ? AND id < ?", (url_number, len(attributes))
         )
         return [version for (version,) in rows if attributes.captured[version]]
+
+    def versions_with_text_of(self, version: int) -> Iterator[int]:
+        """Those at any URL, itself included. They may have no capture."""
+        query = "SELECT same.id FROM versions JOIN versions AS same USING (text_digest) WHERE versions.id = ?"
+        return (same for (same,) in self._database.execute(query, (version,)))
 
     def without_text(self) -> Iterator[textless.TextlessCapture]:
         return textless.textless_captures(self._database)
@@ -167,7 +173,8 @@ class Catalog:
     def close(self) -> None:
         self._database.close()
 
-    def _attributes(self) -> Attributes:
+    def attributes(self) -> Attributes:
+        """Those of the commit that is being read, whole."""
         if self._opened is None:
             self._opened = shared_attributes(self._folder, self._manifest)
         return self._opened

@@ -12,10 +12,10 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path
 from indexer.errors import IndexDamaged
-from indexer.store.attribute_files import shared_attributes
 from indexer.store.catalog import read_catalog
 from indexer.store.editions import read_editions, text_folder
 from indexer.store.hidden import hidden_captures
+from indexer.store.visible_totals import visible_totals
 
 _ATTEMPTS = 5
 _PARTS = {".segment": "postings", ".text": "stored_text"}
@@ -90,16 +90,14 @@ def _read_text_statistics(folder: Path, captures: CaptureIndex) -> TextStatistic
         return None
     edition = folder / editions.current
     with read_catalog(edition) as (catalog, manifest):
-        hidden, totals = hidden_captures(captures, manifest), manifest.totals
-        if hidden or totals is None:
-            totals = shared_attributes(edition, manifest).without(hidden).totals()
+        hidden = hidden_captures(captures, manifest)
         is_followed = manifest.capture_index == captures.identity
         return TextStatistics(
             text=editions.text,
             captures_to_index=captures.count_after(manifest.last_capture if is_followed else 0),
             segments=len(manifest.segments),
             without_text=catalog.reasons_without_text(hidden),
-            **totals._asdict(),
+            **visible_totals(catalog, manifest, captures, hidden)._asdict(),
         )
 
 

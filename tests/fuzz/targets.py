@@ -79,7 +79,9 @@ def query_text(data):
             assert 0 <= error.position <= len(text)
             return
         date_window(tree)
-        expand(without_dates(tree, None), (), dict.fromkeys(["en", "fr", "ru", "ar"], 1), lambda _: Selection())
+        expand(
+            without_dates(tree, None), (), dict.fromkeys(["en", "fr", "ru", "ar"], 1), lambda _: Selection()
+        )
     assert suggest(text, ()) is None
 
 

@@ -1,8 +1,10 @@
 """A command's work in Python and SQLite goes by its answer and by what is blocked, not by the collection."""
 
 import json
+import random
 import shutil
 import sqlite3
+import sys
 from collections import Counter
 from contextlib import closing
 
@@ -11,11 +13,13 @@ import pytest
 from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.archive.collection import Collection
 from indexer import build_index
+from indexer.attributes.table import Attributes
 from indexer.commands.index import index
 from indexer.commands.links import links
 from indexer.commands.search import search
 from indexer.commands.stats import stats
 from indexer.commands.trend import trend
+from indexer.store.statistics import describe
 from tests.indexer.test_blocks import run
 from tests.support.archives import Page, add_pages, build_collection
 from tests.support.work import counting
@@ -92,6 +96,41 @@ def test_stats_reads_no_table_of_versions(tmp_path):
     next(tmp_path.glob("index/text/*/*.attributes")).unlink()
     assert json.loads(run(stats, collection, "--json"))["text_index"] == before
     assert (before["versions"], before["captures"], sum(before["without_text"].values())) == (3, 3, 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_totals_put_right_for_blocks_equal_those_counted_afresh(tmp_path, monkeypatch, seed):
+    chance = random.Random(seed)
+    texts = ["The ferry sails in the morning", "Die Fähre fährt nicht am Sonntag", *map(str, range(12))]
+    pages = [
+        Page(
+            f"http://{chance.choice(['h.test', 'H.test:80'])}/{chance.randrange(16)}",
+            chance.choice(texts),
+            f"{2000 + number}0101000000",
+            chance.choice(["text/html; charset=utf-8", "text/plain; charset=utf-8"]),
+        )
+        for number in range(40)
+    ]
+    collection = build_collection(tmp_path, pages)
+    build_index(tmp_path)
+    seen = [describe(collection).text_index]
+    for page in chance.sample(pages, 12):
+        add_block(collection, BlockKind.URL, page.url, "", last=chance.choice([None, page.timestamp]))
+        monkeypatch.setattr("indexer.store.visible_totals._LOOK_UP_COST", 1_000)
+        seen.append(describe(collection).text_index)
+        monkeypatch.setattr("indexer.store.visible_totals._LOOK_UP_COST", 0)
+        assert describe(collection).text_index == seen[-1]
+    assert seen[-1].urls < seen[0].urls
+
+
+def test_stats_counts_no_versions_afresh_for_a_small_block(collections):
+    passes = []
+    sys.setprofile(lambda frame, *_: frame.f_code is Attributes.totals.__code__ and passes.append(frame))
+    try:
+        described = describe(collections["blocked"][0]).text_index
+    finally:
+        sys.setprofile(None)
+    assert (described.versions, passes) == (SMALL + 2, [])
 
 
 def test_the_running_counts_follow_every_change(tmp_path):
