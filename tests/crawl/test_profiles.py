@@ -103,6 +103,8 @@ def test_the_most_specific_host_section_wins(saved):
     ("section", "reached"),
     [
         ("h.test", ["http://h.test", "https://h.test", "https://h.test:8443"]),
+        ("http://h.test", ["http://h.test", "https://h.test", "https://h.test:8443"]),
+        ("https://*.a.h.test", ["https://a.h.test"]),
         ("h.test:443", ["https://h.test"]),
         ("https://h.test/", ["https://h.test"]),
         ("h.test:80", ["http://h.test"]),
@@ -171,7 +173,6 @@ def test_encodings_and_line_ends_make_no_difference(saved, encoding, line_end):
         ("[hosts.example.org.politeness]\nmin_delay = 2", "name in quotes"),
         ("[hosts.'h'.warc]\nsync = false", "whole crawl"),
         ("[hosts.'h/path'.politeness]\nmin_delay = 2", "not a host"),
-        ("[hosts.'https://*.h.test'.fetch]\npassword = 'x'", "not a host"),
         ("\n", "empty"),
         ("format = 2\nnovelty = 1", "newer"),
         ("extends = 'mine.toml'", "circle"),

@@ -10,7 +10,7 @@ from heritrix_py.crawl.profile.catalogue import HOST_ONLY, PER_HOST, SECTIONS, S
 from heritrix_py.crawl.profile.kinds import HeaderTable, ListOf, Proxy, Secret
 from heritrix_py.crawl.profile.settings import FORMAT
 from heritrix_py.errors import BadInput
-from heritrix_py.web.urls import DEFAULT_PORTS, resolve, split
+from heritrix_py.web.urls import resolve, split
 
 ALL_HOSTS = ""
 
@@ -61,16 +61,17 @@ class Layer:
             raise self.refuse(f'"{key}"{where} must be {error}{given}.') from None
 
     def host_name(self, written: str) -> str:
-        """A section's name in the form that URLs have: lower case, and punycode. A scheme names its port."""
+        """A section's name in the form that URLs have: lower case, and punycode."""
         shape = r"(?:(https?)://)?(\*\.)?([^/*@?#\s:]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?/?"
         found = re.fullmatch(shape, written.strip().lower())
         scheme, wildcard, name, port = found.groups("") if found else ("", "", "", "")
         url = resolve(f"http://{name}/") if name else None
-        port = port or str(DEFAULT_PORTS.get(scheme, ""))
         if not url or (wildcard and port):
             raise self.refuse(
                 f'{_shown(written)} is not a host. Write "example.org", "example.org:81" or "*.example.org".'
             )
+        # A login for https must not go out over http. One for http may follow the site to https.
+        port = port or ("443" if scheme == "https" and not wildcard else "")
         return wildcard + split(url).authority + (f":{int(port)}" if port else "")
 
     def _add_hosts(self, hosts: object) -> None:
