@@ -1,5 +1,6 @@
 """Crawl, index and serve 200,000 pages, against 20,000. Slow, and needs 7 GB."""
 
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlencode
@@ -10,6 +11,8 @@ from benchmarks.harness.timing import OURS, Cost, measure
 from benchmarks.harness.trial import Trial, require
 from benchmarks.harness.two_sizes import Probe, Sizes, compare_command, compare_requests
 from benchmarks.harness.varied_hosts import ENDINGS, varied_hosts, write_sites
+from heritrix_py.archive.blocks import BlockKind, add_block, lift_block
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from indexer import Searcher
 from indexer.store.statistics import describe
@@ -40,10 +43,40 @@ def compare(sizes: Sizes) -> Iterator[Row]:
     yield from compare_requests(sizes, _growing, rounds=10)
     yield from compare_requests(alike, _constant, rounds=10)
     yield compare_command(alike, "index, nothing new", lambda _: ["index"])
-    yield compare_command(alike, "stats", lambda _: ["stats"])
-    yield compare_command(alike, "links URL", lambda folder: ["links", _site(folder) + _FOLDER + _PAGE])
-    yield compare_command(alike, "links --top pages", lambda _: ["links", "--top", "pages"])
-    yield compare_command(alike, "links --top hosts", lambda _: ["links", "--top", "hosts"])
+    yield from _reports(alike, "")
+    blocks = [_block_a_page(folder) for folder in sizes[:2]]
+    yield from _reports(alike, ", a page blocked")
+    for collection, number in blocks:
+        lift_block(collection, number)
+
+
+def _reports(sizes: Sizes, state: str) -> Iterator[Row]:
+    yield compare_command(sizes, f"stats{state}", lambda _: ["stats"])
+    yield compare_command(sizes, f"search, one host's word{state}", lambda _: ["search", _WORD])
+    yield compare_command(
+        sizes, f"links URL{state}", lambda folder: ["links", _site(folder) + _FOLDER + _PAGE]
+    )
+    yield compare_command(
+        sizes, f"links --top pages{state}", lambda _: ["links", "--top=pages", "--limit=500"]
+    )
+    yield compare_command(sizes, f"links --top hosts{state}", lambda _: ["links", "--top=hosts"])
+    small, large = (min(_opening(folder) for _ in range(5)) for folder in sizes[:2])
+    yield Row(f"Opening the index{state}", "ms", large, sizes.against, small, at_most=12)
+
+
+def _block_a_page(folder: Path) -> tuple[Collection, int]:
+    collection = Collection.open(folder / "collection")
+    number = add_block(collection, BlockKind.URL, f"{_site(folder)}/index.html", "").number
+    require(bool(CaptureIndex(collection).blocked_ids()), "the block hides nothing.")
+    return collection, number
+
+
+def _opening(folder: Path) -> float:
+    """With a query that matches nothing, so that the tables which every search needs are made."""
+    began = time.perf_counter()
+    with Searcher(folder / "collection") as searcher:
+        searcher.search('"404040404"')
+    return (time.perf_counter() - began) * 1e3
 
 
 def _stage(sizes: Sizes, for_small: Sequence[str], for_large: Sequence[str]) -> Iterator[Row]:
