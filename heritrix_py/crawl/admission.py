@@ -12,8 +12,7 @@ from heritrix_py.crawl.leases import Outlink
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.statuses import Status
-from heritrix_py.crawl.work.metadata import read_metadata
-from heritrix_py.warc.reader import read_block
+from heritrix_py.crawl.work.metadata import metadata_at
 
 _REMEMBERED = 200_000
 _NEVER = float("inf")
@@ -182,7 +181,6 @@ class Admission:
             if only is None or entry.redirect in only:
                 self._judge(page.child(entry.redirect, Hop.REDIRECT, "location"))
         elif entry.filename and entry.metadata_offset:
-            block = b"".join(read_block(self._warcs_dir / entry.filename, entry.metadata_offset))
-            content = read_metadata(page.url, block).content
+            content = metadata_at(page.url, self._warcs_dir / entry.filename, entry.metadata_offset).content
             outlinks = (link for link in content.outlinks if only is None or link[0] in only)
             self._judge_links(page, outlinks, content.nofollow)

@@ -168,6 +168,11 @@ def runs_of(collection: Collection, job: str, latest: int | None = None) -> list
     return list(islice(each_run(collection, job, newest_first=True), latest))[::-1]
 
 
+def run_named(collection: Collection, job: str, name: str) -> Run | None:
+    run = Run(collection, job, name)
+    return run if _RUN_NAME.fullmatch(name) and run.seeds_path.exists() else None
+
+
 def latest_runs(collection: Collection) -> list[Run]:
     """The latest run of each job that has one, in the order of the jobs' names."""
     names = sorted(path.name for path in collection.crawls_dir.glob("*"))

@@ -9,9 +9,9 @@ from pathlib import Path
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outcome, Revisit
-from heritrix_py.crawl.work.metadata import read_metadata
+from heritrix_py.crawl.work.metadata import metadata_at
 from heritrix_py.warc.payloads import response_head
-from heritrix_py.warc.reader import read_block, read_record
+from heritrix_py.warc.reader import read_record
 from heritrix_py.web.messages import parse_response_head
 from heritrix_py.web.urls import split
 
@@ -45,8 +45,7 @@ def _cookies_set_by(outcome: Outcome, folder: Path) -> list[str]:
     assert outcome.stored
     path = folder / outcome.stored.filename
     if outcome.revisit == Revisit.NOT_MODIFIED:
-        block = b"".join(read_block(path, outcome.stored.metadata_offset))
-        raw_head = read_metadata(outcome.task.candidate.url, block).not_modified
+        raw_head = metadata_at(outcome.task.candidate.url, path, outcome.stored.metadata_offset).not_modified
         return parse_response_head(raw_head).headers.get_all("set-cookie")
     record = read_record(path, outcome.stored.offset)
     head, _ = response_head(record.headers, record.head)

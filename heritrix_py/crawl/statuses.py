@@ -19,6 +19,11 @@ def is_redirect(status: int) -> bool:
     return status in (301, 302, 303, 307, 308)
 
 
+def is_gone(status: int | None) -> bool:
+    """Whether the server says that there is no such page."""
+    return status in (404, 410)
+
+
 def is_server_trouble(status: int) -> bool:
     """Whether the server could not answer just now, so that asking again later may succeed."""
     return status in (408, 429, 500, 502, 503, 504) or 520 <= status <= 529

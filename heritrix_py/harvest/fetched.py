@@ -10,9 +10,9 @@ from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.leases import Outlink
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.scope.normalising import Normaliser
+from heritrix_py.crawl.statuses import is_gone
 from heritrix_py.crawl.summary import seed_report
-from heritrix_py.crawl.work.metadata import read_metadata
-from heritrix_py.warc.reader import read_block
+from heritrix_py.crawl.work.metadata import metadata_at
 from heritrix_py.warc.records import OPEN_SUFFIX
 
 _NOFOLLOW = "robots.obey_nofollow"
@@ -59,8 +59,7 @@ class RunReader:
         """The links that the crawl chose from a captured page."""
         if not entry.metadata_offset:
             return ()
-        block = b"".join(read_block(capture.path, entry.metadata_offset))
-        return read_metadata(entry.candidate.url, block).content.outlinks
+        return metadata_at(entry.candidate.url, capture.path, entry.metadata_offset).content.outlinks
 
     def _look_up(self, url: str) -> Fetched:
         chain = self._urls.follow_redirects(url)
@@ -76,7 +75,7 @@ class RunReader:
                 addresses,
                 problem=_problem(last),
                 is_refused=last.state is State.DISALLOWED or last.rule == _NOFOLLOW,
-                is_gone=last.status in (404, 410),
+                is_gone=is_gone(last.status),
                 is_ruled_out=last.state is State.REJECTED and last.rule.startswith(_CHOICES),
             )
         if capture := self._capture_of(last):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from heritrix_py.warc.reader import scan_records
 from heritrix_py.warc.records import CUT_SHORT, OPEN_SUFFIX, Damage
+from heritrix_py.warc.syncing import sync_folder
 
 _RENAME_PATIENCE = 30.0 if os.name == "nt" else 0.0
 
@@ -46,13 +47,3 @@ def finish(open_path: Path) -> Path:
             time.sleep(0.02)
     sync_folder(final.parent)
     return final
-
-
-def sync_folder(folder: Path) -> None:
-    """Make a new or changed file name survive a power cut. Windows has no such call, and needs none."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -13,8 +13,9 @@ from zlib_ng import zlib_ng
 
 from heritrix_py.warc.digests import digest_of, digest_of_pieces
 from heritrix_py.warc.records import OPEN_SUFFIX, RECORD_END
-from heritrix_py.warc.sealing import finish, sync_folder
+from heritrix_py.warc.sealing import finish
 from heritrix_py.warc.spelling import record_ids, warc_fields
+from heritrix_py.warc.syncing import sync_folder
 from heritrix_py.web.timestamps import now, to_timestamp, warc_date
 
 Fields = Iterable[tuple[str, str]]

@@ -9,8 +9,7 @@ from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outlink
 from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.work.discovery import Content
-from heritrix_py.crawl.work.metadata import read_metadata
-from heritrix_py.warc.reader import read_block
+from heritrix_py.crawl.work.metadata import metadata_at
 from heritrix_py.watch.memory import Memory
 
 CONTEXT = "watch/known-page"
@@ -82,6 +81,5 @@ def _links_of(url: str, run: Run, evidence: Evidence) -> Iterator[str]:
         if redirect:
             yield redirect
         elif filename and offset and (run.warcs_dir / filename).exists():
-            block = b"".join(read_block(run.warcs_dir / filename, offset))
-            outlinks = read_metadata(url, block).content.outlinks
+            outlinks = metadata_at(url, run.warcs_dir / filename, offset).content.outlinks
             yield from (target for target, _, context in outlinks if context != CONTEXT)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.warc.syncing import sync_folder
 from heritrix_py.web.urls import resolve
 from indexer.attributes.columns import no_columns
 from indexer.attributes.extending import Described, extended
@@ -19,7 +20,6 @@ from indexer.errors import IndexDamaged
 from indexer.store import relinking, textless
 from indexer.store.attribute_files import open_attributes, write_attributes
 from indexer.store.catalog import FILE, SCHEMA, connect, read_manifest, version_checksum
-from indexer.store.files import sync_folder
 from indexer.store.manifest import Manifest
 from indexer.store.packs import TextLocation
 

@@ -14,8 +14,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from heritrix_py.errors import HeritrixError
+from heritrix_py.warc.syncing import sync_folder
 from indexer.errors import IndexDamaged
-from indexer.store.files import sync_folder, write_file
+from indexer.store.files import write_file
 
 FORMAT = 3
 """Covers this file, the catalog, the attributes and the text packs. Segments carry their own."""

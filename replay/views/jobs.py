@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from heritrix_py.archive.blocks import BlockList
 from heritrix_py.crawl.control.status import RunStatus, run_status
-from heritrix_py.crawl.jobs import Run, each_run, latest_runs, runs_of
+from heritrix_py.crawl.jobs import Run, each_run, latest_runs, run_named, runs_of
 from heritrix_py.crawl.reports import report_path
 from replay.protocols.responses import HEADERS
 from replay.server.privacy import without_local_paths
@@ -49,8 +49,8 @@ def jobs(context: Context) -> Response:
 def report(context: Context) -> Response:
     """A report lists URLs and was written before any later block, so none is served while one is in force."""
     job, collection = context.parameters.get("job", ""), context.library.collection
-    runs = runs_of(collection, job) if job in visible_jobs(context) else []
-    run = next((run for run in runs if run.name == context.parameters.get("run")), None)
+    name = context.parameters.get("run", "")
+    run = run_named(collection, job, name) if job in visible_jobs(context) else None
     if run is None or context.library.captures.blocks.blocks or not report_path(run).is_file():
         raise HTTPException(404)
     page = without_local_paths(report_path(run).read_text("utf-8", "replace"), context.library.path)

@@ -12,6 +12,7 @@ from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.reports.truncations import truncated_urls
 from heritrix_py.crawl.scope import Scope
+from heritrix_py.crawl.statuses import is_gone
 
 
 def prepare_patch(earlier: Run, run: Run) -> None:
@@ -51,4 +52,4 @@ def _is_worth_another_try(entry: Entry) -> bool:
         return last_hop == Hop.EMBED and not entry.rule.startswith("same-as:")
     # Nothing linked to a guess, so its 404 leaves no hole.
     is_guess = last_hop in (Hop.GUESS, Hop.INFERRED)
-    return not (is_guess and entry.status in (404, 410))
+    return not (is_guess and is_gone(entry.status))

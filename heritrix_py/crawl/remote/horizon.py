@@ -10,7 +10,7 @@ from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.recovery import open_warcs
 from heritrix_py.crawl.remote.salvage import seal_by_copy
 from heritrix_py.errors import HeritrixError
-from heritrix_py.warc.sealing import sync_folder
+from heritrix_py.warc.syncing import sync_folder
 
 FORMAT_VERSION = 1
 _HEADROOM = 1.0

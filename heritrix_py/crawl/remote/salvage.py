@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 from uuid import uuid4
 
-from heritrix_py.warc.sealing import seal, sync_folder
+from heritrix_py.warc.sealing import seal
+from heritrix_py.warc.syncing import sync_folder
 
 
 def seal_by_copy(path: Path) -> None:

@@ -3,7 +3,7 @@
 from heritrix_py.crawl.blocking import RULE_PREFIX
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
-from heritrix_py.crawl.statuses import is_server_trouble
+from heritrix_py.crawl.statuses import is_gone, is_server_trouble
 
 _PATCH, _NEXT_RUN = "{patch}", "{next run}"
 # A patch starts from the run's saved settings, so an edit of the user's own profile alone would do nothing.
@@ -81,7 +81,7 @@ def cause_of(state: int, status: int | None, rule: str, truncated: str | None) -
             return "blocked"
         case State.REJECTED:
             return "trap" if rule.startswith("trap-") else _BY_RULE.get(rule.partition(":")[0], "excluded")
-        case State.CAPTURED if status in (404, 410):
+        case State.CAPTURED if is_gone(status):
             return "not_found"
         case State.CAPTURED if status and status < 300:
             return cause_of_truncation(truncated) if truncated else None

@@ -3,6 +3,7 @@
 It uses Heritrix's field names where Heritrix has the field.
 """
 
+from pathlib import Path
 from typing import NamedTuple
 
 from heritrix_py.crawl.candidate import Candidate
@@ -10,6 +11,7 @@ from heritrix_py.crawl.fetch.values import Exchange
 from heritrix_py.crawl.leases import Outlink, Revisit, Task
 from heritrix_py.crawl.profile.settings import RobotsSettings
 from heritrix_py.crawl.work.discovery import Content
+from heritrix_py.warc.reader import read_block
 from heritrix_py.warc.spelling import warc_fields
 
 
@@ -61,6 +63,11 @@ def write_metadata(
 def _escaped(head: bytes) -> str:
     """An HTTP head on one line, from which its bytes can be had again."""
     return head.decode("latin-1").encode("unicode_escape").decode()
+
+
+def metadata_at(url: str, path: Path, offset: int) -> Metadata:
+    """That of the record which starts at an offset of a file."""
+    return read_metadata(url, b"".join(read_block(path, offset)))
 
 
 def read_metadata(url: str, block: bytes) -> Metadata:

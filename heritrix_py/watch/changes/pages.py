@@ -5,7 +5,7 @@ from typing import Literal
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.crawl.profile.settings import ChangeSettings
-from heritrix_py.crawl.statuses import is_redirect
+from heritrix_py.crawl.statuses import is_gone, is_redirect
 from heritrix_py.extract.document import NoText
 from heritrix_py.text.differences import Piece, compare
 from heritrix_py.watch.changes.texts import Chosen, Texts
@@ -36,7 +36,7 @@ def says_gone(capture: Capture) -> bool:
         return False
     if is_redirect(capture.status) and capture.redirect:
         return surt_key(capture.redirect) != capture.key
-    return capture.status in (404, 410)
+    return is_gone(capture.status)
 
 
 def what_became(

@@ -10,6 +10,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.frontier.outcomes import Outcomes
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.jobs import Run, known_runs, latest_runs
+from heritrix_py.crawl.statuses import is_gone
 from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import split
 
@@ -67,7 +68,7 @@ def site_of(url: str) -> str:
 
 def has_answered(status: int) -> bool:
     """Whether a site gave a page, a redirect, or word that there is no such page."""
-    return 200 <= status < 400 or status in (404, 410)
+    return 200 <= status < 400 or is_gone(status)
 
 
 def outages_among(attempts: Iterable[tuple[str, int, str | None]]) -> dict[str, str | None]:
