@@ -107,7 +107,7 @@ def test_the_most_specific_host_section_wins(saved):
         ("https://*.a.h.test", ["https://a.h.test"]),
         ("h.test:443", ["https://h.test"]),
         ("https://h.test/", ["https://h.test"]),
-        ("h.test:80", ["http://h.test"]),
+        ("h.test:80", ["http://h.test", "https://h.test", "https://h.test:8443"]),
         ("https://h.test:8443", ["https://h.test:8443"]),
     ],
 )
@@ -123,14 +123,26 @@ def test_a_login_goes_only_to_the_port_that_its_section_names(saved, tmp_path, s
     assert list(filter(has_login, origins)) == reached
 
 
-def test_the_usual_ports_share_their_other_settings_with_each_other_only(saved):
+def test_the_usual_ports_name_the_section_of_their_host(saved):
     written = load_profile(
         None, ["hosts.h.test:80.politeness.min_delay=7", "hosts.h.test:443.robots.agent=a"]
     )
     for profile in (written, load_profile(saved(profile_to_toml(written)))):
-        own = profile.for_host("h.test")
-        assert (own.politeness.min_delay, own.robots.agent) == (7, "a")
-        assert profile.for_host("h.test:8080") is profile
+        for own in map(profile.for_host, ["h.test", "h.test:8443"]):
+            assert (own.politeness.min_delay, own.robots.agent) == (7, "a")
+
+
+def test_a_later_value_for_a_host_replaces_one_for_its_https_side(saved):
+    file = saved(
+        "[hosts.'https://h.test']\npoliteness.min_delay = 1\nfetch = {username = 'u', password = 'old'}"
+    )
+    profile = load_profile(file, ["hosts.h.test.politeness.min_delay=30", "hosts.h.test.fetch.password=new"])
+    secure = profile.for_host("h.test:443").fetch
+    assert (profile.for_host("h.test").politeness.min_delay, secure.username, secure.password) == (
+        30,
+        "u",
+        "new",
+    )
 
 
 def test_credentials_are_neither_saved_nor_shown(saved):

@@ -1,7 +1,6 @@
 """Checks before a crawl: its collection, its topic, the operator's contact, and unsaved secrets."""
 
 import os
-import re
 from collections.abc import Iterable
 from ipaddress import ip_address
 
@@ -76,8 +75,8 @@ def secret_settings(profile: Profile) -> list[str]:
 def require_secrets(earlier: Run, profile: Profile) -> None:
     """Refuse to carry on a run's work without the secrets that it had: we would capture login pages."""
     present = secret_settings(profile)
-    # Earlier releases noted a section for port 80 or 443 without its port.
-    present += [re.sub(r':(?:80|443)"', '"', name) for name in present]
+    # Earlier releases noted a section for port 443 without its port.
+    present += [name.replace(':443"', '"') for name in present]
     if missing := [name for name in earlier.withheld_settings() if name not in present]:
         raise BadInput(
             f'Run {earlier.name} of job "{earlier.job}" used secrets, which are never saved: '

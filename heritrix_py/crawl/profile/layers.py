@@ -13,6 +13,8 @@ from heritrix_py.errors import BadInput
 from heritrix_py.web.urls import resolve, split
 
 ALL_HOSTS = ""
+HTTPS_ONLY = ":443"
+"""Ends the name of a section that holds only secrets. http and https are otherwise crawled as one host."""
 
 
 @dataclass
@@ -53,8 +55,9 @@ class Layer:
         if host != ALL_HOSTS and key not in PER_HOST:
             raise self.refuse(f'"{key}" holds for the whole crawl. Move it out of hosts."{host}".')
         kind = SETTINGS[key]
+        section = host if key in HOST_ONLY else host.removesuffix(HTTPS_ONLY)
         try:
-            self.values.setdefault(host, {})[key] = kind.read(value, self.folder)
+            self.values.setdefault(section, {})[key] = kind.read(value, self.folder)
         except ValueError as error:
             given = "" if isinstance(kind, Secret | Proxy | HeaderTable) else f", not {_shown(value)}"
             where = f' for "{host}"' if host else ""
@@ -62,17 +65,16 @@ class Layer:
 
     def host_name(self, written: str) -> str:
         """A section's name in the form that URLs have: lower case, and punycode."""
-        shape = r"(?:(https?)://)?(\*\.)?([^/*@?#\s:]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?/?"
+        shape = r"(?:https?://)?(\*\.)?([^/*@?#\s:]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?/?"
         found = re.fullmatch(shape, written.strip().lower())
-        scheme, wildcard, name, port = found.groups("") if found else ("", "", "", "")
-        url = resolve(f"http://{name}/") if name else None
-        if not url or (wildcard and port):
+        url = resolve(f"http://{found[2]}/") if found else None
+        if not found or not url or (found[1] and found[3]):
             raise self.refuse(
                 f'{_shown(written)} is not a host. Write "example.org", "example.org:81" or "*.example.org".'
             )
-        # A login for https must not go out over http. One for http may follow the site to https.
-        port = port or ("443" if scheme == "https" and not wildcard else "")
-        return wildcard + split(url).authority + (f":{int(port)}" if port else "")
+        is_https = written.strip().lower().startswith("https:") and not found[1]
+        port = found[3] or ("443" if is_https else "80")
+        return (found[1] or "") + split(url).authority + ("" if port == "80" else f":{port}")
 
     def _add_hosts(self, hosts: object) -> None:
         advice = 'Write a host\'s section as [hosts."example.org".politeness], with the name in quotes.'

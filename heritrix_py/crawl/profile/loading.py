@@ -8,10 +8,16 @@ from typing import Any
 
 import msgspec
 
-from heritrix_py.crawl.profile.catalogue import HOST_ONLY, SECTIONS, SETTINGS
+from heritrix_py.crawl.profile.catalogue import SECTIONS, SETTINGS
 from heritrix_py.crawl.profile.kinds import ListOf
-from heritrix_py.crawl.profile.layers import ALL_HOSTS, Layer, layer_from_override, layer_from_toml
-from heritrix_py.crawl.profile.settings import Profile, wider_sections, with_ports, without_port
+from heritrix_py.crawl.profile.layers import (
+    ALL_HOSTS,
+    HTTPS_ONLY,
+    Layer,
+    layer_from_override,
+    layer_from_toml,
+)
+from heritrix_py.crawl.profile.settings import Profile, host_sections
 from heritrix_py.crawl.textfiles import read_text_file
 from heritrix_py.errors import BadInput
 
@@ -37,10 +43,9 @@ def load_profile(name_or_file: str | Path | None = None, overrides: Iterable[str
     for layer in layers:
         for host, values in layer.values.items():
             by_section[host] = _merged(by_section.get(host, {}), values)
-            # http and https on their usual ports are crawled as one host. Only their secrets stay apart.
-            if host in (usual := with_ports(without_port(host))):
-                shared = {key: value for key, value in values.items() if key not in HOST_ONLY}
-                by_section |= {name: by_section.get(name, {}) | shared for name in usual}
+            # A later value for the host replaces one that was given for its https side.
+            if (secure := host + HTTPS_ONLY) in by_section:
+                by_section[secure] = _merged(by_section[secure], values)
 
     def resolve(sections: list[str]) -> Profile:
         values: dict[str, Any] = {}
@@ -48,7 +53,7 @@ def load_profile(name_or_file: str | Path | None = None, overrides: Iterable[str
             values = _merged(values, by_section.get(section, {}))
         return _assemble(values, files[-1].description)
 
-    hosts = {name: resolve([name, *wider_sections(name)]) for name in names}
+    hosts = {name: resolve(host_sections(name)) for name in names}
     return msgspec.structs.replace(resolve([]), hosts=hosts)
 
 

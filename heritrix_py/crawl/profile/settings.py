@@ -321,21 +321,7 @@ class Profile(Struct, frozen=True):
 
 def host_sections(host: str) -> list[str]:
     """The names of the sections that would apply to `host` or `host:port`, the most specific first."""
-    return list(dict.fromkeys([*with_ports(host), host, *wider_sections(host)]))
-
-
-def wider_sections(section: str) -> list[str]:
-    """The names of the sections from which one inherits, the most specific first."""
-    name = without_port(section)
+    name = host if host.endswith("]") else host.rsplit(":", 1)[0]
     labels = name.removeprefix("*.").split(".")
     wildcards = ["*." + ".".join(labels[start:]) for start in range(len(labels))]
-    return [other for other in dict.fromkeys([name, *wildcards]) if other != section]
-
-
-def with_ports(host: str) -> list[str]:
-    """Each `name:port` that a URL's host stands for. Without a port, that is both of the usual ones."""
-    return [f"{host}:443", f"{host}:80"] if host == without_port(host) else [host]
-
-
-def without_port(host: str) -> str:
-    return host if host.endswith("]") else host.rsplit(":", 1)[0]
+    return list(dict.fromkeys([host, name, *wildcards]))

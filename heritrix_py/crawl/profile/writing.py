@@ -8,7 +8,7 @@ from typing import Any
 import tomli_w
 
 from heritrix_py.crawl.profile.catalogue import HOST_ONLY, SETTINGS
-from heritrix_py.crawl.profile.settings import FORMAT, Profile, wider_sections
+from heritrix_py.crawl.profile.settings import FORMAT, Profile, host_sections
 
 
 def profile_to_toml(profile: Profile) -> str:
@@ -17,7 +17,7 @@ def profile_to_toml(profile: Profile) -> str:
     document |= _tables(profile, [key for key in SETTINGS if key not in HOST_ONLY])
     hosts = {}
     for name, settings in profile.hosts.items():
-        wider = (profile.hosts[other] for other in wider_sections(name) if other in profile.hosts)
+        wider = (profile.hosts[other] for other in host_sections(name)[1:] if other in profile.hosts)
         inherited = next(wider, profile)
         own = [key for key in SETTINGS if attrgetter(key)(settings) != attrgetter(key)(inherited)]
         hosts[name] = _tables(settings, own)

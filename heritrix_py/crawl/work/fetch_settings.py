@@ -5,7 +5,6 @@ from pathlib import Path
 
 from heritrix_py.crawl.fetch.values import FetchSettings, HostAccess
 from heritrix_py.crawl.profile import Profile
-from heritrix_py.crawl.profile.settings import with_ports
 from heritrix_py.crawl.work.identity import user_agent
 
 
@@ -37,7 +36,8 @@ def fetch_settings(
 
 def _access(profile: Profile, authority: str) -> Iterator[HostAccess]:
     """Port by port, since what is meant for https must not go out over http."""
-    for host in with_ports(authority):
+    has_port = ":" in authority.rpartition("]")[2]
+    for host in [authority] if has_port else [f"{authority}:443", f"{authority}:80"]:
         fetch = profile.for_host(host).fetch
         if fetch.username or fetch.password or fetch.headers:
             yield HostAccess(host, fetch.username, fetch.password, fetch.headers)
