@@ -88,6 +88,7 @@ class Engine:
         self._next_retry: float | None = None
         self._stop_requests = 0
         self._fault: str | None = None
+        self._warnings: list[str] = []
 
     def stop(self) -> None:
         """Stop after the requests in flight, or at the second call at once. Safe in a signal handler."""
@@ -103,7 +104,7 @@ class Engine:
             stack.callback(self._cookies.close)
             if self._clearing:
                 stack.callback(self._clearing.close)
-            take_up(self._run, self._ledger, self._admission, self._scope)
+            self._warnings = take_up(self._run, self._ledger, self._admission, self._scope)
             queue_what_is_lacking(self._run, self._ledger, self._scope)
             self._steering.sweep()
             self._worker.fetcher.restore_cookies(self._cookies.load())
@@ -115,7 +116,7 @@ class Engine:
     @property
     def warnings(self) -> list[str]:
         """What the operator should hear once the crawl has returned."""
-        return self._ledger.focus.warnings if self._ledger.focus else []
+        return self._warnings + (self._ledger.focus.warnings if self._ledger.focus else [])
 
     @property
     def _seconds(self) -> float:

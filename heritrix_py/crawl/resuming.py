@@ -16,8 +16,11 @@ from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.settling import settle
 
 
-def take_up(run: Run, ledger: Ledger, admission: Admission, scope: Scope) -> None:
-    """Admit the seeds, recover what a kill left uncommitted, apply a new scope, and give the hosts turns."""
+def take_up(run: Run, ledger: Ledger, admission: Admission, scope: Scope) -> list[str]:
+    """Admit the seeds, recover what a kill left uncommitted, apply a new scope, and give the hosts turns.
+
+    Returns warnings for the operator.
+    """
     is_resumed = ledger.frontier.fact("seconds") is not None
     seeds = [*run.seeds(), *ledger.profile.topic.example_urls]
     for seed in seeds:
@@ -34,8 +37,7 @@ def take_up(run: Run, ledger: Ledger, admission: Admission, scope: Scope) -> Non
     recover_cookies(run, cookie_setters)
     ledger.frontier.account({path.name: path.stat().st_size for path in warcs})
 
-    if is_resumed:
-        rescope(ledger, admission, scope, seeds)
+    warnings = rescope(ledger, admission, scope, seeds) if is_resumed else []
     note_scope(ledger)
     if ledger.focus:
         ledger.focus.begin()
@@ -46,6 +48,7 @@ def take_up(run: Run, ledger: Ledger, admission: Admission, scope: Scope) -> Non
         for origin, not_before in ledger.frontier.origins.holds():
             queue = ledger.queue(origin)
             hold_host(ledger, queue, max(queue.host.pace.floor, not_before - time.time()))
+    return warnings
 
 
 def _admit_seed(ledger: Ledger, admission: Admission, seed: str) -> None:

@@ -11,6 +11,7 @@ from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.reports.truncations import truncated_urls
+from heritrix_py.crawl.rescoping import was_dropped
 from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.statuses import is_gone
 
@@ -49,7 +50,7 @@ def _is_worth_another_try(entry: Entry) -> bool:
     if last_hop == Hop.PREREQUISITE:
         return False
     if entry.state in (State.REJECTED, State.DISALLOWED):
-        return last_hop == Hop.EMBED and not entry.rule.startswith("same-as:")
+        return was_dropped(entry) or (last_hop == Hop.EMBED and not entry.rule.startswith("same-as:"))
     # Nothing linked to a guess, so its 404 leaves no hole.
     is_guess = last_hop in (Hop.GUESS, Hop.INFERRED)
     return not (is_guess and is_gone(entry.status))

@@ -65,6 +65,25 @@ def test_a_new_exclusion_holds_for_queued_urls_across_a_second_kill(crawler, sit
     assert logged == [("-5000", "rule=exclude:/trap")]
 
 
+def test_a_forgotten_option_is_warned_of_and_a_patch_fetches_what_it_dropped(crawler, site, kill, resume):
+    site.add("/a/", HANG + links("/b/1", "/b/2", "/a/kept"))
+    site.add("/b/1", links("/b/3"))
+    kill("/a/", *HOST)
+    assert resume("/a/") == {"/a/kept"}
+    assert "Queued URLs that the changed scope left out: 2." in crawler.stderr
+    crawler.run(site.url("/a/"), "--no-offsite", "--patch", *HOST)
+    assert {"/b/1", "/b/2", "/b/3"} <= set(site.paths)
+
+
+def test_links_that_cannot_be_read_are_warned_of(crawler, site, kill, resume):
+    site.add("/a/", HANG + links("/b/1"))
+    kill("/a/", *HOST)
+    (warc,) = (crawler.folder / "warcs").iterdir()
+    warc.unlink()
+    resume("/a/")
+    assert f"could not be read, in {warc.name.removesuffix('.open')}" in crawler.stderr
+
+
 def test_a_frontier_that_does_not_know_its_scope_is_judged_anew(crawler, site, kill, resume):
     site.add("/", HANG + links("/trap/1", "/kept"))
     kill("/")
