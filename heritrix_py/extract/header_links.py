@@ -9,14 +9,14 @@ from heritrix_py.extract.scanner.vocabulary import kind_of_link
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.urls import resolve_header
 
-_LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"?|[^,"<])*+)')
+LINK_VALUE = re.compile(r'<([^<>]*+)>((?>"[^"]*+"?|[^,"<])*+)')
 _PARAMETER = re.compile(r';\s*+([\w*-]++)\s*+=\s*+(?:"([^"]*+)"?|([^\s;]*+))')
 
 
 def header_links(url: str, headers: Headers) -> Iterator[Link]:
     """The URLs in the headers of a response from `url`. A relation means what it does in a link element."""
     for value in headers.get_all("link"):
-        for target, written in _LINK.findall(value):
+        for target, written in LINK_VALUE.findall(value):
             given = {name: quoted or bare for name, quoted, bare in _PARAMETER.findall(written.lower())[::-1]}
             if link := resolve_header(target, url):
                 yield Link(link, kind_of_link(given.get("rel", ""), given.get("as", "")), "header/link")

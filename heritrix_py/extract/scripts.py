@@ -11,7 +11,7 @@ from heritrix_py.web.urls import resolve
 # without a dot or a slash.
 _STRING = re.compile(
     rb"""(["'`])(?=[^"'`./]*+[./])"""
-    rb"""((?:[^\s"'`<>\\{}|^\x00-\x1f]|\\/|\\u002[fF6]|\\x2[fF]){2,2000}+)(?=\1)"""
+    rb"""((?>[^\s"'`<>\\{}|^\x00-\x1f]|\\/|\\u002[fF6]|\\x2[fF]){2,2000}+)(?=\1)"""
 )
 _ESCAPES = (
     ("\\/", "/"),
@@ -30,7 +30,7 @@ _JOINED_AFTER = re.compile(rb"""["'`]\s*(?:\+|\.concat\()""")
 _MODULE_SPECIFIER = re.compile(r"\.{0,2}/|https?://")
 _ABSOLUTE = re.compile(r"(?:https?:)?//[\w-]+(?:\.[\w-]+)*(?::\d+)?/")
 _FILE_NAME = re.compile(
-    r"(?:[\w~%@+.-]*+/)*+[\w~%@+-][\w~%@+.-]*\.(?:html?|php|aspx?|jsp|m?js|css|json|xml|wasm|png"
+    r"(?>[\w~%@+.-]*+/)*+[\w~%@+-][\w~%@+.-]*\.(?:html?|php|aspx?|jsp|m?js|css|json|xml|wasm|png"
     r"|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf|mp[34]|webm|ogg|m3u8|vtt|pdf|csv|txt)(?:[?#].*)?",
     re.IGNORECASE,
 )

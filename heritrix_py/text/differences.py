@@ -123,7 +123,7 @@ def _word_pattern() -> re.Pattern[str]:
     marks = "".join(c for c in map(chr, range(0x300, 0x2100)) if unicodedata.category(c)[0] == "M")
     letter = rf"[^\W{_UNSPACED}{_KATAKANA}]"
     inside = rf"[{marks}]++|(?<=\d)[.,:\uff0e\uff0c\uff1a](?=\d)|['\u2019\u02bc](?={letter})"
-    return re.compile(rf"{letter}++(?:{letter}++|{inside})*+|[{_KATAKANA}]++|\.\.\.|--|\S[{marks}]*+")
+    return re.compile(rf"{letter}++(?>{letter}++|{inside})*+|[{_KATAKANA}]++|\.\.\.|--|\S[{marks}]*+")
 
 
 def _telling(runs: list[Shared]) -> list[Shared]:

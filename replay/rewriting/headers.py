@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 
+from heritrix_py.extract.header_links import LINK_VALUE
 from heritrix_py.extract.scanner.values import refresh_spans
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.urls import resolve_header
 
 _DELAY = re.compile(r"\s*([0-9]{1,9})(?:\.[0-9]*)?\s*(?:$|[;,\s])")
-_LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"?|[^,"<])*+)')
+
 _PARAMETER = re.compile(r';\s*+([\w*-]++)\s*+(?:=\s*+(?:"([^"]*+)"?|([^\s;]*+)))?')
 _PLAIN_VALUE = re.compile(r"[\w /+.:()-]{0,100}", re.ASCII)
 # Not preconnect and its like, which no policy keeps from the live web; nor another archive's Memento links.
@@ -30,7 +31,7 @@ def rewrite_refresh(headers: Headers, url: str, address_of: Callable[[str], str]
 
 def rewrite_links(headers: Headers, url: str, address_of: Callable[[str], str]) -> Iterator[str]:
     """The links that a browser loads, and those by which a script pages through an API."""
-    for target, written in _LINK.findall(", ".join(headers.get_all("link")))[:_MOST_LINKS]:
+    for target, written in LINK_VALUE.findall(", ".join(headers.get_all("link")))[:_MOST_LINKS]:
         given = {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(written)[::-1]}
         relations = set(given.get("rel", "").lower().split())
         if relations and relations <= _RELATIONS and (resolved := resolve_header(target, url)):

@@ -2,8 +2,8 @@
 
 import json
 import re
-import shutil
 import sqlite3
+import tarfile
 from contextlib import closing
 from importlib.metadata import version
 
@@ -25,7 +25,10 @@ def release():
 @pytest.fixture
 def run(release, tmp_path, cli, site):
     """Unpack a release's collection, and run commands on it."""
-    shutil.unpack_archive(RELEASES / f"{release}.tar.xz", tmp_path, filter="data")
+    with tarfile.open(RELEASES / f"{release}.tar.xz") as packed:
+        # Before Python 3.11.4 there are no filters. Later ones warn unless they are given one.
+        packed.extraction_filter = getattr(tarfile, "data_filter", None)
+        packed.extractall(tmp_path)
     fill(site)
 
     def run(*arguments, status=0):

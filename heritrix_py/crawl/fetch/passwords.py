@@ -4,7 +4,7 @@ import re
 
 _NAME = rb"(?:passw(?:or)?d|passphrase|pwd|(?<![a-z])pass(?![a-z]))"
 _FORM_FIELD = re.compile(rb"(?:^|&)(?=[\w.%%+$:\[\]-]{0,200}?%s)[^&=]{1,250}=([^&]+)" % _NAME, re.IGNORECASE)
-_JSON_FIELD = re.compile(rb'%s[\w-]{0,40}"\s{0,40}:\s{0,40}"((?:[^"\\]|\\.)*+)' % _NAME, re.IGNORECASE)
+_JSON_FIELD = re.compile(rb'%s[\w-]{0,40}"\s{0,40}:\s{0,40}"((?>[^"\\]|\\.)*+)' % _NAME, re.IGNORECASE)
 _MULTIPART_FIELD = re.compile(rb'%s[\w\]-]{0,40}"\r\n\r\n([^\r\n]+)' % _NAME, re.IGNORECASE)
 
 

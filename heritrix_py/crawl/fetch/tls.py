@@ -53,6 +53,9 @@ def _new_context(verify: bool, allow_old: bool, ca_file: str | None) -> ssl.SSLC
         context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
         context.set_ciphers("ALL:!aNULL:!eNULL:@SECLEVEL=0")
         context.options |= _LEGACY_SERVER_CONNECT
+    else:
+        # Debian's Python sets no minimum, and an old server then fails later, with no sign of the cause.
+        context.minimum_version = ssl.TLSVersion.TLSv1_2
     return context
 
 

@@ -15,7 +15,7 @@ from heritrix_py.web.charsets import decode_text, sniff_charset
 # Trafilatura's time grows faster than the page does, so pages past these sizes are not given to it.
 MAX_CHARACTERS = 4_000_000
 MAX_TAGS = 30_000
-_CROWDED_TAG = re.compile(r"""<[a-zA-Z][^\s<>]*+(?:\s++(?:"[^"<]*+"|'[^'<]*+'|[^\s<>])++){500}""")
+_CROWDED_TAG = re.compile(r"""<[a-zA-Z][^\s<>]*+(?:\s++(?>"[^"<]*+"|'[^'<]*+'|[^\s<>])++){500}""")
 
 
 class MainText(NamedTuple):

@@ -17,8 +17,8 @@ from heritrix_py.web.charsets import decode_text, sniff_charset
 # An unclosed construct runs to the end of the file, so that nothing is scanned twice.
 _XML_TOKEN = re.compile(
     r"<!\[CDATA\[(?P<literal>.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
-    r"""|<[!?](?:"[^"]*+"|'[^'<]*+'|[^<>\[])*+[>\[]?(?:\s*+\]\s*+>)?"""
-    r"""|<(?P<end>/?)(?P<name>[^\W\d][^\s<>/]*+)(?P<attributes>(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)>?"""
+    r"""|<[!?](?>"[^"]*+"|'[^'<]*+'|[^<>\[])*+[>\[]?(?:\s*+\]\s*+>)?"""
+    r"""|<(?P<end>/?)(?P<name>[^\W\d][^\s<>/]*+)(?P<attributes>(?>"[^"<]*+"|'[^'<]*+'|[^<>])*+)>?"""
     r"|(?P<text><?[^<]*+)",
     re.DOTALL,
 )
@@ -29,7 +29,7 @@ _WORDY_ATTRIBUTE = re.compile(
 _INLINE = {"b", "i", "u", "em", "strong", "span", "sub", "sup", "hi", "w:r", "w:t"}
 _SITEMAP_ROOTS = ("urlset", "sitemapindex")
 _ROOT_WINDOW = 4096
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?|(-?\d[\d.eE+-]*+)', re.DOTALL)
+_JSON_TOKEN = re.compile(r'"((?>[^"\\]++|\\.)*+)"?(\s*+:)?|(-?\d[\d.eE+-]*+)', re.DOTALL)
 _decode_json = json.JSONDecoder(strict=False).decode
 
 

@@ -7,7 +7,7 @@ import unicodedata
 _GLYPHS = re.compile(r"[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 _UNSPACED = r"[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff]"
 _WRAP_IN_UNSPACED = re.compile(rf"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")
-_LEADER = re.compile(r"\.(?: ?\.){5,}+")
+_LEADER = re.compile(r"\.(?> ?\.){5,}+")
 _SOFT_HYPHEN = re.compile(r"\xad\n?")
 # PDFium puts U+FFFE or U+0002 for a hyphen and line break that it recognises.
 _BREAK = re.compile(r"[\ufffe\x02]\n?|[-\u2010]\n(?<=\w.\n)(?=\w)")

@@ -12,12 +12,12 @@ Span = tuple[int, int]
 
 _WORD = re.compile(rb"[^ \t\n\r\f]+")
 _CANDIDATE = re.compile(rb"[^ \t\n\r\f,][^ \t\n\r\f]*")
-_DESCRIPTORS = re.compile(rb"(?:[^,(]++|\([^)]*+\)?)*+")
+_DESCRIPTORS = re.compile(rb"(?>[^,(]++|\([^)]*+\)?)*+")
 _REFRESH = re.compile(
-    rb"\s*+[0-9.]*+(?=[\s;,])\s*+[;,]?+\s*+(?:url\s*+=\s*+)?+(?:'([^']*)|\"([^\"]*)|(.*))",
+    rb"\s*+[0-9.]*+(?=[\s;,])\s*+[;,]?+\s*+(?>url\s*+=\s*+)?+(?:'([^']*)|\"([^\"]*)|(.*))",
     re.IGNORECASE | re.DOTALL,
 )
-_JSON_TOKEN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)(\s*+:)?|[{}]', re.DOTALL)
+_JSON_TOKEN = re.compile(rb'("(?>[^"\\]++|\\.)*+"?)(\s*+:)?|[{}]', re.DOTALL)
 
 
 def word_spans(value: bytes) -> Iterator[Span]:

@@ -27,7 +27,7 @@ LARGEST_DOCUMENT = 256 * 1024 * 1024
 MOST_TAGS_FOR_A_SELECTOR = 100_000
 """A selector needs the page's full tree, which can take quadratic time to build."""
 _PATTERN_SECONDS = 5
-_IMAGE = re.compile(r"""<(?:img|area)\s(?:"[^"]{0,4000}+"|'[^']{0,4000}+'|[^<>])*+>""", re.IGNORECASE)
+_IMAGE = re.compile(r"""<(?:img|area)\s(?>"[^"]{0,4000}+"|'[^']{0,4000}+'|[^<>])*+>""", re.IGNORECASE)
 _ALT = re.compile(r"""(?<=[\s"'])alt(?=\s*=)""", re.IGNORECASE)
 
 DocumentReader = Callable[[Capture], Document | NoText]

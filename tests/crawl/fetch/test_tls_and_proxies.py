@@ -44,8 +44,11 @@ def test_a_bad_certificate_names_the_setting(
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1, ssl.TLSVersion.TLSv1_2])
 def test_old_encryption_names_the_setting(make_site, make_fetcher, server_tls, ca_file, version):
+    cipher, offered = "ECDHE-ECDSA-AES128-SHA", ssl.create_default_context().get_ciphers()
+    if version == ssl.TLSVersion.TLSv1_2 and any(each["name"] == cipher for each in offered):
+        pytest.skip("this Python's defaults allow the old cipher")
     context = server_tls()
-    context.set_ciphers("ECDHE-ECDSA-AES128-SHA:@SECLEVEL=0")
+    context.set_ciphers(f"{cipher}:@SECLEVEL=0")
     context.minimum_version = context.maximum_version = version
     request = Request(make_site(tls=context).url())
     result = make_fetcher(ca_file=ca_file).fetch(request)
