@@ -9,7 +9,6 @@ from heritrix_py.web.headers import Headers
 from heritrix_py.web.urls import resolve_header
 
 _DELAY = re.compile(r"\s*([0-9]{1,9})(?:\.[0-9]*)?\s*(?:$|[;,\s])")
-
 _PARAMETER = re.compile(r';\s*+([\w*-]++)\s*+(?:=\s*+(?:"([^"]*+)"?|([^\s;]*+)))?')
 _PLAIN_VALUE = re.compile(r"[\w /+.:()-]{0,100}", re.ASCII)
 # Not preconnect and its like, which no policy keeps from the live web; nor another archive's Memento links.
