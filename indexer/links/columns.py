@@ -26,7 +26,7 @@ class Column(Generic[Number]):
 
     def __init__(self, sections: Frames, name: str, kind: str) -> None:
         self._sections, self._name = sections, name
-        self._is_one_block = sections.format < 4
+        self._is_one_block = not sections.has_rank_blocks
         self._read = cache(lambda section: sections.numbers(section, kind))
 
     def __getitem__(self, place: int) -> Number:

@@ -43,6 +43,11 @@ class Frames:
     format: int = FORMAT
     _places: dict[str, tuple[int, int]]
 
+    @property
+    def has_rank_blocks(self) -> bool:
+        """Whether the ranks are stored in blocks, together with the order of the pages and hosts."""
+        return self.format >= 4
+
     def __contains__(self, name: str) -> bool:
         return name in self._places
 

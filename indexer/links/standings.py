@@ -43,7 +43,7 @@ def write_standings(file: SectionWriter, scratch: Scratch) -> None:
 
 def best_pages(sections: Frames, by: Measure) -> Iterator[int]:
     """Their nodes. Of equal ranks, the first in SURT order leads."""
-    if sections.format > 3:
+    if sections.has_rank_blocks:
         yield from Column[int](sections, f"best_pages/{by}", "I")
     else:
         with Scratch() as scratch:
@@ -51,7 +51,7 @@ def best_pages(sections: Frames, by: Measure) -> Iterator[int]:
 
 
 def best_hosts(sections: Frames, by: Measure) -> Iterable[Host]:
-    if sections.format > 3:
+    if sections.has_rank_blocks:
         blocks = map(sections.value, block_names(sections, f"best_hosts/{by}"))
         return map(Host._make, chain.from_iterable(blocks))
     return sorted(_all_hosts(StoredGraph(sections)), key=attrgetter(by), reverse=True)
