@@ -7,7 +7,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PACKAGES = [ROOT / name for name in ("heritrix_py", "indexer", "replay")]
 SETUP = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def found(pattern):
@@ -32,4 +32,4 @@ def test_the_manuals_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    assert [page.name for page in PAGES[1:] if str(page.relative_to(ROOT)) not in readme] == []
