@@ -12,8 +12,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.drafts import new_file
 from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.storage.files import new_file
 from heritrix_py.warc.digests import normalise_digest
 from heritrix_py.web.surt import LAST_CHARACTER, surt_host, surt_key, surt_starts
 from heritrix_py.web.timestamps import now, pad_timestamp, to_timestamp

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from heritrix_py.archive.drafts import new_file
-from heritrix_py.archive.locks import hold_lock
-from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.errors import BadInput, HeritrixError, NewerFormat
+from heritrix_py.storage.files import make_folder, new_file
+from heritrix_py.storage.locks import hold_lock
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "collection.toml"
@@ -51,7 +51,7 @@ class Collection:
         """The collection at a path, made first if there is none."""
         root = Path(path)
         if not (root / SETTINGS_FILE).exists():
-            (root / "warcs").mkdir(parents=True, exist_ok=True)
+            make_folder(root / "warcs")
             with cls.open(root).lock("settings"):
                 if not (root / SETTINGS_FILE).exists():
                     _write_settings(
@@ -86,12 +86,13 @@ class Collection:
         folder = folder.absolute()
         if folder != self.index_dir and folder.is_dir() and any(folder.iterdir()):
             raise BadInput(f"{folder} is not empty. The index needs a folder of its own.")
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         return self.changed(index=str(folder))
 
     def lock(self, name: str, wait: bool = True) -> AbstractContextManager[None]:
         """Be the only one at some work in this collection. Without `wait`, raises `LockBusy`."""
-        return hold_lock(self.state_dir / "locks" / f"{name}.lock", wait)
+        make_folder(folder := self.state_dir / "locks")
+        return hold_lock(folder / f"{name}.lock", wait)
 
     def _save(self, **settings: str | list[str]) -> "Collection":
         path = self.root / SETTINGS_FILE
@@ -116,9 +117,7 @@ def _read_settings(path: Path) -> dict[str, Any]:
         raise HeritrixError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     version = settings.get("format", FORMAT_VERSION)
     if isinstance(version, int) and version > FORMAT_VERSION:
-        raise HeritrixError(
-            f"{path} has format {version}, and this heritrix-py reads up to {FORMAT_VERSION}. Upgrade it."
-        )
+        raise NewerFormat.at(path, version, FORMAT_VERSION)
     for key, value in settings.items():
         if key not in _SETTING_TYPES:
             raise HeritrixError(f'{path}: unknown key "{key}". The keys are {", ".join(_SETTING_TYPES)}.')

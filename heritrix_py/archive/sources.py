@@ -10,8 +10,8 @@ from zlib_ng import zlib_ng
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import DATABASE_NAME
-from heritrix_py.archive.drafts import DRAFT_PREFIX
 from heritrix_py.errors import BadInput
+from heritrix_py.storage.files import DRAFT_PREFIX
 from heritrix_py.warc.containers import container_of
 from heritrix_py.warc.reader import open_archive
 from heritrix_py.warc.records import OPEN_SUFFIX

@@ -13,14 +13,15 @@ SCHEMES = "(SELECT 'http' AS scheme UNION ALL SELECT 'https')"
 _ADD_TO_SITES = f"""INSERT INTO sites
     SELECT site, count(*), sum({IS_PAGE}), min(timestamp), max(timestamp), min(iif({IS_PAGE}, id, NULL))
     FROM captures WHERE {{}} AND site != '' GROUP BY site
-    ON CONFLICT DO UPDATE SET
+    ON CONFLICT (site) DO UPDATE SET
         captures = captures + excluded.captures, pages = pages + excluded.pages,
         first = min(first, excluded.first), last = max(last, excluded.last),
         entry = coalesce(entry, excluded.entry)"""
 _ADD_TO_MONTHS = f"""INSERT INTO months
     SELECT substr(timestamp, 1, 6), :sign * count(*), :sign * sum({IS_PAGE})
     FROM captures WHERE {{}} AND site != '' GROUP BY 1
-    ON CONFLICT DO UPDATE SET captures = captures + excluded.captures, pages = pages + excluded.pages"""
+    ON CONFLICT (month) DO UPDATE SET
+        captures = captures + excluded.captures, pages = pages + excluded.pages"""
 
 
 @lru_cache(maxsize=4096)

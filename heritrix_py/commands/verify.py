@@ -40,11 +40,11 @@ def verify(
       heritrix-py verify
       heritrix-py verify old.warc.gz --repair -o clean.warc.gz
     """
-    from heritrix_py.archive.drafts import new_file
     from heritrix_py.archive.repacking import Repacker
     from heritrix_py.archive.scratch import index_around, scratch_index
     from heritrix_py.archive.verifying import Verifier
     from heritrix_py.commands.progress import ProgressLine
+    from heritrix_py.storage.files import new_file
 
     if repair != (output is not None):
         raise BadInput("--repair and -o go together: --repair -o clean.warc.gz.")

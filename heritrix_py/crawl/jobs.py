@@ -15,6 +15,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.command_lines import command_line
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.errors import BadInput
+from heritrix_py.storage.files import write_text
 from heritrix_py.web.timestamps import now, parse_timestamp, to_timestamp
 from heritrix_py.web.urls import split
 
@@ -88,7 +89,7 @@ class Run:
         return Run(self.collection, self.job, name) if name else None
 
     def mark_as_patch_of(self, earlier: "Run") -> None:
-        write_whole(self.folder / "patch-of.txt", f"{earlier.name}\n")
+        write_text(self.folder / "patch-of.txt", f"{earlier.name}\n")
 
     def withheld_settings(self) -> list[str]:
         """The names of the secret settings that the run had, and that its saved profile lacks."""
@@ -109,25 +110,17 @@ class Run:
 
     def save(self, seeds: Sequence[str], profile_toml: str, withheld: Sequence[str] = ()) -> None:
         """Keep the seeds and the resolved profile. The seeds come last: with them, the run exists."""
-        self.folder.mkdir(parents=True, exist_ok=True)
         if withheld:
-            write_whole(self.folder / "withheld.txt", "\n".join([*withheld, ""]))
-        write_whole(self.profile_path, profile_toml)
+            write_text(self.folder / "withheld.txt", "\n".join([*withheld, ""]))
+        write_text(self.profile_path, profile_toml)
         self.save_seeds(seeds)
 
     def save_seeds(self, seeds: Sequence[str]) -> None:
-        write_whole(self.seeds_path, "\n".join([*seeds, ""]))
+        write_text(self.seeds_path, "\n".join([*seeds, ""]))
 
 
 def _lines(path: Path) -> list[str]:
     return path.read_text("utf-8").splitlines() if path.exists() else []
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Write one of a run's files. A kill leaves either the old file or the new."""
-    partial = path.with_suffix(".partial")
-    partial.write_text(text, "utf-8", errors="replace", newline="\n")
-    partial.replace(path)
 
 
 def check_job_name(name: str) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.locks import LockBusy
 from heritrix_py.archive.updating import Progress, update_captures
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
@@ -24,6 +23,8 @@ from heritrix_py.crawl.profile.writing import changed_keys
 from heritrix_py.crawl.recovery import seal_warcs
 from heritrix_py.crawl.work.worker import Assignment, Worker
 from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.storage.files import make_folder
+from heritrix_py.storage.locks import LockBusy
 from heritrix_py.web.urls import host_of
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ def launch(
         ):
             settings = profile_to_toml(profile)
             changed = changed_keys(run.profile_path.read_text("utf-8"), settings) if is_resumed else []
-            run.warcs_dir.mkdir(exist_ok=True)
+            make_folder(run.warcs_dir)
             if patched:
                 prepare_patch(patched, run)
             run.save(seeds, settings, secret_settings(profile))
@@ -166,7 +167,7 @@ def _run_to_patch(job: str, last: Run | None, is_resumed: bool) -> Run | None:
 @contextmanager
 def _attend(run: Run) -> Iterator[Desk]:
     """Make a run's databases before anyone can look at them, and show that it is being crawled."""
-    run.folder.mkdir(parents=True, exist_ok=True)
+    make_folder(run.folder)
     Frontier(run.frontier_path).close()
     with closing(Desk(run.control_path)) as desk:
         for order in desk.pending():

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import load_content
-from heritrix_py.archive.drafts import new_file
 from heritrix_py.harvest.findings import Document, Find
 from heritrix_py.harvest.history import Record, Version
 from heritrix_py.harvest.naming import name_key, names_for
+from heritrix_py.storage.files import make_folder, new_file
 
 EARLIER = "earlier-versions"
 _DRAFT = re.compile(r"\._.+\.[0-9a-f]{8}")
@@ -26,7 +26,7 @@ class Folder:
         self._path = path
         self._captures = captures
         self._claimed = set(map(name_key, [EARLIER, *claimed]))
-        path.mkdir(parents=True, exist_ok=True)
+        make_folder(path)
         self._present: dict[str, str] = {}
         for file in path.iterdir():
             if _DRAFT.fullmatch(file.name) and file.is_file():
@@ -81,7 +81,7 @@ class Folder:
             if not _is_taken(target) or _digest(target) == version.sha256:
                 break
         if _digest(source) == version.sha256:
-            target.parent.mkdir(exist_ok=True)
+            make_folder(target.parent)
             source.replace(target)
         elif not target.exists():
             capture = self._captures.with_record_id(version.record_id)

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.drafts import new_file
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.files import new_file
 
 FORMAT_VERSION = 2
 """Format 1 lacks only `is_early`."""

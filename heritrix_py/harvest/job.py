@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.drafts import new_file
 from heritrix_py.archive.updating import Progress, update_captures
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.guide import Guide
@@ -29,6 +28,7 @@ from heritrix_py.harvest.gathering import Gatherer
 from heritrix_py.harvest.history import History, history_name, history_path, read_history, write_history
 from heritrix_py.harvest.manifest import JSONL, MANIFESTS, write_manifests, write_so_far
 from heritrix_py.harvest.walking import Walk
+from heritrix_py.storage.files import new_file
 
 Stages = Callable[[str, str], Progress]
 """Given a stage's label and unit, gives the function to call with how much is done, and of how much."""

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from heritrix_py.archive.drafts import new_file
 from heritrix_py.crawl.seeds import SeedRow
 from heritrix_py.errors import BadInput
 from heritrix_py.harvest.delivery import Change, Delivery
 from heritrix_py.harvest.findings import Find, Findings
+from heritrix_py.storage.files import new_file
 from heritrix_py.text.spreadsheet import write_csv
 
 CSV, JSONL, ABSENT, SO_FAR = MANIFESTS = ("manifest.csv", "manifest.jsonl", "absent.csv", "saved-so-far.csv")

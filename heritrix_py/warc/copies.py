@@ -15,6 +15,7 @@ from typing import IO
 import zstandard
 from zlib_ng import zlib_ng
 
+from heritrix_py.storage.files import publish
 from heritrix_py.warc.containers import (
     ZIP_MAGIC,
     ZSTD_DICTIONARY_MAGIC,
@@ -53,7 +54,7 @@ def write_seekable_copy(path: Path, target: Path) -> list[Damage]:
             unpacker = _Unpacker(Path(folder), _ALLOWANCE + MAX_EXPANSION * Source(file).end)
             damage = unpacker.unpack(file, output, 0)
         _gzip_by_record(plain, draft)
-        draft.replace(target)
+        publish(draft, target)
     return damage
 
 
@@ -196,5 +197,3 @@ def _gzip_by_record(plain: Path, target: Path) -> None:
                 output.seek(start)
                 output.write(DAMAGE_MARK)
                 output.seek(0, os.SEEK_END)
-        output.flush()
-        os.fsync(output.fileno())

@@ -4,9 +4,9 @@ import os
 import time
 from pathlib import Path
 
+from heritrix_py.storage.files import sync_folder
 from heritrix_py.warc.reader import scan_records
 from heritrix_py.warc.records import CUT_SHORT, OPEN_SUFFIX, Damage
-from heritrix_py.warc.syncing import sync_folder
 
 _RENAME_PATIENCE = 30.0 if os.name == "nt" else 0.0
 

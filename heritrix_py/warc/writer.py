@@ -11,11 +11,11 @@ from typing import IO, NamedTuple
 
 from zlib_ng import zlib_ng
 
+from heritrix_py.storage.files import make_folder, sync_folder
 from heritrix_py.warc.digests import digest_of, digest_of_pieces
 from heritrix_py.warc.records import OPEN_SUFFIX, RECORD_END
 from heritrix_py.warc.sealing import finish
 from heritrix_py.warc.spelling import record_ids, warc_fields
-from heritrix_py.warc.syncing import sync_folder
 from heritrix_py.web.timestamps import now, to_timestamp, warc_date
 
 Fields = Iterable[tuple[str, str]]
@@ -142,7 +142,7 @@ class WarcWriter:
         started = now()
         self._filename = f"{self._prefix}-{to_timestamp(started)}-{self._serial:05}-{self._token}.warc.gz"
         self._serial += 1
-        self._folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self._folder)
         path = self._folder / (self._filename + OPEN_SUFFIX)
         file = FileIO(path, "xb")
         fields = [("WARC-Filename", self._filename), ("Content-Type", "application/warc-fields")]

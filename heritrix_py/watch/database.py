@@ -9,9 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
-from heritrix_py.errors import HeritrixError
-
-FORMAT_VERSION = 1
+from heritrix_py.storage.database import Format
+from heritrix_py.storage.files import make_folder
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS watches (job TEXT PRIMARY KEY, memory TEXT NOT NULL);
@@ -33,6 +32,9 @@ CREATE TABLE IF NOT EXISTS deliveries (
 );
 CREATE INDEX IF NOT EXISTS undelivered ON deliveries (notice) WHERE NOT is_done;
 """
+FORMAT = Format(
+    version=1, tables=_TABLES, remedy="Restore it, or move it away to begin a new baseline.", has_wal=False
+)
 
 
 def database_path(collection: Collection) -> Path:
@@ -44,19 +46,6 @@ def open_database(collection: Collection, read_only: bool = False) -> Iterator[s
     """Changes last once the connection commits. A reader makes no file, and finds a missing one empty."""
     path = database_path(collection)
     if not read_only:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    is_absent = read_only and not path.exists()
-    with closing(sqlite3.connect(":memory:" if is_absent else path, timeout=60)) as connection:
-        try:
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-        except sqlite3.DatabaseError as error:
-            raise HeritrixError(
-                f"{path} cannot be read ({error}). Restore it, or move it away to begin a new baseline."
-            ) from None
-        if version > FORMAT_VERSION:
-            raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
-        if not version:
-            connection.executescript(
-                f"BEGIN IMMEDIATE; {_TABLES} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            )
+        make_folder(path.parent)
+    with closing(FORMAT.read_or_empty(path) if read_only else FORMAT.open(path)) as connection:
         yield connection

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from heritrix_py.archive.blocks import BlockList, read_blocks
 from heritrix_py.archive.collection import Collection
-from heritrix_py.archive.drafts import new_file
-from heritrix_py.archive.locks import LockBusy
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.files import new_file
+from heritrix_py.storage.locks import LockBusy
 from heritrix_py.watch.changes.rules import Rules
 from heritrix_py.watch.database import open_database
 from heritrix_py.watch.delivering import Courier, Dispatch

@@ -141,7 +141,7 @@ def _show_top(graph: Graph, what: str, by: Measure, limit: int, as_json: bool) -
 
 def _export(graph: Graph, form: str, output: str, force: bool, collection_dir: Path) -> int:
     from heritrix_py.archive.collection import Collection
-    from heritrix_py.archive.drafts import new_file
+    from heritrix_py.storage.files import new_file
     from indexer.exporting.destinations import check_file
 
     if output == "-":

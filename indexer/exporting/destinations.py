@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from heritrix_py.archive.collection import SETTINGS_FILE, Collection
-from heritrix_py.archive.drafts import DRAFT_PREFIX, drafts_folder, new_file
 from heritrix_py.archive.sources import files_in, places_of
 from heritrix_py.errors import BadInput
+from heritrix_py.storage.files import DRAFT_PREFIX, drafts_folder, make_folder, new_file, publish
 from heritrix_py.warc.containers import container_of
 from indexer.exporting.formats import Format, Output
 from indexer.exporting.selection import Selection
@@ -50,20 +50,20 @@ def export_to_path(selection: Selection, form: Format, path: Path, replace: bool
     """Write the output, and its note."""
     check_destination(selection.collection, form, path, replace)
     real = Path(os.path.realpath(path))
-    real.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(real.parent)
     with drafts_folder(real.parent) as scratch:
         draft = scratch / f"{DRAFT_PREFIX}draft"
         if form.shape == "folder":
             _write_folder(selection, form, draft, real)
             return
-        with new_file(draft) as file:
+        with draft.open("x+b") as file:
             form.write(selection, Output(file, path.name, scratch))
         # The export may have taken hours, in which something else may have been given this name.
         check_destination(selection.collection, form, path, replace)
         if beside := note_path(form, path):
             with new_file(beside, replace=True) as note:
                 note.writelines(selection.note.json_chunks())
-        draft.replace(real)
+        publish(draft, real)
 
 
 def export_to_stream(selection: Selection, form: Format, stream: IO[bytes]) -> None:
@@ -90,7 +90,7 @@ def _write_folder(selection: Selection, form: Format, draft: Path, path: Path) -
     form.write(selection, draft)
     if path.is_dir():
         path.rmdir()
-    draft.rename(path)
+    publish(draft, path)
 
 
 def _is_archive_of(collection: Collection, path: Path) -> bool:

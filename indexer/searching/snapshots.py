@@ -154,7 +154,7 @@ class Snapshots:
     @contextmanager
     def _catalog(self, folder: Path) -> Iterator[Catalog]:
         with self._lock:
-            while self._idle and self._idle[-1][0] != folder:
+            while self._idle and (self._idle[-1][0] != folder or self._idle[-1][1].is_outdated()):
                 self._idle.pop()[1].close()
             catalog = self._idle.pop()[1] if self._idle else None
         catalog = catalog or Catalog(folder)

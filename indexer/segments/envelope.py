@@ -10,6 +10,7 @@ from typing import NamedTuple
 from zlib_ng.zlib_ng import crc32
 
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.files import publish
 from indexer.segments.errors import NewerSegment, damaged
 
 FORMAT_VERSION = 1
@@ -73,10 +74,8 @@ class SegmentOutput:
             self._end_page()
         tail = bytes(self._checksums) + _FOOTER.pack(*footer)
         self._file.write(tail + _CHECKSUM.pack(crc32(tail)))
-        self._file.flush()
-        os.fsync(self._file.fileno())
         self._file.close()
-        self._partial.replace(self._path)
+        publish(self._partial, self._path)
 
     def discard(self) -> None:
         """Remove what an unfinished write left. Does nothing after `finish`."""

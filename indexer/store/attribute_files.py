@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from heritrix_py.storage.files import new_file
 from indexer.attributes.columns import SUFFIX, map_columns, no_columns
 from indexer.attributes.table import Attributes
-from indexer.store.files import new_file_name, write_file
+from indexer.store.files import new_file_name
 from indexer.store.manifest import Manifest
 
 _in_use: WeakValueDictionary[Path, Attributes] = WeakValueDictionary()
@@ -32,7 +33,8 @@ def shared_attributes(folder: Path, manifest: Manifest) -> Attributes:
 def write_attributes(folder: Path, manifest: Manifest, attributes: Attributes) -> Manifest:
     """Write a new file, and return the manifest that names it."""
     name, data = new_file_name(SUFFIX), attributes.columns.to_bytes()
-    write_file(folder / name, data)
+    with new_file(folder / name) as file:
+        file.write(data)
     return replace(
         manifest, attributes=name, attributes_checksum=zlib.crc32(data), totals=attributes.totals()
     )

@@ -11,8 +11,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from heritrix_py.archive.database import sqlite_uri
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.database import (
+    Database,
+    DatabaseDamaged,
+    DatabaseFailure,
+    open_reader,
+)
 from heritrix_py.web.urls import resolve
 from indexer.attributes.table import Attributes
 from indexer.attributes.values import from_moment
@@ -23,6 +28,7 @@ from indexer.store.manifest import Manifest
 from indexer.store.packs import TextLocation
 
 FILE = "catalog.sqlite"
+_REMEDY = 'Run "heritrix-py index --rebuild" to make it anew.'
 
 SCHEMA = """
 CREATE TABLE manifest (json TEXT NOT NULL);
@@ -65,15 +71,16 @@ class VersionEntry(NamedTuple):
 @contextmanager
 def catalog_errors(folder: Path) -> Iterator[None]:
     """Tell a damaged catalog from a full disk or a missing permission, which a rebuild would not cure."""
+    path = folder / FILE
     try:
         yield
+    except DatabaseFailure as error:
+        if error.path == path and (isinstance(error, DatabaseDamaged) or not path.exists()):
+            raise IndexDamaged(f"{path}: {error.detail}") from None
+        raise
     except sqlite3.DatabaseError as error:
-        path = folder / FILE
-        cause = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        if (
-            cause in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-            or not path.exists()
-        ):
+        # As when a table is missing.
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR:
             raise IndexDamaged(f"{path}: {error}") from None
         raise HeritrixError(f"{path} cannot be used: {error}.") from None
 
@@ -83,10 +90,9 @@ def version_checksum(version: int, url: str, text: TextLocation) -> int:
     return zlib.crc32(ascii((version, url, *text)).encode())
 
 
-def connect(folder: Path, parameters: str) -> sqlite3.Connection:
-    """Open the catalog with SQLite's URI parameters. Transactions are begun explicitly."""
-    uri = sqlite_uri(folder / FILE, parameters)
-    return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+def connect(folder: Path, parameters: str) -> Database:
+    """Open the catalog for writing, with SQLite's URI parameters. Transactions are begun explicitly."""
+    return Database(folder / FILE, _REMEDY, parameters, autocommit=True)
 
 
 def read_manifest(database: sqlite3.Connection) -> str:
@@ -104,19 +110,13 @@ class Catalog:
         self._folder = folder
         self._stored, self._manifest = "", Manifest("")
         self._opened: Attributes | None = None
-        self._database = connect(folder, "mode=ro")
-        try:
-            read_manifest(self._database)
-        except (sqlite3.DatabaseError, IndexDamaged) as error:
-            self._database.close()
-            cause = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if cause not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
-                raise
-            # On a read-only disk SQLite cannot make its shared-memory file. No writer is at work, or it
-            # would have made one.
-            self._database = connect(folder, "immutable=1")
+        self._database = open_reader(folder / FILE, _REMEDY, autocommit=True)
         # An ASGI application is never told that it is done with, and scripts drop a Searcher unclosed.
         weakref.finalize(self, self._database.close).atexit = False
+
+    def is_outdated(self) -> bool:
+        """Whether it must be opened again to see the latest commit, as for a reader who may not write."""
+        return self._database.is_outdated()
 
     @contextmanager
     def reading(self) -> Iterator[Manifest]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from heritrix_py.archive.capture import Capture
-from heritrix_py.warc.syncing import sync_folder
+from heritrix_py.storage.files import sync_folder
 from heritrix_py.web.urls import resolve
 from indexer.attributes.columns import no_columns
 from indexer.attributes.extending import Described, extended

@@ -14,9 +14,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from heritrix_py.errors import HeritrixError
-from heritrix_py.warc.syncing import sync_folder
+from heritrix_py.storage.files import make_folder, write_text
 from indexer.errors import IndexDamaged
-from indexer.store.files import write_file
 
 FORMAT = 3
 """Covers this file, the catalog, the attributes and the text packs. Segments carry their own."""
@@ -74,16 +73,13 @@ def current_edition(index_dir: Path) -> Path | None:
 def new_edition(folder: Path) -> str:
     """Make an empty edition folder and return its name."""
     name = os.urandom(8).hex()
-    (folder / name).mkdir(parents=True)
+    make_folder(folder / name)
     return name
 
 
 def write_editions(folder: Path, editions: Editions) -> None:
     """Switch to `editions` atomically."""
-    draft = folder / f"{_FILE}.new"
-    write_file(draft, json.dumps({"format": FORMAT} | asdict(editions)).encode())
-    draft.replace(folder / _FILE)
-    sync_folder(folder)
+    write_text(folder / _FILE, json.dumps({"format": FORMAT} | asdict(editions)))
 
 
 def upgrade_editions(folder: Path, editions: Editions) -> None:

@@ -41,7 +41,8 @@ class Relinking:
             else:
                 self._database.execute(
                     "INSERT INTO chosen_links VALUES (?, ?)"
-                    " ON CONFLICT DO UPDATE SET payload = excluded.payload WHERE payload != excluded.payload",
+                    " ON CONFLICT (version) DO UPDATE SET payload = excluded.payload"
+                    " WHERE payload != excluded.payload",
                     (version, payload),
                 )
 

@@ -10,7 +10,7 @@ _ALL = """SELECT captures.id AS id, urls.url, timestamp, reason, 0 AS is_unread
     WHERE captures.version IS NULL
     UNION ALL SELECT id, url, timestamp, reason, 1 FROM waiting"""
 _COUNTED = f"SELECT reason, count(*) FROM ({_ALL}) GROUP BY 1"
-_ONE_MORE = "ON CONFLICT DO UPDATE SET captures = captures + 1"
+_ONE_MORE = "ON CONFLICT (reason) DO UPDATE SET captures = captures + 1"
 _SCHEMA = f"""
 CREATE TABLE reasons (reason TEXT PRIMARY KEY, captures INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO reasons {_COUNTED};

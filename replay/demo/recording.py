@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from heritrix_py.archive.collection import SETTINGS_FILE, Collection
-from heritrix_py.archive.drafts import new_file
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.files import new_file
 from replay.demo.hosting import EDITIONS, running_site
 
 FORMAT_VERSION = 1

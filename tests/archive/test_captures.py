@@ -9,9 +9,9 @@ import zstandard
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.content import UnreadableCapture, load_content
-from heritrix_py.archive.locks import LockBusy
 from heritrix_py.archive.updating import update_captures
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.locks import LockBusy
 from heritrix_py.warc.digests import digest_of
 from tests.support.archives import Page, add_pages, build_collection, record, write_warc
 

@@ -8,9 +8,14 @@ from pathlib import Path
 
 from heritrix_py.crawl.fetch.values import SavedCookie
 from heritrix_py.crawl.scope.sites import registered_domain
-from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.database import Format
+from heritrix_py.storage.files import make_folder
 
-FORMAT_VERSION = 1
+FORMAT = Format(
+    version=1,
+    tables="CREATE TABLE IF NOT EXISTS sites (site TEXT PRIMARY KEY, cookies TEXT NOT NULL)",
+    remedy="Delete it, and the run goes on without the cookies that it had been given.",
+)
 
 
 class CookieKeeper:
@@ -41,14 +46,7 @@ class CookieKeeper:
 
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(self._path.parent)
             self._path.touch(0o600)
-            self._connection = sqlite3.connect(self._path, isolation_level=None)
-            if self._connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise HeritrixError(f"{self._path} was written by a newer heritrix-py. Upgrade it.")
-            self._connection.executescript(
-                "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;"
-                "CREATE TABLE IF NOT EXISTS sites (site TEXT PRIMARY KEY, cookies TEXT NOT NULL);"
-                f"PRAGMA user_version = {FORMAT_VERSION};"
-            )
+            self._connection = FORMAT.open(self._path, autocommit=True)
         return self._connection

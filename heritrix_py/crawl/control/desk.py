@@ -1,16 +1,13 @@
 """`control.sqlite`: where operators leave orders for a run, and its engine leaves answers and figures."""
 
 import json
-import sqlite3
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from heritrix_py.errors import HeritrixError
-
-FORMAT_VERSION = 1
+from heritrix_py.storage.database import Format
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS orders (
@@ -22,6 +19,7 @@ CREATE TABLE IF NOT EXISTS orders (
 );
 CREATE TABLE IF NOT EXISTS figures (id INTEGER PRIMARY KEY CHECK (id = 1), value TEXT NOT NULL);
 """
+FORMAT = Format(version=1, tables=_TABLES, remedy="Delete it, and give any pause or exclusion again.")
 
 
 class Action(StrEnum):
@@ -45,26 +43,9 @@ class Order(NamedTuple):
 class Desk:
     """Any process may use it. Each call is one short transaction, so none holds up another."""
 
-    def __init__(self, path: Path) -> None:
-        self._connection = sqlite3.connect(path, timeout=30, isolation_level=None)
+    def __init__(self, path: Path, read_only: bool = False) -> None:
+        self._connection = FORMAT.read_or_empty(path) if read_only else FORMAT.open(path, autocommit=True)
         self._execute = self._connection.execute
-        try:
-            version = self._execute("PRAGMA user_version").fetchone()[0]
-        except sqlite3.OperationalError:
-            self.close()
-            raise
-        except sqlite3.DatabaseError as error:
-            self.close()
-            raise HeritrixError(
-                f"{path} is damaged ({error}). Delete it, and give any pause or exclusion again."
-            ) from error
-        if version > FORMAT_VERSION:
-            self.close()
-            raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
-        if version == 0:
-            self._execute("PRAGMA journal_mode = WAL")
-            self._connection.executescript(f"{_TABLES} PRAGMA user_version = {FORMAT_VERSION};")
-        self._execute("PRAGMA synchronous = NORMAL")
 
     def place(self, action: Action, arguments: Iterable[str] = ()) -> int:
         """Leave an order that outlasts a power cut, and return its number."""
@@ -107,7 +88,5 @@ class Desk:
 
 def exclusions_at(path: Path) -> list[str]:
     """The patterns that were ordered at a run's desk, if it has one."""
-    if not path.exists():
-        return []
-    with closing(Desk(path)) as desk:
+    with closing(Desk(path, read_only=True)) as desk:
         return desk.exclusions()

@@ -1,10 +1,9 @@
 """Whether a process is crawling a run. The system frees the lock when that process dies."""
 
-import sqlite3
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 
-from heritrix_py.archive.locks import hold_lock
 from heritrix_py.crawl.jobs import Run
+from heritrix_py.storage.locks import hold_lock, is_held
 
 _LOCK = "running.lock"
 
@@ -15,15 +14,4 @@ def be_present(run: Run) -> AbstractContextManager[None]:
 
 
 def is_running(run: Run) -> bool:
-    """Look by reading, so that two who look at once don't take each other for the crawl."""
-    path = run.folder / _LOCK
-    if not path.exists():
-        return False
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=0)) as lock:
-        try:
-            lock.execute("PRAGMA user_version")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-            return True
-    return False
+    return is_held(run.folder / _LOCK)

@@ -1,12 +1,8 @@
 """The frontier's tables and its format version."""
 
-import sqlite3
 from enum import IntEnum
-from pathlib import Path
 
-from heritrix_py.errors import HeritrixError
-
-FORMAT_VERSION = 1
+from heritrix_py.storage.database import Format
 
 
 class State(IntEnum):
@@ -80,41 +76,6 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 -- The sitemaps that a robots.txt has named, until the scope has judged them.
 CREATE TABLE leads (url TEXT, via TEXT, hops TEXT, seed TEXT, context TEXT);
 """
-
-
-def connect(path: Path) -> sqlite3.Connection:
-    """Open a frontier, making it if need be. Changes last only once the connection commits."""
-    connection = sqlite3.connect(path)
-    try:
-        _prepare(connection, path)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
-
-
-def has_tables(connection: sqlite3.Connection, path: Path) -> bool:
-    """Whether a frontier has been made. Raises `HeritrixError` if it is damaged or of a newer format."""
-    try:
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    except sqlite3.DatabaseError as error:
-        raise unreadable(path, error) from error
-    if version > FORMAT_VERSION:
-        raise HeritrixError(
-            f"{path} was written by a newer heritrix-py. Upgrade, or start another run with crawl --new."
-        )
-    return version > 0
-
-
-def unreadable(path: Path, error: sqlite3.DatabaseError) -> HeritrixError:
-    return HeritrixError(f"{path} cannot be read ({error}). Start another run with crawl --new.")
-
-
-def _prepare(connection: sqlite3.Connection, path: Path) -> None:
-    is_made = has_tables(connection, path)
-    # A commit lost to a power cut is harmless: the WARCs, synced before it, restore its outcomes.
-    connection.execute("PRAGMA synchronous = NORMAL")
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA cache_size = -49152")
-    if not is_made:
-        connection.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+FORMAT = Format(
+    version=1, tables=_TABLES, remedy="Restore it from a backup, or start another run with crawl --new."
+)

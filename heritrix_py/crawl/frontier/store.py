@@ -1,7 +1,6 @@
 """The frontier as a whole: its tables, the facts about the run, and its one transaction."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
@@ -10,16 +9,19 @@ from pathlib import Path
 from typing import Any, Self
 
 from heritrix_py.crawl.frontier.origins import Origins
-from heritrix_py.crawl.frontier.schema import connect, has_tables, unreadable
+from heritrix_py.crawl.frontier.schema import FORMAT
 from heritrix_py.crawl.frontier.urls import Urls
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.database import Database
 
 
 class Frontier:
     """A run's state. Only the engine's thread uses it, and nothing lasts until `commit`."""
 
     def __init__(self, path: Path) -> None:
-        self._connection = connect(path)
+        # A commit lost to a power cut is harmless: the WARCs, synced before it, restore its outcomes.
+        self._connection = FORMAT.open(path)
+        self._connection.execute("PRAGMA cache_size = -49152")
         self.urls = Urls(self._connection)
         self.origins = Origins(self._connection)
 
@@ -44,7 +46,7 @@ class Frontier:
 
     def copy_for_new_run(self, path: Path) -> None:
         """Copy the URLs and their outcomes. The copy has no facts, and asks for each robots.txt anew."""
-        with closing(sqlite3.connect(path)) as copy:
+        with closing(Database(path, FORMAT.remedy)) as copy:
             self._connection.backup(copy)
             copy.executescript(
                 "DELETE FROM facts; DELETE FROM warcs; UPDATE origins SET robots = NULL, robots_body = NULL;"
@@ -59,34 +61,21 @@ class Frontier:
 
 
 class FrontierView:
-    """Reads a frontier as last committed, from any process, without changing it or holding up its engine.
-
-    In a `with` block, damage that shows only in the course of reading becomes a `HeritrixError` too.
-    """
+    """Reads a frontier as last committed, from any process, without changing it or holding up its engine."""
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
             raise HeritrixError(f"{path} is missing.")
-        self._path = path
-        try:
-            self.connection = sqlite3.connect(_reader_uri(path), uri=True, timeout=30)
-        except sqlite3.DatabaseError as error:
-            raise unreadable(path, error) from error
-        try:
-            self.connection.set_authorizer(_only_temporary_writes)
-            self.is_made = has_tables(self.connection, path)
-        except BaseException:
-            self.close()
-            raise
+        self.connection = FORMAT.read(path)
+        self.connection.set_authorizer(_only_temporary_writes)
+        self.is_made = self.connection.version > 0
         self.urls = Urls(self.connection)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
-        if isinstance(error, sqlite3.DatabaseError):
-            raise unreadable(self._path, error) from error
 
     @cached_property
     def origins(self) -> Origins:
@@ -106,12 +95,6 @@ class FrontierView:
 
     def close(self) -> None:
         self.connection.close()
-
-
-def _reader_uri(path: Path) -> str:
-    """With `mode=ro`, SQLite would leave its two side files behind, or fail where it cannot make them."""
-    is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    return f"{path.absolute().as_uri()}?{'immutable=1' if is_frozen else 'mode=rw'}"
 
 
 def _only_temporary_writes(action: int, _table: object, _column: object, database: object, _: object) -> int:

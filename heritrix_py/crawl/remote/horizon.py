@@ -1,7 +1,6 @@
 """A run's note of how long its workers may stay active, for whoever takes up the run after a kill."""
 
 import json
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -9,8 +8,8 @@ from collections.abc import Callable
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.recovery import open_warcs
 from heritrix_py.crawl.remote.salvage import seal_by_copy
-from heritrix_py.errors import HeritrixError
-from heritrix_py.warc.syncing import sync_folder
+from heritrix_py.errors import HeritrixError, NewerFormat
+from heritrix_py.storage.files import write_text
 
 FORMAT_VERSION = 1
 _HEADROOM = 1.0
@@ -42,13 +41,7 @@ class Horizon:
 
     def _write(self, until: float) -> None:
         note = {"format": FORMAT_VERSION, "until": until, "written": time.time()}
-        draft = self._path.with_suffix(".new")
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump(note, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._path)
-        sync_folder(self._path.parent)
+        write_text(self._path, json.dumps(note))
         self._noted = until
 
 
@@ -58,7 +51,7 @@ def outlast_workers(run: Run, tell: Callable[[str], None]) -> None:
     try:
         note = json.loads(path.read_bytes())
         if note["format"] > FORMAT_VERSION:
-            raise HeritrixError(f"{path} was written by a newer heritrix-py. Upgrade it.")
+            raise NewerFormat.at(path, note["format"], FORMAT_VERSION)
         # A clock that has been set back must not lengthen the wait.
         wait = note["until"] - max(time.time(), note["written"])
     except (ValueError, KeyError, TypeError):

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 from uuid import uuid4
 
+from heritrix_py.storage.files import publish, sync_folder
 from heritrix_py.warc.sealing import seal
-from heritrix_py.warc.syncing import sync_folder
 
 
 def seal_by_copy(path: Path) -> None:
@@ -24,7 +24,7 @@ def seal_by_copy(path: Path) -> None:
         try:
             shutil.copyfile(path, draft)
             if sealed := seal(draft):
-                sealed.replace(final)
+                publish(sealed, final)
         except FileNotFoundError:
             if not final.exists():
                 raise

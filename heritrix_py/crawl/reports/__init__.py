@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from heritrix_py.crawl.jobs import Run, write_whole
+from heritrix_py.crawl.jobs import Run
+from heritrix_py.storage.files import write_text
 
 REPORT_FILE = "report.html"
 
@@ -16,5 +17,5 @@ def write_report(run: Run) -> Path:
     from heritrix_py.crawl.reports.page import render_report
 
     path = report_path(run)
-    write_whole(path, render_report(run))
+    write_text(path, render_report(run))
     return path

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from heritrix_py.crawl.jobs import write_whole
 from heritrix_py.crawl.reports.evidence import Evidence
 from heritrix_py.crawl.reports.markup import Section, address, joined, note, part, table
 from heritrix_py.crawl.reports.units import duration_text
+from heritrix_py.storage.files import write_text
 
 HUBS_FILE = "hubs.txt"
 _STEPS = 100
@@ -54,7 +54,7 @@ def best_hubs(evidence: Evidence) -> Section | None:
     found = hubs(evidence)
     if not found:
         return None
-    write_whole(evidence.run.folder / HUBS_FILE, "".join(f"{url}\n" for url, _ in found))
+    write_text(evidence.run.folder / HUBS_FILE, "".join(f"{url}\n" for url, _ in found))
     advice = f"These pages led to the topic. To start the next crawl from them, give --seeds the {HUBS_FILE}"
     rows = [(address(url), count) for url, count in found]
     body = [note(f"{advice} beside this report."), table(("Page", "Links on topic"), rows)]

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from heritrix_py.archive.drafts import drafts_folder
+from heritrix_py.storage.files import drafts_folder
 from indexer import build_index
 from tests.support.archives import Page, build_collection
 
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.in_process
 
 DIES_AT_WORK = """
 import os, pathlib, sys
-from heritrix_py.archive.drafts import new_file
+from heritrix_py.storage.files import new_file
 with new_file(pathlib.Path(sys.argv[1], "half"), is_large=True) as file:
     file.write(b"an export")
     os._exit(9)

@@ -7,8 +7,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.database import Database, DatabaseUnavailable
 
 _POLL_SECONDS = 0.05
+_REMEDY = "Delete it: it is only a lock."
 
 
 class LockBusy(HeritrixError):
@@ -18,9 +20,8 @@ class LockBusy(HeritrixError):
 @contextmanager
 def hold_lock(path: Path, wait: bool = True) -> Iterator[None]:
     """Hold an exclusive transaction on an empty database: SQLite knows how to lock on every system."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)) as lock:
-        while not _try_to_take(lock):
+    with closing(Database(path, _REMEDY, timeout=0, autocommit=True)) as lock:
+        while not _gets_through(lock, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE"):
             if not wait:
                 raise LockBusy(f"Another heritrix-py is at work here (it holds {path}). Let it finish first.")
             # Waiting here, and not inside SQLite, lets Ctrl-C through.
@@ -28,11 +29,18 @@ def hold_lock(path: Path, wait: bool = True) -> Iterator[None]:
         yield
 
 
-def _try_to_take(lock: sqlite3.Connection) -> bool:
+def is_held(path: Path) -> bool:
+    """Look by reading, so that two who look at once don't take each other for the holder."""
+    if not path.exists():
+        return False
+    with closing(Database(path, _REMEDY, "mode=ro", timeout=0)) as lock:
+        return not _gets_through(lock, "PRAGMA user_version")
+
+
+def _gets_through(lock: Database, script: str) -> bool:
     try:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
+        lock.executescript(script)
+    except DatabaseUnavailable as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
             raise
         return False

@@ -1,0 +1,1 @@
+"""How anything is kept on disk: atomic writes, versioned SQLite files, and locks."""
