@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.nearness import Moment
 from heritrix_py.web.media import is_html
 from heritrix_py.web.timestamps import parse_timestamp
 from replay.addresses import as_requested
@@ -31,7 +32,7 @@ class Resolution:
 def resolve_capture(
     captures: CaptureIndex,
     url: str,
-    timestamp: str | None,
+    when: Moment | str | None,
     method: str = "GET",
     body: bytes = b"",
     content_type: str = "",
@@ -45,10 +46,10 @@ def resolve_capture(
     """
     method = "GET" if method == "HEAD" else method
     followed: list[Capture] = []
-    current = url
-    capture = _find(captures, url, timestamp, method, body, content_type)
+    current, moment = url, Moment.at(when)
+    capture = _find(captures, url, moment, method, body, content_type)
     if capture is None and for_reader and method == "GET":
-        capture = captures.nearest(url, timestamp)
+        capture = captures.nearest(url, moment)
     while capture and (location := capture.redirect):
         if any(capture.id == earlier.id for earlier in followed) or len(followed) == MOST_REDIRECTS:
             capture = _way_out(captures, followed)
@@ -60,8 +61,8 @@ def resolve_capture(
         current = as_requested(location)
         if capture.status not in _REPEAT_THE_REQUEST:
             method = "GET"
-        capture = _find(captures, current, capture.timestamp, method, body, content_type)
-    gap = without_noise(current, timestamp) if capture is None and method == "GET" else None
+        capture = _find(captures, current, Moment.of(capture), method, body, content_type)
+    gap = without_noise(current, moment.timestamp) if capture is None and method == "GET" else None
     # A form may be answered by a redirect to its own address.
     led_away = followed and (current != url or (followed[0].method != method))
     return Resolution(current, capture, followed[0] if led_away else None, gap=gap)
@@ -69,21 +70,22 @@ def resolve_capture(
 
 def is_page(capture: Capture) -> bool:
     """Whether a capture is something to read, and not an error, a redirect or a page's part."""
-    return capture.status == 200 and is_html(capture.media_type)
+    return capture.status == 200 and is_html(capture.media_type) and not capture.interstitial
 
 
 def _find(
-    captures: CaptureIndex, url: str, timestamp: str | None, method: str, body: bytes, content_type: str
+    captures: CaptureIndex, url: str, moment: Moment, method: str, body: bytes, content_type: str
 ) -> Capture | None:
     """The capture of the URL itself or, only if there is none, of one that differs by noise in its query."""
 
     def of(spelling: str) -> Capture | None:
         if method == "GET":
-            capture = captures.nearest(spelling, timestamp)
+            capture = captures.nearest(spelling, moment)
             return capture if capture and capture.method == "GET" else None
-        return answer_to(captures, method, spelling, timestamp, body, content_type)
+        return answer_to(captures, method, spelling, moment, body, content_type)
 
-    return of(url) or next(filter(None, map(of, equivalent_urls(captures, url, timestamp, method))), None)
+    others = equivalent_urls(captures, url, moment.timestamp, method)
+    return of(url) or next(filter(None, map(of, others)), None)
 
 
 def _way_out(captures: CaptureIndex, followed: list[Capture]) -> Capture | None:

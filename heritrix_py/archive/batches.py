@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from heritrix_py.archive.capture_writer import KnownFile
 from heritrix_py.archive.entries import CAPTURE_TYPES, Entry, Haul, Request, RequestPairing, Segment
+from heritrix_py.archive.interstitials import Mark
+from heritrix_py.archive.runs import Warcinfo, WarcinfoReference
 from heritrix_py.archive.scanning import Finding
 from heritrix_py.warc.records import Damage
 
@@ -27,6 +29,7 @@ class Batch:
         """All of the file's, each with the number of records before it."""
         self._pairing = RequestPairing()
         self._haul = Haul()
+        self._warcinfo_id: str | None = None
 
     def ends_before(self, record: Finding | Damage) -> bool:
         """A full batch ends before a capture, so that no request is parted from its response."""
@@ -57,13 +60,23 @@ class Batch:
         if isinstance(value, Entry):
             self._haul.entries.append(value)
             self._pairing.add_entry(value, record.names)
+            if value.warcinfo_id not in (None, self._warcinfo_id):
+                self._begin_span(WarcinfoReference(record.offset, value.warcinfo_id or ""))
         elif isinstance(value, Segment):
             self._haul.segments.append(value)
-        elif record.kind != "warcinfo":
+        elif isinstance(value, Warcinfo):
+            self._begin_span(value)
+        else:
             self._haul.attendants += 1
             if isinstance(value, Request):
                 self._pairing.add_request(value)
+            elif isinstance(value, Mark):
+                self._haul.marks.append(value)
         self.records += 1
+
+    def _begin_span(self, start: Warcinfo | WarcinfoReference) -> None:
+        self._haul.span_starts.append(start)
+        self._warcinfo_id = start.record_id
 
 
 class Committer:

@@ -5,6 +5,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
+GONE = (404, 410)
+
 
 @dataclass(frozen=True, slots=True)
 class Capture:
@@ -16,6 +18,8 @@ class Capture:
     `redirect` is where a redirect leads. `truncated` is the reason given by WARC-Truncated.
     `request_offset` locates the request in the same file if its `method` was not GET.
     `path` is the file to read, which is `source` unless that needed a seekable copy.
+    `run` is the same for the captures of one crawl and its patches. `interstitial` says that the site sent
+    a bot check or a login page in place of the page.
     """
 
     id: int
@@ -39,6 +43,18 @@ class Capture:
     etag: str | None
     last_modified: str | None
     source: Path
+    run: str | None = None
+    interstitial: str | None = None
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether the site said that it has no such page."""
+        return self.status in GONE and not self.interstitial
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the answer says nothing about the page: a refusal, an error or an interstitial."""
+        return self.interstitial is not None or (self.status >= 400 and self.status not in GONE)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         """Every capture is sent to a worker, and a dataclass's own way takes several times as long."""

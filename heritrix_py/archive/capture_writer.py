@@ -8,10 +8,13 @@ from operator import attrgetter
 
 from heritrix_py.archive.database import SIDE_TABLES
 from heritrix_py.archive.entries import Entry, Haul
-from heritrix_py.archive.revisits import resolve_revisits
+from heritrix_py.archive.interstitials import apply_marks, mark_indexed
+from heritrix_py.archive.revisits import resolve_revisits, withdraw_guesses
+from heritrix_py.archive.runs import add_spans, assign_runs
 from heritrix_py.archive.totals import count_added, count_as_page, delete_counted
 
-_COLUMNS = [field.name for field in fields(Entry) if field.name not in ("referral", "method", "has_login")]
+_STORED_APART = ("referral", "method", "has_login", "interstitial", "warcinfo_id")
+_COLUMNS = [field.name for field in fields(Entry) if field.name not in _STORED_APART]
 _VALUES_OF = attrgetter(*_COLUMNS)
 # If only the statement were undone on a conflict, SQLite would first copy each page it changes to a file.
 _INSERT = f"INSERT OR ROLLBACK INTO captures (id, file, method, {', '.join(_COLUMNS)}) VALUES "
@@ -68,16 +71,13 @@ class CaptureWriter:
     def advance(self, file: KnownFile, haul: Haul) -> None:
         """Add what was found in a file, together with its new state."""
         with self._connection as connection:
-            sequence = connection.execute(
-                "SELECT seq FROM sqlite_sequence WHERE name = 'captures'"
-            ).fetchone()
-            last = sequence[0] if sequence else 0
+            last = self._last_id()
             numbered = list(enumerate(haul.entries, last + 1))
             self._add_captures(file, numbered)
             connection.executemany(
-                "INSERT INTO referrals VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO referrals VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [
-                    (id, r.not_modified, r.record_id, r.key, r.timestamp)
+                    (id, r.not_modified, r.record_id, r.key, r.timestamp, r.digest, e.etag)
                     for id, e in numbered
                     if (r := e.referral)
                 ],
@@ -99,7 +99,14 @@ class CaptureWriter:
                 "INSERT INTO logins VALUES (?, ?)",
                 [(id, file.id) for id, entry in numbered if entry.has_login],
             )
+            connection.executemany(
+                "INSERT INTO interstitials VALUES (?, ?, ?)",
+                [(id, entry.interstitial, file.id) for id, entry in numbered if entry.interstitial],
+            )
             self._add_side_rows(file, haul)
+            add_spans(connection, file.id, file.source, haul.span_starts)
+            apply_marks(connection, file.id, haul.marks, last)
+            withdraw_guesses(connection, last)
             resolve_revisits(connection, last, guess=False)
             count_added(connection, last)
 
@@ -126,9 +133,40 @@ class CaptureWriter:
             delete_counted(connection, f"file IN {chosen}")
         return count
 
-    def resolve_waiting(self) -> int:
-        """Try again for every revisit without an original, and return how many still have none."""
+    def outdated_files(self) -> set[int]:
+        """The IDs of the files that were read for an older format of the index."""
+        return {file for (file,) in self._connection.execute("SELECT file FROM outdated")}
+
+    def complete_outdated(self, file: KnownFile, haul: Haul) -> bool:
+        """Add what the older format lacked, given all that the file holds.
+
+        False, and nothing is changed, if its captures were read differently then, or any were skipped.
+        """
         with self._connection as connection:
+            stored = connection.execute(
+                "SELECT id, offset, iif(capture, r.digest, status || ' ' || media_type)"
+                " FROM captures LEFT JOIN referrals r ON capture = id WHERE file = ? ORDER BY offset",
+                [file.id],
+            ).fetchall()
+            found = [
+                (each.offset, each.referral.digest if each.referral else f"{each.status} {each.media_type}")
+                for each in haul.entries
+            ]
+            is_damaged = connection.execute("SELECT 1 FROM damage WHERE file = ?", [file.id]).fetchone()
+            if is_damaged or found != [row[1:] for row in stored]:
+                return False
+            for (capture, *_), entry in zip(stored, haul.entries, strict=True):
+                if entry.interstitial:
+                    mark_indexed(connection, capture, entry.interstitial)
+            add_spans(connection, file.id, file.source, haul.span_starts)
+            apply_marks(connection, file.id, haul.marks, self._last_id())
+            connection.execute("DELETE FROM outdated WHERE file = ?", [file.id])
+        return True
+
+    def finish(self) -> int:
+        """Settle what depends on all the files. Returns how many revisits still have no original."""
+        with self._connection as connection:
+            assign_runs(connection)
             if connection.execute(f"SELECT 1 FROM overall WHERE resolved_at IS NOT {_CHANGES}").fetchone():
                 for revisit, is_page in resolve_revisits(connection):
                     count_as_page(connection, revisit, is_page)
@@ -144,6 +182,10 @@ class CaptureWriter:
         """The number of damaged records in each file that has any."""
         query = "SELECT source, count(*) FROM damage JOIN files ON id = file GROUP BY file"
         return {os.fsdecode(source): count for source, count in self._connection.execute(query)}
+
+    def _last_id(self) -> int:
+        query = "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'captures'"
+        return int(self._connection.execute(query).fetchone()[0])
 
     def _add_captures(self, file: KnownFile, numbered: list[tuple[int, Entry]]) -> None:
         for first in range(0, len(numbered), _ROWS_A_STATEMENT):
@@ -164,7 +206,7 @@ class CaptureWriter:
         )
         self._connection.execute(
             "INSERT INTO attendants VALUES (?, ?)"
-            " ON CONFLICT DO UPDATE SET records = records + excluded.records",
+            " ON CONFLICT (file) DO UPDATE SET records = records + excluded.records",
             (file.id, haul.attendants),
         )
 

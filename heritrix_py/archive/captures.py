@@ -5,21 +5,30 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from heritrix_py.archive.capture import Capture, Timeline
+from heritrix_py.archive.capture import GONE, Capture, Timeline
 from heritrix_py.archive.database import HAS_PAYLOAD, SOURCE_OF_CONVERSION, variant_of
-from heritrix_py.archive.nearness import rank
+from heritrix_py.archive.interstitials import INTERSTITIAL_OF_CAPTURE
+from heritrix_py.archive.nearness import Moment, in_order, is_whole
 from heritrix_py.archive.ranges import CaptureRanges, KeyRange
 from heritrix_py.archive.rows import SELECT, SELECT_PAST_BLOCKS
+from heritrix_py.archive.runs import RUN_OF_CAPTURE
 from heritrix_py.archive.summaries import CaptureSummaries
+from heritrix_py.archive.totals import IS_PAGE
 from heritrix_py.web.surt import LAST_CHARACTER, surt_key
-from heritrix_py.web.timestamps import END_OF_TIME, pad_timestamp, parse_timestamp, to_timestamp
+from heritrix_py.web.timestamps import to_timestamp
 
 _NEIGHBOURS = 6
+_MOST_SEARCHED_FOR_RUN = 1000
 _MOST_QUERIES_SEEN = 20_000
 _MOST_QUERIES_GIVEN = 200
 _STANDS_ALONE = f"(kind != 'conversion' OR NOT EXISTS ({SOURCE_OF_CONVERSION}))"
 # What a reader can be shown in answer to a GET.
 _SHOWABLE = f"method = 'GET' AND {HAS_PAYLOAD} AND {_STANDS_ALONE}"
+_HAS_FAILED = f"(status >= 400 AND status NOT IN {GONE} OR {INTERSTITIAL_OF_CAPTURE} IS NOT NULL)"
+_RUNS_AT = f"""SELECT run, min(page), max(page) FROM (
+        SELECT {RUN_OF_CAPTURE} AS run, iif({IS_PAGE}, key, NULL) AS page, date
+        FROM main.captures WHERE timestamp = ? AND kind != 'conversion'
+    ) GROUP BY run ORDER BY min(page) IS NULL, min(date)"""
 
 
 class CaptureIndex(CaptureRanges, CaptureSummaries):
@@ -73,13 +82,15 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
 
     def tally(self, url: str) -> tuple[int, int, int]:
         """For caches: how many captures have a URL's key, blocked or not, and two checksums of them."""
-        query = "SELECT count(*), total(id), total(original_id) FROM main.captures WHERE key = ?"
+        query = "SELECT count(*), total(id + (id IN (SELECT capture FROM interstitials))),"
+        query += " total(original_id) FROM main.captures WHERE key = ?"
         count, ids, originals = self._connection().remembered(query, surt_key(url))[0]
         return count, int(ids), int(originals)
 
     def last_of(self, url: str) -> Capture | None:
-        """The latest answer to a GET of exactly this URL."""
+        """The latest answer to a GET of exactly this URL. An interstitial is none."""
         condition = "key = ? AND url = ? AND method = 'GET' AND kind != 'conversion'"
+        condition += f" AND {INTERSTITIAL_OF_CAPTURE} IS NULL"
         return self._one(f"{condition} ORDER BY timestamp DESC, date DESC", [surt_key(url), url])
 
     def made_with(self, capture: Capture) -> list[Capture]:
@@ -93,28 +104,49 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
     def with_payload(self, digest: str, url: str | None = None) -> list[Capture]:
         """A few whole responses that hold a payload: the latest of exactly this URL, or of any."""
         whole = "digest = ? AND kind != 'revisit' AND truncated IS NULL AND method = 'GET'"
+        whole += f" AND {INTERSTITIAL_OF_CAPTURE} IS NULL"
         if url is None:
             return self._select(f"{whole} LIMIT ?", [digest, _NEIGHBOURS])
         condition = f"{whole} AND key = ? AND url = ? ORDER BY timestamp DESC LIMIT ?"
         return self._select(condition, [digest, surt_key(url), url, _NEIGHBOURS])
 
-    def nearest(self, url: str, timestamp: str | None = None) -> Capture | None:
-        """The capture to show for a URL at a moment; without one, the latest."""
-        timestamp = pad_timestamp(timestamp) if timestamp else END_OF_TIME
-        key = surt_key(url)
-        nearby = self._around(f"key = ? AND variant = ? AND {_SHOWABLE}", [key, variant_of(url)], timestamp)
-        nearby = nearby or self._around(f"key = ? AND {_SHOWABLE}", [key], timestamp)
-        nearby = nearby or self._around("key = ?", [key], timestamp)
-        if len(nearby) < 2:
-            return nearby[0] if nearby else None
-        moment = parse_timestamp(timestamp)
-        return min(nearby, key=lambda capture: rank(capture, url, moment))
+    def nearest(self, url: str, moment: Moment | str | None = None) -> Capture | None:
+        """The capture to show for a URL at a moment or a timestamp; without one, the latest.
 
-    def answers_to(self, method: str, url: str, timestamp: str | None, limit: int) -> list[Capture]:
-        """The answers to requests of one method for a URL: up to `limit` on either side of a moment."""
-        timestamp = pad_timestamp(timestamp) if timestamp else END_OF_TIME
-        condition = f"key = ? AND method = ? AND {HAS_PAYLOAD}"
-        return self._around(condition, [surt_key(url), method], timestamp, limit)
+        `nearness.in_order` says which that is.
+        """
+        moment, key = Moment.at(moment), surt_key(url)
+        for condition, values in _ever_wider(key, url):
+            if nearby := self._around(condition, values, moment.timestamp):
+                break
+        else:
+            return None
+        if len(nearby) == 1:
+            return nearby[0]
+        moment = self._with_run(moment, key)
+        best = in_order(nearby, url, moment)[0]
+        if len(nearby) < _NEIGHBOURS:
+            return best
+        # In a long history, the better ones may lie beyond the neighbours.
+        if moment.run and not (best.run == moment.run and is_whole(best)):
+            nearby += self._of_run(condition, values, moment)
+        if best.has_failed:
+            nearby += self._around(f"{condition} AND NOT {_HAS_FAILED}", values, moment.timestamp)
+        return in_order(nearby, url, moment)[0]
+
+    def moment_of(self, capture: Capture) -> Moment:
+        """What finds a capture again, and what it embeds: its timestamp alone, unless that misleads."""
+        moment = Moment(capture.timestamp, is_link=True)
+        is_clear = len(self._runs_at(capture.timestamp)) < 2
+        if is_clear and not is_whole(capture):
+            is_clear = self.nearest(capture.url, moment) == self.nearest(capture.url, capture.timestamp)
+        return moment if is_clear else Moment.of(capture)
+
+    def answers_to(self, method: str, url: str, moment: Moment, limit: int) -> list[Capture]:
+        """The answers to requests of one method for a URL, best first: up to `limit` on either side."""
+        key, condition = surt_key(url), f"key = ? AND method = ? AND {HAS_PAYLOAD}"
+        answers = self._around(condition, [key, method], moment.timestamp, limit)
+        return in_order(answers, url, self._with_run(moment, key)) if answers else []
 
     def without_redirect(self, url: str, timestamp: str) -> list[Capture]:
         """A few answers to a GET of a page that are not redirects, from either side of a moment."""
@@ -161,6 +193,31 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
             last=self._one(f"{later} ORDER BY timestamp DESC", around) or capture,
         )
 
+    def _with_run(self, moment: Moment, key: str) -> Moment:
+        """An address gives only a timestamp, and perhaps an ID. The captures of that second tell the rest."""
+        if moment.run:
+            return moment
+        asking = self.get(moment.capture_id) if moment.capture_id else None
+        if asking and asking.timestamp == moment.timestamp:
+            return Moment.of(asking)
+        runs = self._runs_at(moment.timestamp)
+        has_other_page = any(page not in (None, key) for _, *pages in runs for page in pages)
+        return Moment(moment.timestamp, None, moment.is_link and has_other_page, runs[0][0] if runs else None)
+
+    def _runs_at(self, timestamp: str) -> list[tuple[str | None, str | None, str | None]]:
+        """The runs that captured in one second, each with the least and greatest key of its pages then."""
+        return self._connection().remembered(_RUNS_AT, timestamp)
+
+    def _of_run(self, condition: str, values: list[Any], moment: Moment) -> list[Capture]:
+        """Only so much of a history is searched."""
+        side = "SELECT id FROM (SELECT id FROM main.captures WHERE key = ? AND timestamp {} LIMIT ?)"
+        sides = side.format("<= ? ORDER BY timestamp DESC"), side.format("> ? ORDER BY timestamp")
+        near = [values[0], moment.timestamp, _MOST_SEARCHED_FOR_RUN]
+        return self._select(
+            f"captures.id IN ({' UNION ALL '.join(sides)}) AND {RUN_OF_CAPTURE} = ? AND +{condition}",
+            [*near, *near, moment.run, *values],
+        )
+
     def _around(
         self, condition: str, values: list[Any], timestamp: str, limit: int = _NEIGHBOURS
     ) -> list[Capture]:
@@ -169,3 +226,10 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
         after = f"{SELECT}{condition} AND timestamp > ? ORDER BY timestamp LIMIT ?"
         # Nearly every request comes here, and starting a statement costs more than running it.
         return self._select(f"SELECT * FROM ({before}) UNION ALL SELECT * FROM ({after})", values * 2, "")
+
+
+def _ever_wider(key: str, url: str) -> Iterator[tuple[str, list[Any]]]:
+    """Conditions for the page's captures, for other spellings', and for those that can't be shown."""
+    yield f"key = ? AND variant = ? AND {_SHOWABLE}", [key, variant_of(url)]
+    yield f"key = ? AND {_SHOWABLE}", [key]
+    yield "key = ?", [key]

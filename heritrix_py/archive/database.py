@@ -10,7 +10,7 @@ from heritrix_py.archive.totals import SCHEMES, count_afresh, origin_digest
 from heritrix_py.errors import HeritrixError
 from heritrix_py.web.urls import resolve, without_www
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DATABASE_NAME = "captures.sqlite"
 
 HAS_PAYLOAD = "status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
@@ -52,6 +52,7 @@ CREATE INDEX waiting_revisits ON captures (id) WHERE kind = 'revisit' AND origin
 CREATE TABLE referrals (
     capture INTEGER PRIMARY KEY, not_modified INTEGER NOT NULL, record_id TEXT, key TEXT, timestamp TEXT
 );
+-- The captures that the text index must forget: they are gone, or must be judged again.
 CREATE TABLE removed (serial INTEGER PRIMARY KEY AUTOINCREMENT, capture INTEGER NOT NULL);
 
 -- See totals.py.
@@ -63,7 +64,10 @@ CREATE TABLE months (month TEXT PRIMARY KEY, captures INTEGER, pages INTEGER) WI
 """
 
 # What the files hold beside captures. Every table has a column `file`.
-SIDE_TABLES = ("damage", "segments", "attendants", "logins")
+SIDE_TABLES = (
+    *("damage", "segments", "attendants", "logins"),
+    *("spans", "marks", "interstitials", "guesses", "outdated"),
+)
 _SIDE_SCHEMA = """
 CREATE TABLE IF NOT EXISTS damage (
     file INTEGER, offset INTEGER, length INTEGER, reason TEXT, PRIMARY KEY (file, offset)
@@ -92,13 +96,41 @@ INSERT INTO overall SELECT count(*), 0, NULL FROM sites;
 CREATE TRIGGER site_added AFTER INSERT ON sites BEGIN UPDATE overall SET sites = sites + 1; END;
 CREATE TRIGGER site_removed AFTER DELETE ON sites BEGIN UPDATE overall SET sites = sites - 1; END;
 """
+# Readers need only these of format 3. For an older index, empty ones in another database stand in.
+_READ_IN_FORMAT_3 = """
+-- See runs.py. A span goes from the offset `start` to the next span of its file.
+CREATE TABLE {0}.spans (
+    file INTEGER, start INTEGER, record_id TEXT, series TEXT, begun TEXT, serial INTEGER, run TEXT,
+    PRIMARY KEY (file, start)
+) WITHOUT ROWID;
+CREATE TABLE {0}.interstitials (capture INTEGER PRIMARY KEY, interstitial TEXT NOT NULL, file INTEGER);
+"""
+_ADDED_IN_FORMAT_3 = f"""{_READ_IN_FORMAT_3.format("main")}
+CREATE INDEX spans_by_series ON spans (series, begun, serial);
+CREATE INDEX spans_by_record ON spans (file, record_id);
+CREATE INDEX spans_without_run ON spans (series) WHERE run IS NULL;
+-- What metadata records say of the captures that they name.
+CREATE TABLE marks (
+    record_id TEXT, interstitial TEXT, file INTEGER, PRIMARY KEY (record_id, file)
+) WITHOUT ROWID;
+-- The revisits whose originals were guessed.
+CREATE TABLE guesses (capture INTEGER PRIMARY KEY, key TEXT, timestamp TEXT, file INTEGER);
+CREATE INDEX guesses_by_key ON guesses (key, timestamp);
+-- As the revisit states them. Its row of `captures` takes its original's.
+ALTER TABLE referrals ADD COLUMN digest TEXT NOT NULL DEFAULT '';
+ALTER TABLE referrals ADD COLUMN etag TEXT;
+UPDATE referrals SET (digest, etag) = (SELECT digest, etag FROM captures WHERE id = capture);
+-- The files that were read for an older format. The next update of all files reads them again.
+CREATE TABLE outdated (file INTEGER PRIMARY KEY);
+INSERT INTO outdated SELECT id FROM files;
+"""
 # A reader may not be able to write, so until the next update it gets the same answers the slow way.
 _VIEWS_OF_FORMAT_1 = f"""
 CREATE TEMP VIEW origins AS
     SELECT origin_digest(scheme || '://' || site) AS digest, scheme, site FROM main.sites, {SCHEMES};
 CREATE TEMP VIEW overall AS SELECT count(*) AS sites FROM main.sites;
 """
-_WHOLE_SCHEMA = _SCHEMA + _SIDE_SCHEMA + _ADDED_IN_FORMAT_2
+_WHOLE_SCHEMA = _SCHEMA + _SIDE_SCHEMA + _ADDED_IN_FORMAT_2 + _ADDED_IN_FORMAT_3
 
 
 def database_path(collection: Collection) -> Path:
@@ -126,7 +158,7 @@ def sqlite_uri(path: Path, parameters: str) -> str:
 
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
-    """The caller holds the collection's "captures" lock. An index of format 1 is brought up to date."""
+    """The caller holds the collection's "captures" lock. An older index is brought up to date."""
     if not path.exists():
         _create(path)
     connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
@@ -138,6 +170,8 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
         with connection:
             connection.executescript(f"BEGIN; {_SIDE_SCHEMA} {_ADDED_IN_FORMAT_2} PRAGMA user_version = 2;")
             count_afresh(connection)
+    if version < FORMAT_VERSION:
+        connection.executescript(f"BEGIN; {_ADDED_IN_FORMAT_3} PRAGMA user_version = 3; COMMIT;")
     return connection
 
 
@@ -146,7 +180,11 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
     frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     address = sqlite_uri(path, "immutable=1" if frozen else "mode=rw")
     connection = sqlite3.connect(address, uri=True, timeout=60, check_same_thread=False)
-    if _checked_version(connection, path) == 1:
+    version = _checked_version(connection, path)
+    if version < FORMAT_VERSION:
+        # SQLite looks in an attached database last, so the index's own tables count once it has them.
+        connection.executescript(f"ATTACH ':memory:' AS absent; {_READ_IN_FORMAT_3.format('absent')}")
+    if version == 1:
         connection.create_function("origin_digest", 1, origin_digest, deterministic=True)
         connection.executescript(_VIEWS_OF_FORMAT_1)
     connection.execute("PRAGMA query_only = ON")

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from heritrix_py.archive.database import variant_of
+from heritrix_py.archive.interstitials import BOT_CHECK, Mark
+from heritrix_py.archive.runs import Warcinfo, WarcinfoReference
 from heritrix_py.warc.checking import payload_digest
-from heritrix_py.warc.digests import normalise_digest
+from heritrix_py.warc.digests import has_digest, normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.records import BrokenRecord, Damage, Record, unbracketed
+from heritrix_py.web.bot_checks import bot_check
 from heritrix_py.web.codings import ContentDecoder, peek
 from heritrix_py.web.headers import Headers
-from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
+from heritrix_py.web.media import SNIFF_BYTES, is_html, parse_content_type, sniff_media_type
 from heritrix_py.web.messages import ResponseHead, field_number
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_warc_date, to_timestamp, warc_date
@@ -24,6 +27,7 @@ _REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
 _NO_HEADERS = Headers()
 _MOST_UNPAIRED = 1000
 _SNIFF_STEP = 8 * 1024
+_LARGEST_JUDGED = 32 * 1024
 _T = TypeVar("_T")
 
 
@@ -35,6 +39,8 @@ class Referral:
     record_id: str | None
     key: str | None
     timestamp: str | None
+    digest: str
+    """Empty if it states none, or only that of a 304's own empty body, as Heritrix once did."""
 
 
 @dataclass(slots=True)
@@ -59,6 +65,8 @@ class Entry:
     etag: str | None
     last_modified: str | None
     referral: Referral | None
+    interstitial: str | None
+    warcinfo_id: str | None
     method: str | None = None
     request_offset: int | None = None
     has_login: bool = False
@@ -94,6 +102,8 @@ class Haul:
     entries: list[Entry] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)
     damage: list[Damage] = field(default_factory=list)
+    span_starts: list[Warcinfo | WarcinfoReference] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
     attendants: int = 0
 
 
@@ -114,8 +124,8 @@ def entry_for(path: Path, record: Record) -> Entry:
     head, body_start = response_head(record.headers, record.head)
     headers = head.headers if head else _NO_HEADERS
     status = head.status if head else 200
-    referral = _referral(record, status) if kind == "revisit" else None
     digest = normalise_digest(record.headers.get("warc-payload-digest", ""))
+    referral = _referral(record, status, digest or "") if kind == "revisit" else None
     if referral is None:
         media_type = _media_type(record, head, body_start)
         digest = digest or payload_digest(path, record)
@@ -144,6 +154,8 @@ def entry_for(path: Path, record: Record) -> Entry:
         etag=headers.get("etag") or record.headers.get("warc-etag"),
         last_modified=headers.get("last-modified"),
         referral=referral,
+        interstitial=BOT_CHECK if head and _is_bot_check(record, head, body_start, media_type) else None,
+        warcinfo_id=record.headers.get("warc-warcinfo-id"),
     )
 
 
@@ -206,25 +218,38 @@ def _remember(table: OrderedDict[str, _T], names: list[str], value: _T) -> None:
         table.popitem(last=False)
 
 
-def _referral(record: Record, status: int) -> Referral:
+def _referral(record: Record, status: int, digest: str) -> Referral:
     url = unbracketed(record.headers.get("warc-refers-to-target-uri", ""))
     date = parse_warc_date(record.headers.get("warc-refers-to-date", ""))
+    not_modified = status == 304 or "server-not-modified" in record.headers.get("warc-profile", "")
     return Referral(
-        not_modified=status == 304 or "server-not-modified" in record.headers.get("warc-profile", ""),
+        not_modified=not_modified,
         record_id=record.headers.get("warc-refers-to"),
         key=surt_key(url) if url else None,
         timestamp=to_timestamp(date) if date else None,
+        digest="" if not_modified and digest and has_digest([], digest) else digest,
     )
 
 
 def _media_type(record: Record, head: ResponseHead | None, body_start: int) -> str:
     headers = head.headers if head else record.headers
     declared = parse_content_type(headers.get("content-type"))[0]
-    if head and ("transfer-encoding" in headers or "content-encoding" in headers):
-        # One piece is mostly enough, but zstd gives nothing until it has a whole block of up to 128 KB.
-        pieces = (record.head[at : at + _SNIFF_STEP] for at in range(0, len(record.head), _SNIFF_STEP))
-        payload = PayloadReader(head, body_start).read(pieces)
-        start = peek(ContentDecoder(headers, SNIFF_BYTES).decode(payload), SNIFF_BYTES)[0]
-    else:
-        start = record.head[body_start : body_start + SNIFF_BYTES]
+    start = _body(record, head, body_start, SNIFF_BYTES)
     return sniff_media_type(start, "" if declared == "application/http" else declared)
+
+
+def _is_bot_check(record: Record, head: ResponseHead, body_start: int, media_type: str) -> bool:
+    """A large page is judged by its headers alone, since indexing can't afford to read every page."""
+    is_small_page = record.size <= _LARGEST_JUDGED and is_html(media_type)
+    body = _body(record, head, body_start, _LARGEST_JUDGED) if is_small_page else b""
+    return bool(bot_check(head.status, head.headers, body if len(body) < _LARGEST_JUDGED else b""))
+
+
+def _body(record: Record, head: ResponseHead | None, body_start: int, limit: int) -> bytes:
+    """The start of the decoded body."""
+    if head is None or not ("transfer-encoding" in head.headers or "content-encoding" in head.headers):
+        return record.head[body_start : body_start + limit]
+    # One piece is mostly enough, but zstd gives nothing until it has a whole block of up to 128 KB.
+    pieces = (record.head[at : at + _SNIFF_STEP] for at in range(0, len(record.head), _SNIFF_STEP))
+    payload = PayloadReader(head, body_start).read(pieces)
+    return peek(ContentDecoder(head.headers, limit).decode(payload), limit)[0]

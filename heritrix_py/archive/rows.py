@@ -10,12 +10,15 @@ from heritrix_py.archive.blocks import BlockList
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.connections import Connection
+from heritrix_py.archive.interstitials import INTERSTITIAL_OF_CAPTURE
+from heritrix_py.archive.runs import RUN_OF_CAPTURE
 
-SELECT = """SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
-    record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified, source
+SELECT = f"""SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
+    record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified, source,
+    {RUN_OF_CAPTURE}, {INTERSTITIAL_OF_CAPTURE}
     FROM captures CROSS JOIN files ON files.id = file WHERE """
 SELECT_PAST_BLOCKS = SELECT.replace("FROM captures", "FROM main.captures AS captures")
-_PATH_COLUMN = 8
+_PATH_COLUMN, _SOURCE_COLUMN = 8, 20
 
 
 class CaptureRows:
@@ -53,7 +56,7 @@ class CaptureRows:
         for row in self._rows(select + condition, values):
             fields = list(row)
             fields[_PATH_COLUMN] = self._locate(fields[_PATH_COLUMN])
-            fields[-1] = self._locate(fields[-1])
+            fields[_SOURCE_COLUMN] = self._locate(fields[_SOURCE_COLUMN])
             captures.append(Capture(*fields))
         return captures
 

@@ -19,6 +19,8 @@ from heritrix_py.archive.entries import (
     request_for,
     segment_for,
 )
+from heritrix_py.archive.interstitials import Mark, mark_for
+from heritrix_py.archive.runs import Warcinfo, warcinfo_for
 from heritrix_py.warc.containers import Container, container_of, scan_archive
 from heritrix_py.warc.reader import next_record_offset
 from heritrix_py.warc.records import BrokenRecord, Damage, NotSeekable, Record
@@ -29,6 +31,8 @@ _FEWEST_STRETCHES = 8
 # Bounds the findings that wait in memory.
 _STRETCHES_AT_ONCE = 64
 
+_Value = Entry | Request | Segment | Warcinfo | Mark | Damage | None
+
 
 class Finding(NamedTuple):
     """A record. Its `value` is `Damage` if it is whole, but can't be used."""
@@ -36,7 +40,7 @@ class Finding(NamedTuple):
     offset: int
     length: int
     kind: str
-    value: Entry | Request | Segment | Damage | None
+    value: _Value
     names: list[str]
     """What a capture's request may know it by."""
 
@@ -97,7 +101,7 @@ def _findings(path: Path, start: int, stop: int, size: int) -> Iterator[Finding 
 
 def _finding(path: Path, record: Record) -> Finding:
     kind, names = record.type, []
-    value: Entry | Request | Segment | Damage | None = None
+    value: _Value = None
     try:
         if kind in CAPTURE_TYPES:
             value, names = entry_for(path, record), names_of(record)
@@ -105,6 +109,10 @@ def _finding(path: Path, record: Record) -> Finding:
             value = segment_for(record)
         elif kind == "request":
             value = request_for(record)
+        elif kind == "metadata":
+            value = mark_for(record)
+        elif kind == "warcinfo":
+            value = warcinfo_for(record)
     except BrokenRecord as error:
         value = Damage(record.offset, record.length, str(error))
     return Finding(record.offset, record.length, kind, value, names)

@@ -17,7 +17,8 @@ class CaptureSummaries(CaptureRows):
         """How many captures `after` gives. IDs are given out without gaps, so none has to be read."""
         query = (
             "SELECT max(0, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'captures'), 0) - :id)"
-            " - (SELECT count(*) FROM removed WHERE capture > :id)"
+            " - (SELECT count(DISTINCT capture) FROM removed"
+            " WHERE capture > :id AND capture NOT IN (SELECT id FROM main.captures))"
         )
         if self.blocks.blocks:
             query += " - (SELECT count(*) FROM hidden WHERE id > :id)"

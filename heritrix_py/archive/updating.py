@@ -103,7 +103,8 @@ class _Update:
             for name, file in self._writer.files().items()
             if outside or not Path(name).is_absolute()
         }
-        plan = reconcile(self._collection, survey(self._collection, outside), known)
+        found = survey(self._collection, outside)
+        plan = reconcile(self._collection, found, known)
         report.other_files = [file.path for file in sorted(plan.other_files, key=lambda file: -file.size)]
         report.warnings += [
             f"{error.filename} could not be read: {error.strerror}." for error in plan.failures
@@ -116,12 +117,18 @@ class _Update:
         ]
         report.warnings += _shortened(absent, "places in collection.toml are missing")
         report.captures_removed = self._writer.remove_files(plan.obsolete)
+        outdated = self._writer.outdated_files() if outside else set()
         self._total = sum(_bytes_left(file, before) for file, before in plan.unread)
+        self._total += sum(file.size for file in known.values() if file.id in outdated)
         for file, before in plan.unread:
             self._take(file, before or self._writer.add_file(file.name))
             self._done += _bytes_left(file, before)
             self._progress(self._done, self._total)
-        report.waiting_revisits = self._writer.resolve_waiting()
+        known = self._writer.files() if outdated else {}
+        for file in found.files:
+            if (before := known.get(file.name)) and before.id in outdated:
+                self._read_outdated(file, before)
+        report.waiting_revisits = self._writer.finish()
         self._delete_unused_copies()
         if outside:
             report.warnings += self._earlier_damage()
@@ -159,6 +166,19 @@ class _Update:
             report.warnings.append(f"{file.path} could not be read: {error}.")
         except OSError as error:
             report.warnings.append(f"{file.path} could not be read to its end: {error.strerror or error}.")
+
+    def _read_outdated(self, file: ArchiveFile, known: KnownFile) -> None:
+        """Unless its captures now read differently, they keep their IDs, and so stay in the text index."""
+        batch = Batch(0)
+        # A file that can't be read stays outdated, and keeps its captures.
+        with suppress(NotSeekable, UnreadableArchive, OSError):
+            for record in scan_file(self._collection.root / known.path, 0, known.read_to, self._share):
+                batch.add(record)
+            if not self._writer.complete_outdated(known, batch.take()):
+                self._report.captures_removed += self._writer.remove_files([known])
+                self._take(file, self._writer.add_file(file.name))
+        self._done += known.size
+        self._progress(min(self._done, self._total), self._total)
 
     def _copy(self, file: ArchiveFile) -> KnownFile:
         from heritrix_py.warc.copies import write_seekable_copy

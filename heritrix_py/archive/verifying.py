@@ -114,7 +114,10 @@ class Verifier:
             known = self._around.with_record_id(record.headers.get("warc-refers-to") or record.id)
             original = self._around.original_of(known) if known else None
         if original is None:
-            return [*remarks, Remark("revisit", "it is a revisit whose original is in none of the files")]
+            # The index joins no revisit to a record that contradicts its digest.
+            named = self._captures.with_record_id(record.headers.get("warc-refers-to", ""))
+            why = "has another payload" if named and named.kind != "revisit" else "is in none of the files"
+            return [*remarks, Remark("revisit", f"it is a revisit whose original {why}")]
         if "identical-payload" in record.headers.get("warc-profile", ""):
             digest = normalise_digest(record.headers.get("warc-payload-digest", "")) or ""
             if digest[:5] == original.digest[:5] and digest != original.digest:

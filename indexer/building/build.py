@@ -25,6 +25,7 @@ from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.catalog_writer import CatalogWriter
 
 _FEW_LINK_TASKS = 2
+_JUDGED_AGAIN = "a later file says more about it"
 
 
 class Build:
@@ -73,9 +74,11 @@ class Build:
 
     def _follow_removals(self) -> None:
         if removals := self._captures.removed_after(self._catalog.manifest.last_removal):
-            self._report.removed_captures = self._catalog.remove_captures(
-                [capture for _, capture in removals]
-            )
+            removed = sorted({capture for _, capture in removals})
+            self._report.removed_captures = self._catalog.remove_captures(removed)
+            for capture in filter(None, map(self._captures.get, removed)):
+                if capture.id <= self._catalog.manifest.last_capture:
+                    self._catalog.wait(capture.id, capture.url, capture.timestamp, _JUDGED_AGAIN)
             self._catalog.manifest = replace(self._catalog.manifest, last_removal=removals[-1][0])
 
     def _respell_urls(self) -> None:

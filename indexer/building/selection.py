@@ -58,7 +58,7 @@ def may_be_document(capture: Capture) -> bool:
     scheme, _, rest = capture.url.partition("://")
     if scheme.lower() not in ("http", "https") or rest.partition("/")[2] == "robots.txt":
         return False
-    if capture.method != "GET":
+    if capture.method != "GET" or capture.interstitial:
         return False
     status = capture.status or 200
     if capture.kind == "revisit" and status == _NOT_MODIFIED:

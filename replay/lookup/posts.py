@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.nearness import Moment
 from heritrix_py.archive.request_keys import body_query, request_body
 from heritrix_py.warc.records import BrokenRecord
-from heritrix_py.web.timestamps import now, pad_timestamp, parse_timestamp
 
 _EACH_SIDE = 500
 _LONGEST_REQUEST = 2 * 1024 * 1024
@@ -41,18 +41,16 @@ class _Summary:
 
 
 def answer_to(
-    captures: CaptureIndex, method: str, url: str, timestamp: str | None, body: bytes, content_type: str
+    captures: CaptureIndex, method: str, url: str, moment: Moment, body: bytes, content_type: str
 ) -> Capture | None:
-    """The capture whose request is most like this one, and then nearest in time.
+    """The capture whose request is most like this one, and then the best for the moment.
 
     Bodies may differ in order and in nonces. If they differ in anything else, it was another question.
     """
-    candidates = captures.answers_to(method, url, timestamp, _EACH_SIDE)
+    candidates = captures.answers_to(method, url, moment, _EACH_SIDE)
     if not candidates:
         return None
     asked = _summarise(content_type, body)
-    moment = parse_timestamp(pad_timestamp(timestamp)) if timestamp else now()
-    candidates.sort(key=lambda capture: (abs(parse_timestamp(capture.timestamp) - moment), -capture.id))
     best, least = None, None
     for capture in candidates:
         try:

@@ -15,7 +15,7 @@ from heritrix_py.archive.updating import update_captures
 from heritrix_py.errors import BadInput
 from heritrix_py.watch.changes.comparing import find_changes
 from heritrix_py.watch.changes.texts import Texts
-from tests.support.archives import Page, add_pages, build_collection, record
+from tests.support.archives import TO_FORMAT_2, Page, add_pages, build_collection, record
 
 NOT_MODIFIED = ("WARC-Profile", "http://netpreserve.org/warc/1.1/revisit/server-not-modified")
 PAGES = [
@@ -24,7 +24,7 @@ PAGES = [
     Page("http://a.test:8080/", "port", "20210101000000"),
     Page("https://www.b.test/", "other", "20230101000000"),
 ]
-TO_FORMAT_1 = """
+TO_FORMAT_1 = f"""{TO_FORMAT_2}
 DROP TRIGGER site_added; DROP TRIGGER site_removed; DROP TABLE overall; DROP TABLE origins;
 DROP INDEX captures_by_time; DROP INDEX removed_by_capture; DROP INDEX sites_by_first;
 DROP INDEX sites_by_last; PRAGMA user_version = 1;
@@ -81,7 +81,7 @@ def test_format_1_is_read_as_it_is_and_converted_by_the_next_update(tmp_path):
         assert totals_of(collection) == expected
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
         assert update_captures(collection).files_read == 0
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
     assert totals_of(collection) == expected
 
 

@@ -10,6 +10,12 @@ from heritrix_py.warc.writer import WarcWriter, new_record_id, pack_record
 from heritrix_py.web.timestamps import parse_timestamp
 
 IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+TO_FORMAT_2 = """
+DROP TABLE spans; DROP TABLE interstitials; DROP TABLE marks; DROP TABLE guesses; DROP TABLE outdated;
+CREATE TABLE older (capture INTEGER PRIMARY KEY, not_modified, record_id, key, timestamp);
+INSERT INTO older SELECT capture, not_modified, record_id, key, timestamp FROM referrals;
+DROP TABLE referrals; ALTER TABLE older RENAME TO referrals; PRAGMA user_version = 2;
+"""
 
 
 @dataclass
@@ -52,15 +58,21 @@ def record(kind, url, block, timestamp="20260101000000", fields=(), record_id=No
     return pack_record(kind, record_id or new_record_id(), parse_timestamp(timestamp), fields, block)
 
 
-def write_warc(folder, pages):
+def mark_of(capture, url, timestamp, kind="bot-check"):
+    """The metadata record by which the crawler marks a packed capture as an interstitial."""
+    fields = [("WARC-Concurrent-To", capture.id), ("WARC-Interstitial", kind)]
+    return record("metadata", url, b"", timestamp, [*fields, ("Content-Type", "application/warc-fields")])
+
+
+def write_warc(folder, pages, **warcinfo):
     """Write pages, or packed records, into one new WARC, and return its path."""
-    with WarcWriter(folder, "test", [("software", "heritrix-py tests")]) as writer:
+    with WarcWriter(folder, "test", [("software", "heritrix-py tests"), *warcinfo.items()]) as writer:
         locations = writer.append([page.packed() if isinstance(page, Page) else page for page in pages])
     return folder / locations[0].filename
 
 
-def add_pages(collection, pages):
-    path = write_warc(collection.warcs_dir, pages)
+def add_pages(collection, pages, **warcinfo):
+    path = write_warc(collection.warcs_dir, pages, **warcinfo)
     update_captures(collection)
     return path
 
