@@ -7,12 +7,24 @@ from dataclasses import astuple
 from pathlib import Path
 
 from heritrix_py.crawl.fetch.values import SavedCookie
-from heritrix_py.crawl.scope.sites import registered_domain
-from heritrix_py.storage.database import Format
+from heritrix_py.crawl.scope.sites import site_of
+from heritrix_py.storage.database import Database, Format
 from heritrix_py.storage.files import make_folder
 
+
+def _upgrade_from_1(database: Database) -> None:
+    """Version 1 kept a cookie without a name as a name without a value."""
+    for site, text in database.execute("SELECT site, cookies FROM sites").fetchall():
+        cookies = [
+            [domain, path, *(("", name) if value is None else (name, value)), *rest]
+            for domain, path, name, value, *rest in json.loads(text)
+        ]
+        database.execute("UPDATE sites SET cookies = ? WHERE site = ?", (json.dumps(cookies), site))
+
+
 FORMAT = Format(
-    version=1,
+    version=2,
+    upgrades={1: _upgrade_from_1},
     tables="CREATE TABLE IF NOT EXISTS sites (site TEXT PRIMARY KEY, cookies TEXT NOT NULL)",
     remedy="Delete it, and the run goes on without the cookies that it had been given.",
 )
@@ -31,7 +43,7 @@ class CookieKeeper:
 
     def keep(self, host: str, cookies: Iterable[SavedCookie]) -> None:
         """Replace the cookies of the site to which a host belongs."""
-        values = (registered_domain(host.strip(".")), json.dumps([astuple(cookie) for cookie in cookies]))
+        values = (site_of(host), json.dumps([astuple(cookie) for cookie in cookies]))
         self._open().execute("INSERT OR REPLACE INTO sites VALUES (?, ?)", values)
 
     def discard(self) -> None:

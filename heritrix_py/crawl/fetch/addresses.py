@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
 
 from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
-from heritrix_py.web.urls import without_www
+from heritrix_py.crawl.scope.sites import site_of
+from heritrix_py.web.urls import UrlParts, host_of, without_www
 
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
@@ -37,6 +38,10 @@ def fixed_addresses(host: str) -> tuple[str, ...]:
         return ()
 
 
+def is_address(host: str) -> bool:
+    return host.strip("[]") in fixed_addresses(host)
+
+
 def public_addresses(host: str, addresses: tuple[str, ...]) -> tuple[str, ...]:
     """Those of a host's addresses that are public. Fails when it has only private ones."""
     allowed = tuple(filter(is_public, addresses))
@@ -54,11 +59,26 @@ class AddressPolicy:
 
     def __init__(self, seed_hosts: Iterable[str], seed_hosts_only: bool) -> None:
         self._seed_hosts: set[str] = set()
+        self._seed_origins: set[str] = set()
+        self._plain_sites: dict[str, bool] = {}
         self._seed_hosts_only = seed_hosts_only
         self.add_seed_hosts(seed_hosts)
 
     def add_seed_hosts(self, hosts: Iterable[str]) -> None:
-        self._seed_hosts.update([without_www(host) for host in hosts])
+        origins = [origin.replace("://www.", "://") for origin in hosts]
+        self._seed_hosts.update([host_of(origin) or without_www(origin) for origin in origins])
+        self._seed_origins.update(origins)
+        self._plain_sites = {}
+
+    def seeds_say_http(self, parts: UrlParts) -> bool:
+        """Whether a seed has this http origin, or all the seeds in its domain use plain http."""
+        if parts.origin.replace("://www.", "://") in self._seed_origins:
+            return True
+        site, known = site_of(parts.host), self._plain_sites
+        if site not in known:
+            seeds = [seed for seed in self._seed_origins.copy() if site in seed]
+            known[site] = {seed[:5] for seed in seeds if site_of(host_of(seed)) == site} == {"http:"}
+        return parts.port == 80 and known[site]
 
     def is_seed_host(self, host: str) -> bool:
         return without_www(host) in self._seed_hosts

@@ -74,8 +74,8 @@ def _cookie(
     return SavedCookie(
         f".{host}" if wide else host,
         path.strip() or "/",
-        _as_header_text(name or value),
-        _as_header_text(value) if name else None,
+        _as_header_text(name),
+        _as_header_text(value),
         secure,
         # Zero marks a session cookie, which is what most logins are.
         int(expires) if expires > 0 else None,

@@ -2,30 +2,35 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from heritrix_py.crawl.fetch.addresses import AddressPolicy
 from heritrix_py.crawl.fetch.deadline import Deadline
-from heritrix_py.crawl.fetch.dialer import Dialer, Route
+from heritrix_py.crawl.fetch.dialer import Dialer, IssuerUnknown, Route
 from heritrix_py.crawl.fetch.dns import Resolver
-from heritrix_py.crawl.fetch.outgoing import Additions, compose_request
-from heritrix_py.crawl.fetch.proxies import parse_proxy
+from heritrix_py.crawl.fetch.outgoing import compose_request
+from heritrix_py.crawl.fetch.proxies import proxy_for
+from heritrix_py.crawl.fetch.session import Session
 from heritrix_py.crawl.fetch.spacing import Turnstile
 from heritrix_py.crawl.fetch.transport import Transport
 from heritrix_py.crawl.fetch.values import (
     Exchange,
     Failure,
+    FailureKind,
     FetchFailed,
     FetchSettings,
+    LoginUse,
     Request,
     SavedCookie,
 )
 from heritrix_py.web.messages import ResponseHead
-from heritrix_py.web.urls import UrlParts, split
+from heritrix_py.web.urls import UrlParts, resolve_header, split
 
-if TYPE_CHECKING:
-    from heritrix_py.crawl.fetch.session import Session
+_MOST_MISSING_ISSUERS = 4
+_MOST_ISSUER_REDIRECTS = 3
+_MAX_ISSUER_FILE = 64 * 1024
 
 
 class Fetcher:
@@ -38,10 +43,10 @@ class Fetcher:
         self.settings = settings
         self._policy = AddressPolicy(settings.seed_hosts, settings.seed_hosts_only)
         self._resolver = Resolver()
-        dialer = Dialer(self._resolver)
-        dialer.check(settings)
-        self._transport = Transport(dialer, settings.max_idle_connections, settings.spool_dir)
-        self._sessions: dict[None, Session] = {}
+        self._dialer = Dialer(self._resolver)
+        self._dialer.check(settings)
+        self._transport = Transport(self._dialer, settings.max_idle_connections, settings.spool_dir)
+        self._session = Session(self._policy)
         if settings.cookies_file:
             self.load_cookies(settings.cookies_file)
 
@@ -71,21 +76,20 @@ class Fetcher:
 
     def load_cookies(self, path: str) -> None:
         """Add the operator's cookies from a file. They are masked in the records."""
-        self._session().cookies.load(path)
+        self._session.cookies.load(path)
 
     def cookies_for(self, url: str) -> str:
         """The `Cookie` header that a URL would be sent."""
-        cookie = self._session().cookies.field_for(split(url)) if self._sessions else None
-        return cookie.value if cookie else ""
+        return self._session.cookies.header_for(split(url))
 
     def saved_cookies(self, host: str | None = None) -> list[SavedCookie]:
         """The cookies that servers have set, all or for one host's site. Never the operator's."""
-        return self._session().cookies.saved(host) if self._sessions else []
+        return self._session.cookies.saved(host)
 
     def restore_cookies(self, cookies: Iterable[SavedCookie]) -> None:
         """Take up the `saved_cookies` of an earlier fetcher."""
         for cookie in cookies:
-            self._session().cookies.restore(cookie)
+            self._session.cookies.restore(cookie)
 
     def expire_at(self, moment: float) -> None:
         """Send no request after a time, in seconds since 1970. Later fetches give `CANCELLED`."""
@@ -117,22 +121,32 @@ class Fetcher:
             parts.host,
             parts.port,
             settings.allow_private or self._policy.is_seed_host(parts.host),
-            parse_proxy(settings.proxy) if settings.proxy else None,
+            proxy_for(parts, settings.proxy) if settings.proxy else None,
             settings.verify_certificates,
             settings.allow_old_tls,
             settings.ca_file,
         )
-        additions: Additions | None = None
-        if settings.access or self._sessions or request.cookies:
-            additions = self._session().prepare(request, parts, settings)
+        additions = self._session.prepare(request, parts, settings)
         outgoing = compose_request(request, parts, settings, route.proxy, additions)
-        reply, ip = self._transport.send(route, outgoing, deadline, settings.max_size, wants_body, turnstile)
+        for tries_left in range(_MOST_MISSING_ISSUERS, -1, -1):
+            try:
+                reply, ip = self._transport.send(
+                    route, outgoing, deadline, settings.max_size, wants_body, turnstile
+                )
+                break
+            except IssuerUnknown as unknown:
+                if not (tries_left and self._fetch_issuer(route, unknown, settings, deadline)):
+                    raise
 
-        if "set-cookie" in reply.head.headers:
-            self._session().cookies.accept(parts, reply.head.headers.get_all("set-cookie"))
-        send_again = bool(settings.access) and self._session().logins.learn(
-            parts, settings, reply.head, bool(additions and additions.logged_in)
-        )
+        cleared: list[str] = []
+        send_again = False
+        # The answer to a request without the login may start a new session, which must not replace ours.
+        if additions.login is not LoginUse.WITHHELD:
+            if "set-cookie" in reply.head.headers:
+                cleared = self._session.cookies.accept(parts, reply.head.headers)
+            if settings.access:
+                logins = self._session.logins
+                send_again = logins.learn(parts, settings, reply.head, additions.has_authorization)
         return Exchange(
             url=request.url,
             method=request.method,
@@ -151,13 +165,51 @@ class Fetcher:
             duration=time.monotonic() - deadline.start,
             lookup=self._resolver.take_unreported(parts.host),
             send_again=send_again,
+            login=additions.login,
+            cleared_cookies=tuple(cleared),
         )
 
-    def _session(self) -> "Session":
-        """Made on first need: importing requests takes longer than fetching a thousand local pages."""
-        if not self._sessions:
-            from heritrix_py.crawl.fetch.session import Session
+    def _fetch_issuer(
+        self, route: Route, unknown: IssuerUnknown, settings: FetchSettings, deadline: Deadline
+    ) -> bool:
+        """Add the next missing certificate to a server's chain, and say whether there was one."""
+        from heritrix_py.crawl.fetch.issuers import intermediates_in, issuer_urls
 
-            # Of two threads that arrive together, both get the first one's session.
-            self._sessions.setdefault(None, Session())
-        return self._sessions[None]
+        # The server's own certificate is asked again last, since it may have been renewed.
+        certificates = [*unknown.intermediates[-1:], self._dialer.peek_at_certificate(route, deadline)]
+        failure = None
+        for url in (url for certificate in certificates for url in issuer_urls(certificate)):
+            try:
+                found = intermediates_in(self._download_issuer(url, settings, deadline))
+            except FetchFailed as failed:
+                failure = failure or failed
+                continue
+            if chain := [each for each in found if each not in unknown.intermediates]:
+                self._dialer.complete_chain(route, (*unknown.intermediates, *chain))
+                return True
+        if failure is None:
+            return False
+        # The authority's server may be back soon, and the site is then not lost.
+        kind = FailureKind.TLS if failure.kind.retryable else FailureKind.CERTIFICATE
+        raise FetchFailed(
+            failure.kind if failure.kind in (FailureKind.CANCELLED, FailureKind.LOCAL) else kind,
+            f"{route.host} omits an intermediate certificate, which could not be fetched. {failure} "
+            "You can also give that certificate in fetch.ca_file.",
+        )
+
+    def _download_issuer(self, url: str, settings: FetchSettings, deadline: Deadline) -> bytes:
+        """Under the address policy of the crawl as a whole, since any server can name any URL."""
+        settings = replace(
+            settings, max_size=_MAX_ISSUER_FILE, access=(), allow_private=self.settings.allow_private
+        )
+        for _ in range(1 + _MOST_ISSUER_REDIRECTS):
+            request = Request(url, anonymous=True)
+            exchange = self._exchange(request, split(url), settings, deadline, None, None)
+            if exchange.status == 200:
+                return exchange.payload()
+            onward = resolve_header(exchange.head.headers.get("location", ""), url) or url
+            if not 300 <= exchange.status < 400 or onward == url or not onward.startswith("http:"):
+                break
+            url = onward
+        kind = FailureKind.TLS if exchange.status >= 500 else FailureKind.CERTIFICATE
+        raise FetchFailed(kind, f"{split(url).host} answered {exchange.status}.")

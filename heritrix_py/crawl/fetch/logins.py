@@ -10,9 +10,6 @@ import secrets
 import threading
 from dataclasses import dataclass
 
-from requests import PreparedRequest
-from requests.auth import HTTPBasicAuth
-
 from heritrix_py.crawl.fetch.values import FetchSettings, HostAccess, Request
 from heritrix_py.web.messages import ResponseHead
 from heritrix_py.web.urls import UrlParts
@@ -35,6 +32,10 @@ def access_for(parts: UrlParts, settings: FetchSettings) -> HostAccess | None:
 
 def basic_authorization(username: str, password: str) -> str:
     """The header value for a Basic login, in UTF-8 as browsers send it."""
+    # Importing requests takes longer than fetching a thousand local pages.
+    from requests import PreparedRequest
+    from requests.auth import HTTPBasicAuth
+
     prepared = PreparedRequest()
     prepared.prepare_headers(None)
     HTTPBasicAuth(username.encode(), password.encode())(prepared)

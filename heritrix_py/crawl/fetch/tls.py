@@ -2,12 +2,15 @@
 
 import ssl
 import threading
+from contextlib import suppress
+from functools import lru_cache
 
 from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed
 from heritrix_py.errors import BadInput
 
 # OpenSSL's verification codes for a key or signature that is too weak.
 _WEAK_CERTIFICATE = {66, 67, 68}
+_ISSUER_NOT_FOUND = {2, 20, 21}
 _SIGNS_OF_AGE = (
     "UNSUPPORTED_PROTOCOL",
     "PROTOCOL_VERSION",
@@ -23,19 +26,31 @@ _SIGNS_OF_AGE = (
 _LEGACY_SERVER_CONNECT = 0x4
 
 _lock = threading.Lock()
-_contexts: dict[tuple[bool, bool, str | None], ssl.SSLContext] = {}
 
 
-def client_context(verify: bool, allow_old: bool, ca_file: str | None) -> ssl.SSLContext:
-    """A shared context, because loading the trusted certificates takes tens of milliseconds."""
-    key = (verify, allow_old, ca_file)
+def client_context(
+    verify: bool, allow_old: bool, ca_file: str | None, intermediates: tuple[bytes, ...] = ()
+) -> ssl.SSLContext:
+    """A shared context, because loading the trusted certificates takes tens of milliseconds.
+
+    Python can hand OpenSSL fetched `intermediates` only through its trust store. A chain must still end in
+    a self-signed certificate there, and the caller must check with `root_of` that it is none of these.
+    """
     with _lock:
-        if key not in _contexts:
-            _contexts[key] = _new_context(*key)
-        return _contexts[key]
+        return _new_context(verify, allow_old, ca_file, intermediates)
 
 
-def _new_context(verify: bool, allow_old: bool, ca_file: str | None) -> ssl.SSLContext:
+def root_of(secure: ssl.SSLSocket) -> bytes:
+    """The certificate, as DER, in which a verified chain ended."""
+    # `SSLSocket` has this method only from Python 3.13.
+    chain = secure._sslobj.get_verified_chain()  # type: ignore[attr-defined]
+    return ssl.PEM_cert_to_DER_cert(chain[-1].public_bytes())
+
+
+@lru_cache(maxsize=32)
+def _new_context(
+    verify: bool, allow_old: bool, ca_file: str | None, intermediates: tuple[bytes, ...]
+) -> ssl.SSLContext:
     import certifi
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -49,6 +64,9 @@ def _new_context(verify: bool, allow_old: bool, ca_file: str | None) -> ssl.SSLC
         context.verify_mode = ssl.CERT_NONE
     if ca_file:
         _trust(context, ca_file)
+    for certificate in intermediates:
+        with suppress(ssl.SSLError):
+            context.load_verify_locations(cadata=certificate)
     if allow_old:
         context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
         context.set_ciphers("ALL:!aNULL:!eNULL:@SECLEVEL=0")
@@ -73,6 +91,19 @@ def _trust(context: ssl.SSLContext, ca_file: str) -> None:
         raise BadInput(f"Can't read {ca_file} ({error.strerror}). Check fetch.ca_file.") from None
 
 
+def lacks_issuer(error: OSError) -> bool:
+    """Whether a handshake failed for want of a certificate that might be fetched."""
+    return isinstance(error, ssl.SSLCertVerificationError) and error.verify_code in _ISSUER_NOT_FOUND
+
+
+def untrusted(host: str, cause: str) -> FetchFailed:
+    return FetchFailed(
+        FailureKind.CERTIFICATE,
+        f"The certificate of {host} is not trusted ({cause}). Name its authority in "
+        "fetch.ca_file, or set fetch.verify_certificates = false to fetch anyway.",
+    )
+
+
 def handshake_failure(host: str, error: OSError, allow_old: bool) -> FetchFailed:
     """Name the cause, and the setting that would let the fetch go ahead."""
     reason = getattr(error, "reason", None) or ""
@@ -82,11 +113,7 @@ def handshake_failure(host: str, error: OSError, allow_old: bool) -> FetchFailed
         cause = error.verify_message.rstrip(".")
         is_old = error.verify_code in _WEAK_CERTIFICATE
         if not is_old:
-            return FetchFailed(
-                FailureKind.CERTIFICATE,
-                f"The certificate of {host} is not trusted ({cause}). Name its authority in "
-                "fetch.ca_file, or set fetch.verify_certificates = false to fetch anyway.",
-            )
+            return untrusted(host, cause)
     if is_old and not allow_old:
         return FetchFailed(
             FailureKind.OLD_TLS,

@@ -53,6 +53,9 @@ class Transport:
             )
             if route.proxy and route.scheme == "http" and opening.head.status == 407:
                 raise proxy_login_failure()
+            if mask := request.mask_head:
+                interim = tuple(map(mask, opening.interim))
+                opening = opening._replace(raw_head=mask(opening.raw_head), interim=interim)
             reader = BodyReader(opening, request.method, self._spool_dir)
             reply = reader.read(connection, deadline, max_size, wants_body)
             return reply, connection.ip

@@ -1,9 +1,10 @@
 """What goes into the fetcher and what comes out of it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import Enum, StrEnum
+from enum import Enum, StrEnum, auto
 from typing import BinaryIO
 
 from heritrix_py.web.framing import BodyFramer
@@ -12,6 +13,24 @@ from heritrix_py.web.messages import ResponseHead
 HeaderPairs = tuple[tuple[str, str], ...]
 
 _READ_SIZE = 256 * 1024
+_HARMLESS_HEADER = re.compile(
+    r"accept(-\w+)?|user-agent|from|referer|origin|dnt|cache-control|pragma|x-requested-with|sec-[\w-]+"
+    r"|upgrade-insecure-requests",
+    re.IGNORECASE,
+)
+
+
+def is_secret_header(name: str) -> bool:
+    """A key may be sent under any name, so only headers that are known to be harmless are not."""
+    return not _HARMLESS_HEADER.fullmatch(name)
+
+
+class LoginUse(Enum):
+    """What became of the site's login in one request."""
+
+    NONE = auto()
+    SENT = auto()
+    WITHHELD = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +42,10 @@ class HostAccess:
     username: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
     headers: HeaderPairs = field(default=(), repr=False)
+
+    @property
+    def is_login(self) -> bool:
+        return bool(self.username or self.password) or any(is_secret_header(name) for name, _ in self.headers)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +64,10 @@ class FetchSettings:
     ca_file: str | None = None
     """PEM certificates to trust besides the usual ones."""
     proxy: str | None = field(default=None, repr=False)
-    """`http://[user:password@]host:port`"""
+    """`http://[user:password@]host:port`, or "env" for the one that the environment names."""
     access: tuple[HostAccess, ...] = ()
+    login_over_http: bool = False
+    """Whether a login may go over plain http where no seed says http."""
     mask_credentials: bool = True
     allow_private: bool = False
     """Whether hosts that no seed named may be at private, loopback or link-local addresses."""
@@ -69,6 +94,10 @@ class Request:
     body: bytes = field(default=b"", repr=False)
     cookies: str = field(default="", repr=False)
     """A browser's `Cookie` header. Those of its cookies that the fetcher lacks are sent too."""
+    referrer: str = ""
+    """The value of `Referer`, unless the operator has set that header."""
+    anonymous: bool = False
+    """Leave out the site's login."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +138,10 @@ class Exchange:
     masked: bool
     """Whether credentials in `request` were replaced, so that it differs from what was sent."""
     response: bytes | BinaryIO = field(repr=False)
-    """Head and body. A large one is a temporary file, handed over at its start."""
+    """Head and body. A large one is a temporary file, handed over at its start.
+
+    For a site with a login, the cookies are masked here, in `raw_head` and in `interim`, but not in `head`.
+    """
     size: int
     """Of `response`."""
     head: ResponseHead = field(repr=False)
@@ -130,6 +162,9 @@ class Exchange:
 
     A server that refuses the answer does not set this again, so repeating cannot loop.
     """
+    login: LoginUse = LoginUse.NONE
+    cleared_cookies: tuple[str, ...] = ()
+    """The names of the cookies that the response took away."""
 
     @property
     def status(self) -> int:
@@ -231,6 +266,11 @@ class SavedCookie:
     """Starts with a dot when subdomains get the cookie too."""
     path: str
     name: str
-    value: str | None = field(repr=False)
+    value: str = field(repr=False)
     secure: bool = False
     expires: int | None = None
+    login: str = field(default="", compare=False)
+    """Stands for the login under which it was set. With other cookies from the operator, it is stale."""
+
+    def has_expired(self, now: float) -> bool:
+        return self.expires is not None and self.expires <= now

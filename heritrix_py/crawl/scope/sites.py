@@ -30,6 +30,11 @@ def registered_domain(host: str) -> str:
     return _suffix_list().privatesuffix(host) or host
 
 
+def site_of(host: str) -> str:
+    """The registered domain of a host, or of a cookie's domain. Logins and cookies reach this far."""
+    return registered_domain(host.strip("."))
+
+
 def is_public_suffix(host: str) -> bool:
     """Whether the hosts under this name have different owners, as under `gov.uk`."""
     return "." in host and bool(_suffix_list().is_public(host))

@@ -24,6 +24,7 @@ def fetch_settings(
         ca_file=fetch.ca_file or None,
         proxy=fetch.proxy or None,
         access=tuple(_access(profile, authority)),
+        login_over_http=True,
         mask_credentials=fetch.mask_credentials,
         allow_private=fetch.allow_private_addresses,
         seed_hosts=seed_hosts,

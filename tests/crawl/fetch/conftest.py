@@ -13,6 +13,7 @@ def make_fetcher():
 
     def make(**settings):
         settings.setdefault("seed_hosts", frozenset({"127.0.0.1"}))
+        settings.setdefault("login_over_http", True)
         fetchers.append(Fetcher(FetchSettings(**settings)))
         return fetchers[-1]
 

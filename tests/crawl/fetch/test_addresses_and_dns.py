@@ -1,10 +1,13 @@
 import socket
 import threading
+import time
+from contextlib import ExitStack, suppress
 
 import pytest
 
 from heritrix_py.crawl.fetch.addresses import is_public, public_addresses
 from heritrix_py.crawl.fetch.deadline import Deadline
+from heritrix_py.crawl.fetch.dialer import Dialer, Route
 from heritrix_py.crawl.fetch.dns import Resolver, ask_system
 from heritrix_py.crawl.fetch.values import FailureKind, FetchFailed, Request
 
@@ -76,6 +79,26 @@ def test_a_hanging_look_up_is_abandoned(limits):
     with pytest.raises(FetchFailed, match=r"looking up h\.test after 0\.1 s"):
         Resolver(lambda host: release.wait() and ()).look_up("h.test", Deadline(*limits))
     release.set()
+
+
+def test_a_silent_address_is_waited_for_only_once(site):
+    dialer = Dialer(Resolver(lambda host: ("127.0.0.2", "127.0.0.1")))
+    route = Route("http", "h.test", site.port, True, None, True, False, None)
+
+    def seconds_to_connect():
+        began = time.monotonic()
+        connection = dialer.open(route, Deadline(20, 1))
+        connection.close()
+        assert connection.ip == "127.0.0.1"
+        return time.monotonic() - began
+
+    with ExitStack() as stack:
+        # A listener whose queue is full answers nothing.
+        silent = stack.enter_context(socket.create_server(("127.0.0.2", site.port), backlog=0))
+        with suppress(TimeoutError):
+            while True:
+                stack.enter_context(socket.create_connection(silent.getsockname(), 0.1))
+        assert seconds_to_connect() >= 0.5 > min(seconds_to_connect() for _ in range(3))
 
 
 def test_the_system_resolver_gives_plain_addresses():

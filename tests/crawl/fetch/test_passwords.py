@@ -2,8 +2,8 @@
 
 import pytest
 
-from heritrix_py.crawl.fetch.outgoing import compose_request
-from heritrix_py.crawl.fetch.values import FetchSettings, Request
+from heritrix_py.crawl.fetch.outgoing import Additions, compose_request
+from heritrix_py.crawl.fetch.values import FetchSettings, LoginUse, Request
 from heritrix_py.web.urls import split
 
 
@@ -18,6 +18,12 @@ from heritrix_py.web.urls import split
 @pytest.mark.parametrize("is_masked", [True, False])
 def test_only_the_password_is_masked(body, is_masked):
     request = Request("http://example.org/", "POST", body=body)
-    made = compose_request(request, split(request.url), FetchSettings(mask_credentials=is_masked), None, None)
+    made = compose_request(
+        request,
+        split(request.url),
+        FetchSettings(mask_credentials=is_masked),
+        None,
+        Additions([], LoginUse.NONE),
+    )
     assert made.wire.endswith(body)
     assert made.recorded == (made.wire.replace(b"sesame", b"******") if is_masked else made.wire)

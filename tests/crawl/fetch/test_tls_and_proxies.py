@@ -122,6 +122,24 @@ def test_https_is_tunnelled_and_the_site_never_sees_the_login(
     assert "Proxy-Authorization" not in far.log[0].headers
 
 
+@pytest.mark.parametrize(
+    ("exempt", "is_proxied"),
+    [("", True), ("other.test", True), ("x, 127.0.0.1", False), ("127.0.0.0/8", False), ("*", False)],
+)
+def test_the_environment_names_the_proxy_when_asked(
+    proxy, site, make_fetcher, monkeypatch, exempt, is_proxied
+):
+    monkeypatch.setenv("http_proxy", f"me:s%40cret@127.0.0.1:{proxy.port}")
+    monkeypatch.setenv("no_proxy", exempt)
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    site.add("/", "direct")
+    payload = make_fetcher(proxy="env").fetch(Request(site.url())).payload()
+    assert payload == (b"from the proxy" if is_proxied else b"direct")
+    monkeypatch.setenv("https_proxy", "socks5://me:secret@localhost:1")
+    with pytest.raises(BadInput, match=r"^https_proxy must"):
+        make_fetcher(proxy="env")
+
+
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_a_refused_proxy_login_is_not_archived_as_the_page(proxy, make_fetcher, scheme):
     result = make_fetcher(proxy=f"127.0.0.1:{proxy.port}").fetch(Request(f"{scheme}://far.test/"))
