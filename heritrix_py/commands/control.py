@@ -60,7 +60,15 @@ def control(
         raise BadInput("Give the pattern to exclude, such as: heritrix-py control exclude /calendar/")
     if action not in ("add", "exclude") and arguments:
         raise BadInput(f'"control {action}" takes no arguments. Name a job with --job.')
-    values = read_seeds(arguments, seed_files, selection).urls if action == "add" else list(arguments)
+    values = list(arguments)
+    if action == "add":
+        seeds = read_seeds(arguments, seed_files, selection)
+        if seeds.surts or seeds.exclusions:
+            raise BadInput(
+                'A running crawl takes no + or - lines. Remove them and use "control exclude", '
+                "or stop the crawl and resume it with this seed file."
+            )
+        values = seeds.urls
     run = choose_job(Collection.open(collection_dir), job)[-1]
     receipt = give_order(run, Action(action), values)
     if action == "add" and (warning := contact_warning(run.contact(), values)):

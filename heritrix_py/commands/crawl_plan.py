@@ -58,7 +58,8 @@ def plan_crawl(
         )
     seeds = read_seeds(urls, seed_files, selection)
     job = job_name_for(seeds.urls) if job is None else check_job_name(job)
-    settings = load_profile(profile, [*overrides, *overrides_for(**shortcuts)])
+    from_seed_files = {"scope.surts": seeds.surts, "scope.exclude": seeds.exclusions}
+    settings = load_profile(profile, [*overrides, *overrides_for(**shortcuts)], from_seed_files)
     if model:
         require_secrets(model, settings)
     if warning := topic_warning(settings):

@@ -4,20 +4,11 @@ import codecs
 from pathlib import Path
 
 from heritrix_py.errors import BadInput
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from heritrix_py.web.charsets import sniff_charset
 
 
 def read_text_file(path: Path, role: str, limit: int) -> str:
-    """The file's text with `\\n` line ends. `role` says in messages what the file is for.
-
-    Unicode encodings are recognised; anything else is read as Windows-1252.
-    """
+    """The file's text with `\\n` line ends. `role` says in messages what the file is for."""
     return text_of(read_file(path, role, limit), path, role)
 
 
@@ -36,7 +27,10 @@ def read_file(path: Path, role: str, limit: int) -> bytes:
 
 def text_of(data: bytes, path: Path, role: str) -> str:
     """The text in the bytes that were read from `path`."""
-    text = _decode(data)
+    try:
+        text = data.decode(codec_of(data))
+    except UnicodeDecodeError:
+        text = None
     if text is None or "\0" in text or text.startswith(("{\\rtf", "%PDF-")):
         raise BadInput(f"{path}: this {role} is not plain text. Save it as text, in UTF-8.")
     # Joining files leaves byte order marks in the middle, and DOS's `copy` leaves a Ctrl-Z at the end.
@@ -44,13 +38,7 @@ def text_of(data: bytes, path: Path, role: str) -> str:
     return text.replace("\ufeff", "").removesuffix("\x1a")
 
 
-def _decode(data: bytes) -> str | None:
-    encodings = [encoding for mark, encoding in _MARKS if data.startswith(mark)]
-    if not encodings and data.count(0, 0, 1000) > min(len(data), 1000) // 4:
-        encodings = ["utf-16-le" if data[1:1000:2].count(0) > data[:1000:2].count(0) else "utf-16-be"]
-    for encoding in encodings or ("utf-8", "cp1252"):
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return None
+def codec_of(data: bytes) -> str:
+    """As for a web page that names no encoding. Only UTF-32 is unknown on the web."""
+    is_utf_32 = data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE))
+    return "utf-32" if is_utf_32 else sniff_charset(data, media_type="text/plain")

@@ -119,6 +119,19 @@ def test_the_policies_differ():
     assert parse_robots(text.encode(), "x", "ignore").crawl_delay is None
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User-agent: *\n\nDisallow: /a\n",
+        "User-agent: *\r\r\nDisallow: /b\r\r\n\r\r\nDisallow: /a\r\r\n",
+        "User-agent: *\nDissallow: /a\n",
+        "User-agent: *\nDisallow: /b\n\nUser-agent: *\nDisallow: /a\n",
+    ],
+)
+def test_the_classic_reading_drops_no_rule(text):
+    assert [check(text, path, "classic").allowed for path in ("/a/page", "/c")] == [False, True]
+
+
 @pytest.mark.parametrize("policy", ["standard", "classic"])
 def test_any_bytes_are_read_and_quoted_safely(policy):
     chance = random.Random(3)

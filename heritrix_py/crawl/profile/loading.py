@@ -1,6 +1,6 @@
 """Finding a profile, and resolving it with those it extends and with the command line's overrides."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -31,9 +31,14 @@ def shipped_profiles() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
 
 
-def load_profile(name_or_file: str | Path | None = None, overrides: Iterable[str] = ()) -> Profile:
+def load_profile(
+    name_or_file: str | Path | None = None,
+    overrides: Iterable[str] = (),
+    additions: Mapping[str, tuple[str, ...]] | None = None,
+) -> Profile:
     """The shipped profile or the file named (by default, "default"), with `KEY=VALUE` overrides on top.
 
+    `additions` lengthen lists, which an override would replace.
     Raises BadInput, naming file and key, for anything that is unknown or has a bad value.
     """
     files = _file_layers(str(name_or_file or "default"))
@@ -46,6 +51,8 @@ def load_profile(name_or_file: str | Path | None = None, overrides: Iterable[str
             # A later value for the host replaces one that was given for its https side.
             if (secure := host + HTTPS_ONLY) in by_section:
                 by_section[secure] = _merged(by_section[secure], values)
+    for key, items in (additions or {}).items():
+        by_section[ALL_HOSTS][key] = tuple(dict.fromkeys([*by_section[ALL_HOSTS][key], *items]))
 
     def resolve(sections: list[str]) -> Profile:
         values: dict[str, Any] = {}

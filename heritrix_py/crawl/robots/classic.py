@@ -15,11 +15,15 @@ class FirstMatch:
     The library tries every rule on every URL. For a file so long that this would stall, the search decides.
     """
 
-    def __init__(self, text: str, agent: str, rules: list[PathRule]) -> None:
-        self._agent = agent
-        self._parser = RobotExclusionRulesParser() if text.count("\n") <= _MOST_LIBRARY_LINES else None
+    def __init__(self, rules: list[PathRule]) -> None:
+        self._parser = RobotExclusionRulesParser() if len(rules) <= _MOST_LIBRARY_LINES else None
         if self._parser is not None:
-            self._parser.parse(text.encode("utf-8", "surrogateescape").decode("utf-8", "replace"))
+            # Given the file, it would drop the rules after a blank line, and take `Dissallow` for `Allow`.
+            lines = [
+                f"{'Allow' if rule.ruling.allowed else 'Disallow'}: {canonical(rule.pattern)}"
+                for rule in rules
+            ]
+            self._parser.parse("\n".join(["User-agent: *", *lines]))
         self._prefixes = {canonical(rule.pattern): rule.ruling for rule in reversed(rules)}
         self._lengths = {len(prefix) for prefix in self._prefixes}
 
@@ -30,5 +34,5 @@ class FirstMatch:
         first = min(matches, key=lambda ruling: ruling.line, default=NO_RULE)
         if self._parser is None:
             return first
-        allowed = bool(self._parser.is_allowed(self._agent, "http://host" + target, MK1996))
+        allowed = bool(self._parser.is_allowed("*", "http://host" + path, MK1996))
         return first if first.allowed == allowed else Ruling(allowed)

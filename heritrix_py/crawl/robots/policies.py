@@ -41,7 +41,7 @@ def parse_robots(body: bytes, agent_token: str, policy: str = "standard") -> Rob
         from heritrix_py.crawl.robots.classic import FirstMatch
 
         group, sitemaps = read_group(text, lambda name: bool(name) and name in agent)
-        return RobotsRules(FirstMatch(text, agent, group.rules).check, group.crawl_delay, tuple(sitemaps))
+        return RobotsRules(FirstMatch(group.rules).check, group.crawl_delay, tuple(sitemaps))
     group, sitemaps = read_group(text, lambda name: _TOKEN_END.split(name, maxsplit=1)[0] == agent)
     if policy == "ignore":
         return RobotsRules(LongestMatch([]).check, None, tuple(sitemaps))

@@ -4,14 +4,16 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from heritrix_py.crawl.seeds.choosing import choose_rows
 from heritrix_py.crawl.seeds.delimited import NO_SEPARATOR, find_separator, read_delimited
+from heritrix_py.crawl.seeds.directives import take_directives
 from heritrix_py.crawl.seeds.lines import URL_HEADING, entries, rows_from_lines
 from heritrix_py.crawl.seeds.rows import SeedList, Selection
 from heritrix_py.crawl.seeds.sheets import Sheet
-from heritrix_py.crawl.textfiles import read_file, text_of
+from heritrix_py.crawl.textfiles import codec_of, read_file, text_of
 from heritrix_py.errors import BadInput
 
 MAX_SEED_FILE_SIZE = 200_000_000
@@ -30,7 +32,22 @@ def read_seed_file(path: Path, selection: Selection) -> SeedList:
             sheets = _read_document(data, text)
         if sheets is not None:
             return choose_rows(sheets, str(path), selection)
-    return _read_text(text, path, selection)
+    text, surts, exclusions = take_directives(text, str(path))
+    found = _read_text(text, path, selection) if text.strip() else SeedList(())
+    return replace(
+        found, surts=surts, exclusions=exclusions, notes=found.notes + _guess_note(found, data, path)
+    )
+
+
+def _guess_note(found: SeedList, data: bytes, path: Path) -> tuple[str, ...]:
+    """A few letters may be too few to tell the encoding by, so the operator sees how they were read."""
+    doubtful = next((row for row in found.rows if row.url and not row.text.isascii()), None)
+    if doubtful is None or (codec := codec_of(data)).startswith("utf"):
+        return ()
+    return (
+        f"{path} is not in Unicode. It was read as {codec}, which makes line {doubtful.row} "
+        f'"{doubtful.text}". If that is wrong, save the file in UTF-8.',
+    )
 
 
 @contextmanager

@@ -26,16 +26,24 @@ def load_seed_rows(
         raise BadInput("--column, --sheet and --where choose from a seed file. Name one with --seeds.")
     rows = [SeedRow(_typed_seed(url), row=number, text=url) for number, url in enumerate(urls, 1)]
     notes: list[str] = []
+    surts: list[str] = []
+    exclusions: list[str] = []
     for path in paths:
         found = read_seed_file(path, selection)
-        if not found.urls:
+        if not (found.urls or found.surts or found.exclusions):
             reason = f" {found.rows[0].place}: {found.rows[0].problem}" if found.rows else ""
             raise BadInput(f"{path}: this seed file has no URLs.{reason or ' Write one on each line.'}")
         rows += found.rows
         notes += found.notes
+        surts += found.surts
+        exclusions += found.exclusions
+    if not rows and (surts or exclusions):
+        raise BadInput(
+            "There is nothing to crawl: lines that start with + or - change the scope, and are no seeds."
+        )
     if not rows:
         raise BadInput("There is nothing to crawl. Give a URL, or a file of them with --seeds.")
-    return SeedList(tuple(rows), tuple(notes))
+    return SeedList(tuple(rows), tuple(notes), tuple(surts), tuple(exclusions))
 
 
 def _typed_seed(text: str) -> str:

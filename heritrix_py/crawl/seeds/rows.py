@@ -47,6 +47,10 @@ class SeedList:
 
     rows: tuple[SeedRow, ...]
     notes: tuple[str, ...] = ()
+    surts: tuple[str, ...] = ()
+    """What the files' `+` lines add to `scope.surts`."""
+    exclusions: tuple[str, ...] = ()
+    """What their `-` lines add to `scope.exclude`."""
 
     @property
     def urls(self) -> list[str]:
