@@ -8,7 +8,7 @@ import click
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
 from heritrix_py.commands.crawl_plan import plan_crawl, rehearse
-from heritrix_py.commands.crawl_running import run_crawl, suggest_more
+from heritrix_py.commands.crawl_running import require_whole, run_crawl, suggest_more
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import say
 
@@ -40,3 +40,4 @@ def crawl(collection_dir: Path, urls: tuple[str, ...], dry_run: bool, as_json: b
         suggest_more(plan, summary)
         if summary.totals.pages or not all(seed.problem for seed in summary.seeds):
             say(f"To make it searchable: {command_line('index', collection_dir)}")
+    require_whole(plan, summary)

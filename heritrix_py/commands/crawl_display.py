@@ -5,17 +5,20 @@ import shutil
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
 
 from heritrix_py.commands.output import counted, print_rows, say, short_path
+from heritrix_py.crawl.completeness import Incompleteness
+from heritrix_py.crawl.outages import ParkedHost
 from heritrix_py.crawl.reports.gaps import Shortfall
-from heritrix_py.crawl.reports.units import duration_text, size_text
+from heritrix_py.crawl.reports.units import clock_text, duration_text, size_text
 from heritrix_py.crawl.summary import Ending, Progress, Summary
 
 _PLAIN_EVERY = 10.0
+_ANNOUNCE_EVERY = 60.0
 _RATE_SAMPLES = 50
 _LONGEST_EXAMPLE = 300
 _SPINNER = "|/-\\"
@@ -41,11 +44,15 @@ class ProgressDisplay:
         self._next_plain = time.monotonic() + _PLAIN_EVERY
         self._frames = 0
         self._width = 0
+        self._parked: Sequence[ParkedHost] = ()
+        self._announced: dict[str, float] = {}
 
-    def show(self, progress: Progress) -> None:
+    def show(self, progress: Progress, parked: Sequence[ParkedHost] = ()) -> None:
         self._samples.append((progress.seconds, progress.captured))
         if self._is_stopping:
             return
+        self._parked = parked
+        self._announce(parked)
         if self._is_live:
             self._frames += 1
             self._draw(f"{_SPINNER[self._frames % len(_SPINNER)]} {self._line(progress)}")
@@ -64,12 +71,25 @@ class ProgressDisplay:
         if self._width:
             self._draw("")
 
+    def _announce(self, parked: Sequence[ParkedHost]) -> None:
+        """Say once, in full, what the crawl waits for. The progress line has room only for the next try."""
+        for host in parked[:1]:
+            if host.next_try and host.since > self._announced.get(host.host, 0) + _ANNOUNCE_EVERY:
+                self._announced[host.host] = host.since
+                self.close()
+                say(str(host))
+
     def _line(self, progress: Progress) -> str:
         since, captured = self._samples[0]
         rate = (progress.captured - captured) / max(progress.seconds - since, 1.0)
         pages = counted(progress.pages, "page")
         failed = f", {progress.failed:,} failed" if progress.failed else ""
         pace = "paused" if self._is_paused() else f"{rate:,.1f} URLs/s"
+        if first := next((host for host in self._parked if host.next_try), None):
+            waiting = f"waiting for {first.host} until {clock_text(first.next_try or 0)}"
+            if not rate and not self._is_paused():
+                return f"{duration_text(progress.seconds)}  {waiting}, {progress.queued:,} queued"
+            pace += f", {waiting}"
         return (
             f"{duration_text(progress.seconds)}  {progress.captured:,} captured ({pages}, "
             f"{size_text(progress.bytes)}), {progress.queued:,} queued{failed}, {pace}"
@@ -105,16 +125,35 @@ def print_summary(summary: Summary) -> None:
     rows += _shortfall_rows("Cut short", summary.truncated, "URL", "stored only in part")
     if summary.unchecked:
         rows.append(("Unchecked", f"{counted(summary.unchecked, 'capture')} could not be read back"))
-    if totals.queued:
+    if incomplete := summary.incomplete:
+        rows += lacking_rows(incomplete)
+    elif totals.queued:
         rows.append(("Still to do", f"{counted(totals.queued, 'URL')}. Run the same command to resume."))
     if Path(summary.report).exists():
         rows.append(("Report", short_path(summary.report)))
     rows.append(("Log", short_path(summary.log)))
-    headline = (
-        f"{_ENDINGS[summary.ending]}: captured {counted(totals.captured, 'URL')} "
-        f"({counted(totals.pages, 'page')}, {size_text(totals.bytes)}) in {duration_text(totals.seconds)}."
+    figures = (
+        f"{counted(totals.captured, 'URL')} ({counted(totals.pages, 'page')}, {size_text(totals.bytes)}) "
+        f"in {duration_text(totals.seconds)}"
     )
+    if incomplete:
+        headline = f"Incomplete: {incomplete.cause}. Captured {figures}."
+    else:
+        failures = totals.failed - summary.failed_guesses
+        failed = f"; {counted(failures, 'URL')} failed" if failures else ""
+        headline = f"{_ENDINGS[summary.ending]}: captured {figures}{failed}."
     print_rows(headline, rows)
+
+
+def lacking_rows(incomplete: Incompleteness) -> list[tuple[str, str]]:
+    shown = [("", f"  {url[:_LONGEST_EXAMPLE]}") for url in incomplete.examples]
+    rest = incomplete.lacking - len(shown)
+    more = [("", f'  and {rest:,} more, which "heritrix-py frontier" lists')] if rest else []
+    return [
+        ("Lacking", f"{counted(incomplete.lacking, 'URL')}, and whatever only they link to"),
+        *shown,
+        *more,
+    ]
 
 
 def _shortfall_rows(label: str, shortfall: Shortfall | None, noun: str, what: str) -> list[tuple[str, str]]:

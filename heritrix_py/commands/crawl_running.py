@@ -53,6 +53,17 @@ def refuse_stopped_harvest(collection: "Collection", job: str) -> None:
             raise BadInput(f'The job "{job}" is an unfinished harvest. Run the same harvest command again.')
 
 
+def require_whole(plan: Plan, summary: "Summary") -> None:
+    """Raises `HeritrixError`, with the way to go on, if the run is incomplete."""
+    if summary.incomplete and summary.incomplete.is_resumable:
+        raise HeritrixError("The run is incomplete. Run the same command later to continue it.")
+    if summary.incomplete:
+        patch = command_line("crawl", plan.collection_dir, "--patch", "--job", plan.job)
+        raise HeritrixError(
+            f"The run is incomplete. The same command starts a new one. To fetch what this one lacks: {patch}"
+        )
+
+
 def suggest_more(plan: Plan, summary: "Summary") -> None:
     """Name the commands that go past a limit, try failed URLs again, and compare this run with the last."""
     from heritrix_py.archive.collection import Collection
@@ -66,7 +77,7 @@ def suggest_more(plan: Plan, summary: "Summary") -> None:
         doubled = f"limits.{summary.ending}={math.ceil(spent * 2)}"
         patch = command_line("crawl", plan.collection_dir, "--patch", "--set", doubled, "--job", plan.job)
         say(f"To go twice as far: {patch}")
-    elif summary.problems or any(map(is_server_trouble, summary.statuses)):
+    elif not summary.incomplete and (summary.problems or any(map(is_server_trouble, summary.statuses))):
         patch = command_line("crawl", plan.collection_dir, "--patch", "--job", plan.job)
         say(f"To try again what failed: {patch}")
     if sum(not run.patch_of for run in runs) > 1:
@@ -113,7 +124,7 @@ def crawl_with_progress(
             closing(ProgressDisplay(desk.is_paused)) as display,
             _on_signals(launched.engine.stop, display.show_stopping),
         ):
-            summary = launched.engine.crawl(display.show)
+            summary = launched.engine.crawl(lambda progress: display.show(progress, launched.engine.parked))
         for warning in launched.engine.warnings:
             warn(warning)
         _write_report(launched.run)
@@ -175,7 +186,8 @@ def _report(summary: "Summary", as_json: bool) -> None:
 
     if as_json:
         print_json(dataclasses.asdict(summary))
-    if summary.is_fruitless and summary.ending not in (Ending.INTERRUPTED, Ending.FAULT):
+    is_open = summary.ending in (Ending.INTERRUPTED, Ending.FAULT)
+    if summary.is_fruitless and not (is_open or (summary.incomplete and summary.incomplete.is_resumable)):
         others = len(summary.seeds) - 1
         rest = f" No other seed was captured either; see {summary.log}." if others else ""
         raise HeritrixError(f"Could not capture {summary.seeds[0].problem}{rest}")
@@ -184,7 +196,7 @@ def _report(summary: "Summary", as_json: bool) -> None:
         print_summary(summary)
     if summary.ending is Ending.FAULT:
         raise HeritrixError(
-            f"The crawl had to stop: {summary.fault}. Mend that, and the same command resumes it."
+            f"The crawl had to stop: {summary.fault}. Fix that, then run the command again to resume."
         )
     if summary.ending is Ending.INTERRUPTED:
         raise click.Abort

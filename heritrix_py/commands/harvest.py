@@ -83,7 +83,7 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
     from heritrix_py.harvest.findings import Outcome
 
     plan = _plan(urls, options)
-    result = run_harvest(plan, options["new"], options["patch"])
+    result = run_harvest(plan, options["new"], options["patch"], as_json)
     if as_json:
         print_json(result_as_json(result, plan.folder, expect))
     else:
@@ -97,6 +97,8 @@ def harvest(urls: tuple[str, ...], dry_run: bool, as_json: bool, expect: int, **
     outcomes = result.outcomes()
     if not outcomes[Outcome.FOUND] and not outcomes[Outcome.NONE_MATCHED]:
         raise HeritrixError("Every seed failed or was refused. The manifest says why.")
+    if result.incomplete:
+        raise HeritrixError("The harvest is incomplete. The manifest says what it lacks.")
 
 
 def _plan(urls: Sequence[str], options: dict[str, Any]) -> "Harvest":

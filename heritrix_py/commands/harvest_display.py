@@ -1,10 +1,14 @@
 """What `harvest` prints at its end."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from heritrix_py.command_lines import command_line
-from heritrix_py.commands.output import counted, print_rows, say, short_path
+from heritrix_py.commands.crawl_display import lacking_rows
+from heritrix_py.commands.output import counted, print_json, print_rows, say, short_path
+from heritrix_py.crawl.completeness import Incompleteness
+from heritrix_py.crawl.summary import Summary
 from heritrix_py.harvest.delivery import Change
 from heritrix_py.harvest.findings import Outcome
 from heritrix_py.harvest.job import Result
@@ -40,7 +44,16 @@ def print_result(result: Result, folder: Path) -> None:
     headline = (
         f"Harvested {counted(len(delivery.saved), 'document')} from {counted(len(result.rows), 'seed')}"
     )
-    print_rows(f"{headline} into {folder}.", rows)
+    cause = f"Incomplete: {result.incomplete.cause}. " if result.incomplete else ""
+    print_rows(f"{cause}{headline} into {folder}.", rows)
+
+
+def print_unfinished(summary: Summary, incomplete: Incompleteness, so_far: str, as_json: bool) -> None:
+    """Say why a harvest that can be continued has no manifest yet."""
+    if as_json:
+        print_json({"job": summary.job, "run": summary.run, "incomplete": asdict(incomplete)})
+    else:
+        print_rows(f"Incomplete: {incomplete.cause}. {so_far}", lacking_rows(incomplete))
 
 
 def say_what_next(result: Result, collection_dir: Path) -> None:
@@ -68,6 +81,7 @@ def result_as_json(result: Result, folder: Path, expected: int) -> dict[str, Any
         "job": result.run.job,
         "run": result.run.name,
         "manifest": str(folder / CSV),
+        "incomplete": result.incomplete and asdict(result.incomplete),
         "outcomes": result.outcomes(),
         "changes": result.changes(),
         "unmet": len(result.rows_short_of(expected)),

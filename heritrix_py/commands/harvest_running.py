@@ -10,6 +10,7 @@ import click
 
 from heritrix_py.archive.updating import Progress
 from heritrix_py.commands.crawl_running import crawl_with_progress, index_with_progress, restore_report
+from heritrix_py.commands.harvest_display import print_unfinished
 from heritrix_py.commands.output import counted, say, warn, warn_of
 from heritrix_py.commands.progress import ProgressLine
 from heritrix_py.crawl.summary import Ending, Summary
@@ -19,7 +20,7 @@ from heritrix_py.harvest.job import Harvest, Result
 from heritrix_py.harvest.manifest import SO_FAR
 
 
-def run_harvest(plan: Harvest, new: bool, patch: bool) -> Result:
+def run_harvest(plan: Harvest, new: bool, patch: bool, as_json: bool) -> Result:
     """Raises `click.Abort` after Ctrl-C, and `HeritrixError` if the harvest could not go on."""
     with plan.lock():
         if (run := plan.undelivered_run()) and not new:
@@ -33,7 +34,7 @@ def run_harvest(plan: Harvest, new: bool, patch: bool) -> Result:
                     "record of, so every document counts as new. If you meant to repeat that harvest, "
                     "give its collection with -c."
                 )
-            _require_an_end(plan, _crawl(plan, new, patch))
+            _require_an_end(plan, _crawl(plan, new, patch), as_json)
         with _saving(plan) as line:
             result = plan.deliver(line.stage)
     for field in result.empty_fields(plan.fields):
@@ -57,10 +58,10 @@ def _crawl(plan: Harvest, new: bool, patch: bool) -> Summary:
         return crawl_with_progress(plan.collection, plan.job, seeds, profile, new, patch, plan.guide(), begin)
 
 
-def _require_an_end(plan: Harvest, summary: Summary) -> None:
+def _require_an_end(plan: Harvest, summary: Summary, as_json: bool) -> None:
     if summary.ending is Ending.FAULT:
         raise HeritrixError(
-            f"The harvest had to stop: {summary.fault}. Mend that, and the same command resumes it."
+            f"The harvest had to stop: {summary.fault}. Fix that, then run the command again to resume."
         )
     if summary.ending is Ending.INTERRUPTED:
         say("Stopped. The same command resumes the harvest.")
@@ -68,7 +69,12 @@ def _require_an_end(plan: Harvest, summary: Summary) -> None:
             count = plan.deliver_early(line.stage)
         say(_so_far(plan, count))
         raise click.Abort
-    if summary.ending is not Ending.FINISHED:
+    if summary.incomplete and summary.incomplete.is_resumable:
+        with _saving(plan) as line:
+            count = plan.deliver_early(line.stage)
+        print_unfinished(summary, summary.incomplete, _so_far(plan, count), as_json)
+        raise HeritrixError("The harvest is incomplete. Run the same command later to continue it.")
+    if summary.ending not in (Ending.FINISHED, Ending.INCOMPLETE):
         warn(f"The crawl ended at a limit (limits.{summary.ending}), so documents may be missing.")
 
 

@@ -42,11 +42,15 @@ def status(collection_dir: Path, job: str | None, as_json: bool) -> None:
             click.echo(printable(f"  {run.run}  {_headline(run)}"))
             for line in _details(run):
                 click.echo(printable(f"    {line}"))
-        if each.state == "interrupted" and runs_of(collection, each.job)[-1].harvest_path.exists():
+        is_open = each.state in ("interrupted", "incomplete") and each.runs[-1].ending is None
+        if is_open and runs_of(collection, each.job)[-1].harvest_path.exists():
             click.echo("    To resume, run the same harvest command again.")
-        elif each.state == "interrupted":
+        elif is_open:
             command = command_line("crawl", collection_dir, "--job", each.job)
             click.echo(printable(f"    To resume: {command}"))
+        elif each.state == "incomplete" and not runs_of(collection, each.job)[-1].harvest_path.exists():
+            command = command_line("crawl", collection_dir, "--patch", "--job", each.job)
+            click.echo(printable(f"    To fetch what it lacks: {command}"))
         elif each.state == "paused":
             command = command_line("control", collection_dir, "resume", "--job", each.job)
             click.echo(printable(f"    To go on: {command}"))
@@ -54,7 +58,7 @@ def status(collection_dir: Path, job: str | None, as_json: bool) -> None:
 
 def _headline(run: "RunStatus") -> str:
     parts: list[str] = [run.state]
-    if run.ending not in (None, "finished"):
+    if run.ending not in (None, "finished", "incomplete"):
         parts.append(f"at limits.{run.ending}")
     if run.state == "running":
         parts += [f"{run.rate:,.1f} URLs/s", f"{run.in_flight:,} in flight"]
@@ -74,11 +78,12 @@ def _details(run: "RunStatus") -> list[str]:
             f"{size_text(totals['bytes'])}), {totals['queued']:,} queued, {totals['failed']:,} failed, "
             f"in {duration_text(totals['seconds'])}"
         )
+    lines += map(str, run.parked)
     for host in run.hosts:
         retrying = f", {host.retrying:,} to try again" if host.retrying else ""
         wait = f", held for {host.wait:,.0f} s" if host.wait >= 1 else ""
         lines.append(f"{host.origin}: {host.queued:,} queued{retrying}{wait}")
     lines += [f"Excluded: {pattern}" for pattern in run.exclusions]
-    if run.state == "finished" and (report := Path(run.folder, REPORT_FILE)).exists():
+    if run.state in ("finished", "incomplete") and (report := Path(run.folder, REPORT_FILE)).exists():
         lines.append(f"Report: {short_path(report)}")
     return lines

@@ -12,8 +12,10 @@ from pathlib import Path
 import click
 
 from heritrix_py.commands.changes import print_entry
+from heritrix_py.commands.crawl_display import lacking_rows
 from heritrix_py.commands.crawl_running import crawl_with_progress
-from heritrix_py.commands.output import counted, print_json, printable, say, warn, warn_of
+from heritrix_py.commands.output import counted, print_json, print_rows, printable, say, warn, warn_of
+from heritrix_py.crawl.completeness import Incompleteness
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.profile.quantities import format_duration
@@ -38,6 +40,7 @@ class Session:
     new: bool
     as_json: bool
     is_fruitless: bool = False
+    incomplete: Incompleteness | None = None
 
     def repeat(self, every: float, has_receivers: bool) -> None:
         say(f'Watching "{self.watcher.job}" every {format_duration(every)}. Ctrl-C stops it.')
@@ -73,7 +76,7 @@ class Session:
         self.watcher.write_feed(self.base_url, self.feed)
         if not self.is_fruitless:
             self._index()
-        return not (self.is_fruitless or dispatch.problems)
+        return not (self.is_fruitless or self.incomplete or dispatch.problems)
 
     def _crawl(self, guide: Guide) -> None:
         new, self.new, watcher = self.new, False, self.watcher
@@ -85,7 +88,7 @@ class Session:
         if summary.ending is Ending.FAULT:
             raise HeritrixError(f"The crawl had to stop: {summary.fault}. Mend that, and it is resumed.")
         warn_of([seed.problem for seed in summary.seeds if seed.problem])
-        self.is_fruitless = summary.is_fruitless
+        self.is_fruitless, self.incomplete = summary.is_fruitless, summary.incomplete
 
     def _deliver(self, patient: bool = False) -> Dispatch:
         dispatch = self.watcher.deliver(patient)
@@ -104,10 +107,17 @@ class Session:
         job = self.watcher.job
         if self.as_json:
             notices = [asdict(each) | {"replay": each.replay_link(self.base_url)} for each in news.notices]
-            figures = {"unchanged": news.unchanged, "unreached": news.unreached, "resting": news.resting}
+            figures: dict[str, object] = {
+                "unchanged": news.unchanged,
+                "unreached": news.unreached,
+                "resting": news.resting,
+            }
             figures |= {"sent": dispatch.sent, "waiting": dispatch.waiting}
+            figures |= {"incomplete": self.incomplete and asdict(self.incomplete)}
             print_json({"job": job, "baseline": news.is_baseline, "notices": notices, **figures})
             return
+        if self.incomplete:
+            print_rows(f"Incomplete: {self.incomplete.cause}.", lacking_rows(self.incomplete))
         for notice in news.notices:
             title = "" if notice.kind == "alert" else notice.title
             print_entry(notice.kind, [notice.url, title], [printable(notice.text)])

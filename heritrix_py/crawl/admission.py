@@ -131,6 +131,7 @@ class Admission:
     def _accept(self, candidate: Candidate, rule: str) -> None:
         ledger = self._ledger
         queue = ledger.hosts.queue_of(candidate.url)
+        queue.host.is_seed |= candidate.stands_for_seed
         best = distance(candidate.hops)
         if ledger.urls.add(candidate, queue.id, State.QUEUED, ledger.priority(candidate), rule):
             ledger.count(None, State.QUEUED)

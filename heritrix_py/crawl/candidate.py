@@ -72,6 +72,11 @@ class Candidate(NamedTuple):
         return self.hops.rstrip("R").endswith("X")
 
     @property
+    def is_named(self) -> bool:
+        """Whether a page or the operator named this URL. A wrong guess of our own is nobody's fault."""
+        return not self.hops.rstrip("R").endswith(("X", "I", "P"))
+
+    @property
     def link_hops(self) -> int:
         """How many pages lie between the seed and this URL. Requisites and redirects don't count."""
         return self.hops.count("L") + self.hops.count("M")

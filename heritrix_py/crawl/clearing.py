@@ -177,7 +177,8 @@ class Clearing:
             obstacle = Obstacle(State.DISALLOWED, Status.ROBOTS_DISALLOWED, ruling.citation)
             return self._refuse(candidate, obstacle, is_queued)
         # The usual pause lies between pages, but a longer one is the server's own wish.
-        if not is_stored and origin.host.due > time.monotonic() + origin.host.delay + 0.5:
+        host = origin.host
+        if not is_stored and (host.is_parked or host.due > time.monotonic() + host.delay + 0.5):
             raise _NotYet
         return Clearance(structs.replace(task, ignores_robots=not ruling.allowed), governing.pointer)
 

@@ -43,6 +43,8 @@ class CrawlLog:
         notes = [f"{outcome.task.attempt}t"] if outcome.task.attempt > 1 else []
         if outcome.task.aside:
             notes.append("method=" + _word(outcome.task.aside))
+        if outcome.task.is_probe:
+            notes.append("probe")
         if outcome.truncated:
             notes.append({"length": "lenTrunc", "time": "timeTrunc"}.get(outcome.truncated, "midFetchTrunc"))
         if outcome.problem:
@@ -60,7 +62,7 @@ class CrawlLog:
             f"{_word(outcome.media_type) or 'unknown'} #{worker:03} "
             f"{began}+{int(outcome.duration * 1000)} {outcome.digest or '-'}"
         )
-        size = str(outcome.size) if outcome.stored else "-"
+        size = str(outcome.body_size) if outcome.stored else "-"
         status = 304 if outcome.revisit == Revisit.NOT_MODIFIED else outcome.status
         self._write(outcome.task.candidate, status, size, fetch, ",".join(notes))
 

@@ -49,6 +49,13 @@ class Dispatcher:
         """Use a host's turn. It may pass without a lease, when all that came up was refused."""
         if not self._servers.admits(host):
             return None
+        if host.given_up and host.given_up.until < time.monotonic():
+            host.given_up = None
+        if host.given_up and host.errands:
+            self._robots.abandon(host.errands.popleft(), host.given_up)
+            self._servers.pass_on(host)
+            self._ledger.hosts.wake(host)
+            return None
         lease = self._errand(host) if host.errands else self._from_queues(host)
         if lease:
             self.out[lease.id] = lease
@@ -79,6 +86,8 @@ class Dispatcher:
         for task in lease.tasks[len(result.outcomes) :]:
             if task.robots_for:
                 ledger.hosts.add_errand(task)
+            elif task.is_probe:
+                queue.probe = task
             else:
                 ledger.urls.move(task.candidate.url, State.QUEUED)
                 queue.has_urls = True
@@ -93,7 +102,9 @@ class Dispatcher:
         """
         leases = []
         for host in self._ledger.hosts.with_errands():
-            if host.due <= time.monotonic() and any(task.robots_for in origins for task in host.errands):
+            if host.given_up or host.due > time.monotonic():
+                continue
+            if any(task.robots_for in origins for task in host.errands):
                 lease = self._errand(host)
                 self.out[lease.id] = lease
                 self._urgent.add(lease.id)
@@ -106,8 +117,8 @@ class Dispatcher:
         """Whether a URL is blocked, given up, over budget or too far off topic."""
         if self._blocks.in_force and (rule := self._blocks.rule_against(candidate.url)):
             return Obstacle(State.REJECTED, Status.BLOCKED, rule)
-        if queue.given_up:
-            return Obstacle(State.FAILED, queue.given_up.status, queue.given_up.reason)
+        if given_up := queue.host.given_up or queue.given_up:
+            return Obstacle(State.FAILED, given_up.status, given_up.reason)
         if setting := self._ledger.budgets.refusal(queue.host.name, candidate):
             return Obstacle(State.OVER_BUDGET, Status.OVER_BUDGET, setting)
         if self._ledger.focus and (rule := self._ledger.focus.rule_against(candidate)):
@@ -125,7 +136,9 @@ class Dispatcher:
         queue = host.queues[0]
         host.queues.rotate(-1)
         if queue.given_up and queue.given_up.until < time.monotonic():
-            queue.given_up, queue.failures = None, 0
+            queue.given_up = None
+        if queue.probe:
+            return self._probe(queue, queue.probe)
 
         size = self._lease_size(host)
         upcoming = self._ledger.urls.peek(queue.id, size)
@@ -146,8 +159,22 @@ class Dispatcher:
         tasks = self._choose(queue, upcoming[: self._lease_size(host)], governing)
         return self._new_lease(queue, tasks, governing.pointer) if tasks else None
 
+    def _probe(self, queue: Queue, task: Task) -> Lease | None:
+        governing = self._robots.governing(queue, task.candidate) if not queue.given_up else None
+        if queue.awaits_robots:
+            return None
+        queue.probe = None
+        url = task.candidate.url
+        if governing is None or not governing.rules.check(url).allowed:
+            return None
+        if self._blocks.in_force and self._blocks.rule_against(url):
+            return None
+        return self._new_lease(queue, [task], governing.pointer)
+
     def _lease_size(self, host: Host) -> int:
         """One URL, unless there is no pause to wait out and no byte to count between requests."""
+        if host.in_doubt:
+            return 1
         # A browser may ask for a URL that comes later in its own lease.
         if self._uses_browser or host.pace.delay_after(1.0) or self._ledger.budgets.limits_bytes(host.name):
             return 1
@@ -199,4 +226,4 @@ class Dispatcher:
 
 
 def _possible_pages(lease: Lease) -> int:
-    return sum(not (task.candidate.is_requisite or task.robots_for) for task in lease.tasks)
+    return sum(not (task.candidate.is_requisite or task.robots_for or task.is_probe) for task in lease.tasks)

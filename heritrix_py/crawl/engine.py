@@ -7,18 +7,21 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from heritrix_py.crawl.admission import Admission
+from heritrix_py.crawl.completeness import MOST_CONTINUATIONS, Incompleteness, assess
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.patching import queue_what_is_lacking
 from heritrix_py.crawl.control.steering import SteeredScope, Steering
 from heritrix_py.crawl.dispatch import Dispatcher
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
-from heritrix_py.crawl.leases import LeaseResult
+from heritrix_py.crawl.leases import LeaseResult, Outcome
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.open_files import connections_allowed
+from heritrix_py.crawl.outages import Outages, ParkedHost
 from heritrix_py.crawl.pacing import pace_host
 from heritrix_py.crawl.pool import ThreadPool
 from heritrix_py.crawl.profile import Profile
-from heritrix_py.crawl.resuming import take_up
+from heritrix_py.crawl.resuming import retry_unreached_seeds, take_up
 from heritrix_py.crawl.robots_keeper import RobotsKeeper
 from heritrix_py.crawl.settling import settle
 from heritrix_py.crawl.statuses import Status
@@ -41,6 +44,8 @@ _TICK = 0.2
 _GRACE = 5.0
 """How long requests in flight get to finish once the run is stopping."""
 _CANCELLATION_WAIT = 1.0
+_FIRST_SEED_RETRY = 60.0
+"""A seed that did not answer at first is tried again after this long, if the run is still going."""
 
 
 class Engine:
@@ -54,6 +59,7 @@ class Engine:
         worker: Worker,
         topic: "Description | None" = None,
         remote: "RemotePool | None" = None,
+        continuations: int = MOST_CONTINUATIONS,
     ) -> None:
         """With a `remote` pool, other processes do the work, and `worker` only holds cookies and blocks."""
         self._run = run
@@ -61,7 +67,10 @@ class Engine:
         self._scope = scope
         self._worker = worker
         self._remote = remote
-        self._pool = remote or ThreadPool(worker.work, profile.politeness.total_connections)
+        self._continuations = continuations
+        self._pool = remote or ThreadPool(
+            worker.work, connections_allowed(profile.politeness.total_connections)
+        )
         self._ledger = ledger = Ledger(run, profile)
         if topic:
             from heritrix_py.crawl.topic.focus import Focus
@@ -69,6 +78,7 @@ class Engine:
             ledger.focus = Focus(ledger, scope, topic, run)
         self._admission = Admission(ledger, scope, run.warcs_dir)
         self._robots = RobotsKeeper(ledger)
+        self._outages = Outages(ledger, scope, worker.mark_bot_check)
         self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks)
         add_seed_hosts = (remote or worker.fetcher).add_seed_hosts
         self._steering = Steering(run, ledger, scope, self._admission, add_seed_hosts)
@@ -86,6 +96,12 @@ class Engine:
         self._began: float = time.monotonic() - ledger.frontier.fact("seconds", 0.0)
         self._next_commit = self._next_stocktaking = 0.0
         self._next_retry: float | None = None
+        self._seed_retry_pause = _FIRST_SEED_RETRY
+        self._next_seed_retry = time.monotonic() + _FIRST_SEED_RETRY
+        self._waiting_since: float | None = None
+        """Since when nothing has been left but parked hosts."""
+        self.parked: list[ParkedHost] = []
+        """As of a second ago."""
         self._stop_requests = 0
         self._fault: str | None = None
         self._warnings: list[str] = []
@@ -104,7 +120,9 @@ class Engine:
             stack.callback(self._cookies.close)
             if self._clearing:
                 stack.callback(self._clearing.close)
-            self._warnings = take_up(self._run, self._ledger, self._admission, self._scope)
+            self._warnings = take_up(
+                self._run, self._ledger, self._admission, self._scope, self._outages, self._worker.originals
+            )
             queue_what_is_lacking(self._run, self._ledger, self._scope)
             self._steering.sweep()
             self._worker.fetcher.restore_cookies(self._cookies.load())
@@ -129,6 +147,7 @@ class Engine:
         while (ending := self._reason_to_stop()) is None:
             wait = _TICK
             if not self._steering.is_paused:
+                next_release = self._outages.release(time.monotonic())
                 self._release_retries()
                 self._hand_out()
                 due = self._ledger.hosts.next_due()
@@ -136,8 +155,11 @@ class Engine:
                     # Leads are offered with the next outcome, and none comes if robots.txt refused the rest.
                     if self._admission.offer_leads():
                         continue
-                    return self._ending_when_idle()
-                wait = self._time_to_wait(due)
+                    if not self._outages.keep_run_going():
+                        return self._ending_when_idle()
+                    self._waiting_since = self._waiting_since or time.monotonic()
+                    due = self._ledger.hosts.next_due()
+                wait = min(self._time_to_wait(due), next_release - time.monotonic())
             self._enter(self._pool.results(wait))
             now = time.monotonic()
             if now >= self._next_commit:
@@ -179,7 +201,10 @@ class Engine:
         return Ending.MAX_TIME if max_time is not None and self._seconds >= max_time else None
 
     def _ending_when_idle(self) -> Ending:
-        was_cut = self._ledger.budgets.run.has_no_pages_left and self._ledger.counts[State.OVER_BUDGET]
+        counts = self._ledger.counts
+        was_cut = (
+            self._ledger.budgets.run.has_no_pages_left and counts[State.OVER_BUDGET] + counts[State.QUEUED]
+        )
         return Ending.MAX_PAGES if was_cut else Ending.FINISHED
 
     def _time_to_wait(self, due: float | None) -> float:
@@ -192,6 +217,10 @@ class Engine:
 
     def _release_retries(self) -> None:
         ledger = self._ledger
+        if time.monotonic() >= self._next_seed_retry and not self._waiting_since:
+            retry_unreached_seeds(self._run, ledger)
+            self._seed_retry_pause *= 5
+            self._next_seed_retry = time.monotonic() + self._seed_retry_pause
         self._next_retry = ledger.urls.next_retry()
         if self._next_retry is not None and self._next_retry <= time.time():
             for origin in ledger.urls.release_retries(time.time()):
@@ -207,6 +236,8 @@ class Engine:
                 return
             if lease := self._dispatcher.lease(host):
                 self._pool.submit(lease)
+                if not host.in_doubt:
+                    self._waiting_since = None
 
     def _enter(self, results: list[LeaseResult]) -> None:
         # A page's resources were reported before its lease came back.
@@ -221,21 +252,27 @@ class Engine:
             self._fault = self._fault or result.fault or None
 
     def _enter_outcomes(self, results: list[LeaseResult]) -> None:
-        ledger = self._ledger
         self._keep_cookies(results)
         for result in results:
             for outcome in result.outcomes:
-                queue = ledger.hosts.queue_of(outcome.task.candidate.url)
-                # Another machine's clock says nothing here.
-                pace_host(ledger, queue, outcome, None if self._remote else outcome.ended)
-                if outcome.stored:
-                    self._watermark.note(outcome.stored)
-                if outcome.task.robots_for:
-                    self._robots.settle(outcome, result.worker)
-                    # The record of a robots.txt must be on disk before any lease cites it.
-                    self._next_commit = 0.0
-                else:
-                    settle(ledger, self._admission, queue, outcome, result.worker)
+                self._enter_outcome(self._outages.recognise(outcome), result.worker)
+
+    def _enter_outcome(self, outcome: Outcome, worker: int) -> None:
+        ledger, task = self._ledger, outcome.task
+        queue = ledger.hosts.queue_of(task.candidate.url)
+        # Another machine's clock says nothing here.
+        pace_host(ledger, queue, outcome, None if self._remote else outcome.ended)
+        if outcome.stored:
+            self._watermark.note(outcome.stored)
+        if task.is_probe:
+            ledger.log.attempt(outcome, worker)
+        elif not task.robots_for:
+            settle(ledger, self._admission, queue, outcome, worker)
+        self._outages.note(queue.host, outcome)
+        if task.robots_for:
+            self._robots.settle(outcome, worker)
+            # The record of a robots.txt must be on disk before any lease cites it.
+            self._next_commit = 0.0
 
     def _keep_cookies(self, results: list[LeaseResult]) -> None:
         """At once, and not at the next commit: a response that outlives a kill is not asked for again."""
@@ -249,6 +286,7 @@ class Engine:
         frontier = self._ledger.frontier
         frontier.account(self._watermark.advance(self._dispatcher.out, self._dispatcher.last_issued))
         frontier.set_fact("seconds", self._seconds)
+        self._outages.save()
         began = time.thread_time()
         self._ledger.commit()
         pause = min(_WORK_PER_COMMIT * (time.thread_time() - began), _COMMIT_AT_LEAST_EVERY)
@@ -257,7 +295,8 @@ class Engine:
 
     def _take_stock(self) -> None:
         self._next_stocktaking = time.monotonic() + _COMMIT_EVERY
-        self._steering.publish(progress_of(self._ledger, self._seconds), self._pool.busy)
+        self.parked = self._outages.parked()
+        self._steering.publish(progress_of(self._ledger, self._seconds), self._pool.busy, self.parked)
         floor = self._profile.limits.min_free_space
         if shutil.disk_usage(self._run.warcs_dir).free < floor:
             self._fault = f"the disk has less than {floor / 1e6:,.0f} MB free (limits.min_free_space)"
@@ -291,9 +330,10 @@ class Engine:
                 ending, self._fault = Ending.FAULT, self._fault or "a lost worker's WARC could not be sealed"
         is_over = ending not in (Ending.INTERRUPTED, Ending.FAULT)
         ledger.urls.release_leases()
-        if ending in (Ending.MAX_BYTES, Ending.MAX_TIME):
-            for entry in ledger.urls.unfinished():
-                ledger.refuse(entry.candidate, State.OVER_BUDGET, Status.OVER_BUDGET, f"limits.{ending}")
+        if incomplete := self._assess(ending):
+            ending, is_over = Ending.INCOMPLETE, not incomplete.is_resumable
+        if is_over:
+            self._close_unfinished(ending)
         fault = self._fault if ending is Ending.FAULT else None
         # A finished run is never opened again, so its WARC must be finished first.
         self._worker.close()
@@ -301,4 +341,31 @@ class Engine:
         self._commit()
         if is_over:
             self._cookies.discard()
-        return summarise(ledger, self._run, ending, fault, self._seconds, self._admission.seed_warnings)
+        return summarise(
+            ledger, self._run, ending, fault, self._seconds, self._admission.seed_warnings, incomplete
+        )
+
+    def _assess(self, ending: Ending) -> Incompleteness | None:
+        """A limit excuses what a run lacks, unless the run spent it on waiting for a host."""
+        if ending in (Ending.INTERRUPTED, Ending.FAULT, Ending.MAX_BYTES):
+            return None
+        stalls = self._outages.stalls()
+        if ending is Ending.MAX_TIME and stalls and self._waiting_since:
+            # The next sitting gets back the time in which nothing could be fetched.
+            self._began += time.monotonic() - self._waiting_since
+        elif ending is Ending.MAX_TIME or (ending is Ending.MAX_PAGES and not stalls):
+            return None
+        return assess(self._run, self._ledger, stalls, self._continuations)
+
+    def _close_unfinished(self, ending: Ending) -> None:
+        """A run that is over leaves no URL without an outcome."""
+        ledger = self._ledger
+        reasons = {each.host: f"the host {each.reason}" for each in self._outages.parked()}
+        for candidate in (entry.candidate for entry in ledger.urls.unfinished()):
+            host = ledger.hosts.queue_of(candidate.url).host.name
+            is_cut = ending in (Ending.MAX_BYTES, Ending.MAX_TIME)
+            if limit := f"limits.{ending}" if is_cut else ledger.budgets.refusal(host, candidate):
+                ledger.refuse(candidate, State.OVER_BUDGET, Status.OVER_BUDGET, limit)
+            else:
+                reason = reasons.get(host, "its robots.txt lies on a host that is in trouble")
+                ledger.refuse(candidate, State.FAILED, Status.HOST_GIVEN_UP, reason)

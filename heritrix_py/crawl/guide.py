@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from heritrix_py.crawl.completeness import MOST_CONTINUATIONS
 from heritrix_py.crawl.scope.rules import Rule
 from heritrix_py.crawl.work.discovery import LinkChooser
 
@@ -15,3 +16,5 @@ class Guide:
     out, even a seed, but never robots.txt."""
     choose_links: LinkChooser | None = None
     """Runs in the workers, so it must be picklable. Its answer is the metadata record's outlinks."""
+    continuations: int = MOST_CONTINUATIONS
+    """How often an incomplete run is continued without progress before it is closed."""

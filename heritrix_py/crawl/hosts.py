@@ -41,6 +41,12 @@ class Host:
     errands: deque[Task] = field(default_factory=deque)
     """Requests for robots.txt, which go before everything else."""
     is_scheduled: bool = False
+    is_seed: bool = False
+    """A seed names it, or redirects to it."""
+    is_parked: bool = False
+    in_doubt: bool = False
+    """It may be in trouble, so it gets one request at a time."""
+    given_up: GivenUp | None = None
 
     def hold(self, until: float) -> None:
         self.due = max(self.due, until)
@@ -56,14 +62,13 @@ class Queue:
     has_urls: bool = False
     """False only when the queue is known to be empty."""
     awaits_robots: bool = False
-    failures: int = 0
-    """Requests in a row that the server failed or pushed back."""
-    failed_at: float = 0.0
+    probe: Task | None = None
+    """Goes before its URLs."""
     given_up: GivenUp | None = None
 
     @property
     def is_ready(self) -> bool:
-        return self.has_urls and not self.awaits_robots
+        return (self.has_urls or self.probe is not None) and not self.awaits_robots
 
 
 class Hosts:
@@ -105,7 +110,7 @@ class Hosts:
         self.wake(host)
 
     def with_errands(self) -> list[Host]:
-        return [host for host in self._hosts.values() if host.errands]
+        return [host for host in self._hosts.values() if host.errands and not host.is_parked]
 
     def wake(self, host: Host) -> None:
         """Give a host a turn if it can use one. Call this whenever that may have become so."""
@@ -158,6 +163,6 @@ class Hosts:
 
     @staticmethod
     def _can_work(host: Host) -> bool:
-        if host.active >= host.pace.connections:
+        if host.is_parked or host.active >= (1 if host.in_doubt else host.pace.connections):
             return False
         return bool(host.errands) or any(queue.is_ready for queue in host.queues)

@@ -122,7 +122,7 @@ def launch(
             if patched:
                 prepare_patch(patched, run)
             run.save(seeds, settings, secret_settings(profile))
-            engine = Engine(run, profile, scope, worker, topic, remote)
+            engine = Engine(run, profile, scope, worker, topic, remote, guide.continuations)
             yield Launch(engine, run, is_resumed, changed, desk.is_paused(), warnings)
 
 

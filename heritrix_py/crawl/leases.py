@@ -34,6 +34,12 @@ class Revisit(StrEnum):
     NOT_MODIFIED = "server-not-modified"
 
 
+class Interstitial(StrEnum):
+    """What a site sent in place of a page, as the values of the WARC-Interstitial field."""
+
+    BOT_CHECK = "bot-check"
+
+
 class RobotsPointer(Struct, frozen=True):
     """Which robots.txt governed a request. `record_id` is empty when there is no record to cite."""
 
@@ -56,6 +62,8 @@ class Task(Struct, frozen=True):
     """The profile sets robots.txt aside for this URL."""
     aside: str = ""
     """The method of a page's request that has no place in the frontier, such as a POST."""
+    is_probe: bool = False
+    """The URL has been captured. The request only shows whether the host is well, and is not stored."""
 
 
 class Lease(Struct, frozen=True):
@@ -101,6 +109,8 @@ class Outcome(Struct, frozen=True):
     stored: Stored | None = None
     media_type: str = ""
     size: int = 0
+    """Of the response as it was sent, with its head."""
+    body_size: int = 0
     digest: str = ""
     truncated: str = ""
     problem: str | None = None
@@ -123,19 +133,27 @@ class Outcome(Struct, frozen=True):
     relevance: float | None = None
     """To the crawl's topic, from 0 to 1. None without a topic, and for whatever has no text."""
     words: "PageWords | None" = None
+    interstitial: str = ""
+    """An `Interstitial`, if the response is not what was asked for. `problem` then describes it."""
+    signature: str = ""
+    """The same for two pages or redirects that say the same. Empty for any other response."""
     ended: float | None = None
     """When the host's part was over, on the worker's monotonic clock."""
 
     @property
     def is_page(self) -> bool:
         """Whether this counts against a page budget. A frame is part of its page, and doesn't."""
-        is_own = not (self.task.candidate.is_requisite or self.task.robots_for)
+        is_own = not (self.task.candidate.is_requisite or self.task.robots_for or self.interstitial)
         return is_own and 200 <= self.status < 300 and is_html(self.media_type)
 
     @property
-    def is_pushback(self) -> bool:
-        """Whether the host as a whole is in trouble, or asks us to slow down."""
-        return self.status in (429, 503) or (self.stored is None and self.retryable)
+    def asks_to_wait(self) -> bool:
+        return (self.status == 429 or self.retry_after > 0) and not self.interstitial
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the site may be shutting us out. Many servers answer a wrong guess with 403."""
+        return bool(self.interstitial) or (self.status == 403 and self.task.candidate.is_named)
 
 
 class LeaseResult(Struct, frozen=True):

@@ -58,13 +58,14 @@ class Ledger:
         self.log.refusal(candidate, status, rule)
         self.count(State.QUEUED, state)
 
-    def queue_again(self, entry: Entry, rule: str) -> None:
+    def queue_again(self, entry: Entry, rule: str, priority: float | None = None) -> None:
         """Give a URL that has had its outcome a new turn, by its old path, as if it had never been tried."""
         candidate = entry.candidate
         queue = self.hosts.queue_of(candidate.url)
         pages, size = self.urls.forget_outcome(candidate.url)
         self.budgets.spend(queue.host.name, -pages, -size)
-        self.urls.reroute(candidate, queue.id, State.QUEUED, self.priority(candidate), rule)
+        priority = self.priority(candidate) if priority is None else priority
+        self.urls.reroute(candidate, queue.id, State.QUEUED, priority, rule)
         self.count(entry.state, State.QUEUED)
         self.hosts.fill(queue)
 

@@ -53,6 +53,7 @@ def _outcomes(path: Path, start: int) -> Iterator[Outcome]:
             record.type == "metadata" and response and record.headers.get("warc-concurrent-to") == response.id
         ):
             yield _outcome(path, response, record)
+            response = None
 
 
 def _head_of(response: Record) -> ResponseHead:
@@ -66,7 +67,11 @@ def _outcome(path: Path, response: Record, about: Record) -> Outcome:
     revisit = (field("warc-profile") or "").rpartition("/")[2]
     is_unchanged = revisit == Revisit.NOT_MODIFIED
     head = parse_response_head(metadata.not_modified) if is_unchanged else _head_of(response)
-    truncated = field("warc-truncated") or ""
+    # A revisit is marked as truncated because it leaves the payload out.
+    truncated = "" if revisit else field("warc-truncated") or ""
+    content = metadata.content._replace(interstitial=about.headers.get("warc-interstitial", ""))
+    size = metadata.size or response.size
+    head_size = len(metadata.not_modified) if is_unchanged else max(find_head_end(response.head), 0)
     return Outcome(
         metadata.task,
         200 if is_unchanged else head.status,
@@ -80,11 +85,12 @@ def _outcome(path: Path, response: Record, about: Record) -> Outcome:
             response.id,
             field("warc-date") or "",
         ),
-        size=metadata.size or response.size,
+        size=size,
+        body_size=size - head_size,
         revisit=revisit,
         digest=field("warc-payload-digest") or "",
         truncated=truncated,
         send_again=metadata.send_again,
-        **read_signals(response.url, head, truncated)._asdict(),
-        **metadata.content._asdict(),
+        **read_signals(response.url, head, truncated, content)._asdict(),
+        **content._asdict(),
     )

@@ -74,6 +74,12 @@ class RobotsKeeper:
         else:
             self._handle_unreachable(queue, outcome)
 
+    def abandon(self, task: Task, given_up: GivenUp) -> None:
+        """Do without a robots.txt that lies on a host which was given up."""
+        queue = self._ledger.hosts.queue_of(task.robots_for)
+        queue.given_up = given_up._replace(status=Status.ROBOTS_UNREACHABLE)
+        self._release(queue)
+
     def _note_sitemaps(self, queue: Queue, source: Candidate) -> None:
         profile = self._ledger.profile.for_host(queue.host.name)
         # A crawl that follows no links could use nothing that a sitemap lists.
@@ -87,6 +93,7 @@ class RobotsKeeper:
 
     def _handle_unreachable(self, queue: Queue, outcome: Outcome) -> None:
         profile = self._ledger.profile.for_host(queue.host.name)
+        asked = self._ledger.hosts.queue_of(outcome.task.candidate.url).host
         if earlier := self._origins.robots(queue.id):
             is_ignored = profile.robots.policy == "ignore"
             pointer = (
@@ -96,6 +103,9 @@ class RobotsKeeper:
             )
             checked_at = time.time() - max(0.0, profile.robots.refresh - _STALE_RETRY)
             self._adopt(queue, StoredRobots(pointer, earlier.body, checked_at))
+        elif (outcome.retryable or outcome.interstitial) and asked.is_parked:
+            # This request is the parked host's next try.
+            self._ledger.hosts.add_errand(outcome.task)
         elif profile.robots.policy == "ignore" and not is_unreachable(outcome.status):
             self._adopt(queue, self._copy(queue, outcome, RobotsOutcome.IGNORED))
         elif self._may_retry(queue, outcome):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from heritrix_py.crawl.fetch.addresses import fixed_addresses
 from heritrix_py.crawl.fetch.dns import ask_system
 from heritrix_py.crawl.hosts import Host, Hosts
+from heritrix_py.crawl.open_files import connections_allowed
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.web.urls import split
 
@@ -38,6 +39,7 @@ class Servers:
         self._unasked: deque[tuple[Host, str]] = deque()
         self._lock = threading.Lock()
         self._askers = 0
+        self._most_askers = connections_allowed(profile.politeness.total_connections)
 
     def admits(self, host: Host) -> bool:
         """Whether a host may use its turn. If not, it is woken when it may."""
@@ -85,7 +87,7 @@ class Servers:
         self._hosts.send_away(host)
         with self._lock:
             self._unasked.append((host, name))
-            if self._askers < self._profile.politeness.total_connections:
+            if self._askers < self._most_askers:
                 self._askers += 1
                 threading.Thread(target=self._ask_in_turn, name="addresses", daemon=True).start()
 

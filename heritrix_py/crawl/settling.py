@@ -2,9 +2,13 @@
 
 import time
 
+from msgspec import structs
+
 from heritrix_py.crawl.admission import Admission
 from heritrix_py.crawl.candidate import Hop
+from heritrix_py.crawl.fetch.values import Truncation
 from heritrix_py.crawl.frontier.schema import State
+from heritrix_py.crawl.frontier.urls import BROKE_OFF
 from heritrix_py.crawl.hosts import Queue
 from heritrix_py.crawl.leases import Outcome
 from heritrix_py.crawl.ledger import Ledger
@@ -20,7 +24,7 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
         _settle_aside(ledger, queue, outcome, worker)
         return
     settings = ledger.profile.for_host(queue.host.name).politeness
-    will_retry = outcome.retryable and task.attempt <= settings.retries and queue.given_up is None
+    will_retry = outcome.retryable and task.attempt <= settings.retries
     if outcome.send_again:
         ledger.urls.record(outcome, State.QUEUED)
         ledger.hosts.fill(queue)
@@ -29,11 +33,13 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
         ledger.urls.close(task.candidate.url, State.REJECTED, outcome.status, outcome.left_out)
         ledger.count(State.QUEUED, State.REJECTED)
     elif will_retry:
-        wait = outcome.retry_after or back_off(settings, task.attempt)
+        # A pause that the server names parks the whole host.
+        wait = 0.0 if outcome.retry_after else back_off(settings, task.attempt)
         ledger.urls.record(outcome, State.WAITING, time.time() + wait)
     else:
-        state = State.CAPTURED if outcome.stored else State.FAILED
-        ledger.urls.record(outcome, state)
+        state = State.CAPTURED if outcome.stored and not outcome.interstitial else State.FAILED
+        is_cut = outcome.truncated == Truncation.DISCONNECT
+        ledger.urls.record(structs.replace(outcome, problem=BROKE_OFF) if is_cut else outcome, state)
         ledger.count(State.QUEUED, state)
     ledger.log.attempt(outcome, worker, will_retry or outcome.send_again)
     ledger.budgets.spend(queue.host.name, outcome.is_page and not will_retry, outcome.size)
@@ -46,7 +52,7 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
     if outcome.modified:
         ledger.urls.set_modified(outcome.modified)
     admission.offer_leads()
-    if ledger.focus and not (will_retry or outcome.send_again):
+    if ledger.focus and not (will_retry or outcome.send_again or outcome.interstitial):
         ledger.focus.learn(outcome)
 
 

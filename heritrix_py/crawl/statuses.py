@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+UNAVAILABLE = (408, 429, 502, 503, 504, *range(520, 530))
+
 
 class Status(IntEnum):
     """Why a URL was not fetched. A failed fetch carries the code of its `FailureKind` instead."""
@@ -26,7 +28,12 @@ def is_gone(status: int | None) -> bool:
 
 def is_server_trouble(status: int) -> bool:
     """Whether the server could not answer just now, so that asking again later may succeed."""
-    return status in (408, 429, 500, 502, 503, 504) or 520 <= status <= 529
+    return status == 500 or status in UNAVAILABLE
+
+
+def is_unavailable(status: int) -> bool:
+    """Whether the server says that the URL cannot be had just now. A 500 may be the URL's own fault."""
+    return status in UNAVAILABLE
 
 
 def is_unreachable(status: int) -> bool:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import islice
 
 from heritrix_py.crawl.blocking import RULE_PREFIX
+from heritrix_py.crawl.completeness import Incompleteness
 from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.jobs import Run
@@ -19,12 +20,13 @@ _MOST_PROBLEMS = 5
 
 
 class Ending(StrEnum):
-    """Why a run stopped. After the last two it can be resumed."""
+    """Why a run stopped. After the last two it can be resumed, and some incomplete ones can."""
 
     FINISHED = "finished"
     MAX_PAGES = "max_pages"
     MAX_BYTES = "max_bytes"
     MAX_TIME = "max_time"
+    INCOMPLETE = "incomplete"
     INTERRUPTED = "interrupted"
     FAULT = "fault"
 
@@ -87,6 +89,7 @@ class Summary:
     """URLs that a block left out. `totals` does not count them as out of scope."""
     on_topic: int | None = None
     """In a focused crawl, the pages whose relevance reached the threshold."""
+    incomplete: Incompleteness | None = None
 
     @property
     def is_fruitless(self) -> bool:
@@ -116,6 +119,7 @@ def summarise(
     fault: str | None,
     seconds: float,
     warnings: Mapping[str, str | None],
+    incomplete: Incompleteness | None,
 ) -> Summary:
     """The account of a run, whose frontier has just been committed."""
     with Evidence(run) as evidence:
@@ -144,6 +148,7 @@ def summarise(
         gaps.unreadable if gaps else 0,
         blocked,
         on_topic,
+        incomplete,
     )
 
 
@@ -156,7 +161,9 @@ def _pages_on_topic(evidence: Evidence) -> int | None:
 
 def seed_report(seed: str, last: Entry, warning: str | None) -> SeedReport:
     url, status = last.candidate.url, last.status or 0
-    reached = last.state is State.CAPTURED and not last.redirect and not is_server_trouble(status)
+    reached = (
+        last.state is State.CAPTURED and not last.redirect and status != 403 and not is_server_trouble(status)
+    )
     problem = problem_of(last)
     if problem and not (warning and last.state is State.REJECTED):
         where = seed if url == seed else f"{seed} redirects to {url}"
@@ -169,6 +176,8 @@ def problem_of(entry: Entry) -> str | None:
     match entry.state:
         case State.FAILED if entry.status in (Status.HOST_GIVEN_UP, Status.ROBOTS_UNREACHABLE):
             return entry.rule
+        case State.FAILED if entry.filename:
+            return f"the server answers with {entry.problem}"
         case State.FAILED:
             return entry.problem
         case State.DISALLOWED:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.updating import Progress, update_captures
+from heritrix_py.crawl.completeness import Incompleteness, incompleteness_of
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import Run, runs_of
@@ -41,6 +42,7 @@ class Result:
     run: Run
     rows: list[tuple[SeedRow, Findings]]
     delivery: Delivery
+    incomplete: Incompleteness | None
 
     def outcomes(self) -> dict[Outcome, int]:
         counts = Counter(findings.outcome for _, findings in self.rows)
@@ -118,7 +120,7 @@ class Harvest:
         write_manifests(self.folder, rows, delivery, [each.name for each in self.fields])
         # Last of all: until this is written, the same command delivers the same run again.
         write_history(self._history_path, History(run=f"{run.job}/{run.name}", records=delivery.records))
-        return Result(run, rows, delivery)
+        return Result(run, rows, delivery, incompleteness_of(run))
 
     def deliver_early(self, stages: Stages) -> int:
         """Save the new documents of the latest run, which is unfinished. Returns how many it has so far."""

@@ -15,6 +15,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import variant_of
 from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.archive.updating import update_captures
+from heritrix_py.crawl.completeness import Incompleteness
 from heritrix_py.crawl.jobs import Run, runs_of
 from heritrix_py.text.differences import Piece
 from heritrix_py.watch.alerts import alerts_of
@@ -69,6 +70,15 @@ class Noticer:
         with closing(CaptureIndex(self.collection)) as captures, Texts(captures) as texts:
             for place in unread if memory.run else unread[-1:]:
                 self._read(texts, runs[:place] if memory.run else [], runs[place], memory, news)
+
+    def alert_incomplete(self, incomplete: Incompleteness, news: News) -> None:
+        """Say that the last run's changes must wait until it has been continued."""
+        site = site_of(runs_of(self.collection, self.job, latest=1)[0].seeds()[0])
+        text = f"{incomplete.cause}. The next visit continues the run, and then tells its changes."
+        notice = Notice("alert", site, f"the visit to {self.job} is incomplete", text, to_timestamp(now()))
+        with self.connection:
+            Outbox(self.connection, self.job).add(notice, self.courier.addressees(notice, ()))
+        news.notices.append(notice)
 
     def _read(self, texts: Texts, earlier: Sequence[Run], run: Run, memory: Memory, news: News) -> None:
         moment, this = now(), Round((run,))

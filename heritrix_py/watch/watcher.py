@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from heritrix_py.archive.blocks import BlockList, read_blocks
 from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.completeness import Incompleteness, incompleteness_of
 from heritrix_py.crawl.guide import Guide
+from heritrix_py.crawl.jobs import runs_of
 from heritrix_py.errors import HeritrixError
 from heritrix_py.storage.files import new_file
 from heritrix_py.storage.locks import LockBusy
@@ -45,8 +47,13 @@ class Watcher:
         """Have `crawl` make a run, and a second if the first shows that a resting page has changed."""
         news = News()
         self._noticer.catch_up(news)
+        # An incomplete run is continued first, and must not take the place of this visit's own run.
+        if self._open_run():
+            self._run(crawl, self._schedule.every, news)
+            if self._open_run():
+                return news
         self._run(crawl, self._schedule.every, news)
-        if news.is_stale:
+        if news.is_stale and not self._open_run():
             self._run(crawl, self._schedule.every or 1.0, news)
         return news
 
@@ -55,8 +62,18 @@ class Watcher:
         # A link names a version by its second, so two runs must not share one.
         time.sleep(min(max(int(memory.last_visit) + 1 - time.time(), 0), 1))
         resting = Resting(resting_pages(memory, time.time(), every, self._schedule.max_rest))
-        crawl(Guide(resting, KnownPages.from_memory(memory, time.time()).choose_links))
+        crawl(Guide(resting, KnownPages.from_memory(memory, time.time()).choose_links, continuations=1))
         self._noticer.catch_up(news)
+        if incomplete := self._open_run():
+            self._noticer.alert_incomplete(incomplete, news)
+
+    def _open_run(self) -> Incompleteness | None:
+        """What the job's last run lacks, if it is to be continued."""
+        for run in runs_of(self.collection, self.job, latest=1):
+            with suppress(HeritrixError):
+                incomplete = incompleteness_of(run)
+                return incomplete if incomplete and incomplete.is_resumable else None
+        return None
 
     def deliver(self, patient: bool = False) -> Dispatch:
         """See `Courier.deliver`."""

@@ -11,7 +11,7 @@ import click
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.crawl_options import crawl_options, dry_run_option
 from heritrix_py.commands.crawl_plan import plan_crawl, rehearse
-from heritrix_py.commands.crawl_running import run_crawl, suggest_more
+from heritrix_py.commands.crawl_running import require_whole, run_crawl, suggest_more
 from heritrix_py.commands.options import collection_option, json_option
 from heritrix_py.commands.output import print_json, say
 from indexer.commands.index import run_index
@@ -56,8 +56,9 @@ def archive(
     if as_json:
         print_json({"crawl": dataclasses.asdict(summary), "index": report.as_json()})
     suggest_more(plan, summary)
-    if no_serve:
+    if no_serve or summary.incomplete:
         say(f"To browse it: {command_line('serve', collection_dir)}")
+        require_whole(plan, summary)
     else:
         with prose_aside(as_json):
             run_server(collection_dir, host, port)

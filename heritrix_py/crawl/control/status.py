@@ -12,11 +12,12 @@ from heritrix_py.crawl.control.desk import Desk
 from heritrix_py.crawl.control.presence import is_running
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.jobs import Run, job_names, known_runs
+from heritrix_py.crawl.outages import ParkedHost
 from heritrix_py.errors import BadInput, HeritrixError
 
 _MOST_HOSTS = 5
 
-RunState = Literal["running", "paused", "interrupted", "finished", "unreadable"]
+RunState = Literal["running", "paused", "interrupted", "incomplete", "finished", "unreadable"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,8 @@ class RunStatus:
     """Those with the longest queues and those held longest, while the run is being crawled."""
     exclusions: list[str] = field(default_factory=list)
     problem: str | None = None
+    """Why it is unreadable or incomplete. An incomplete run with an `ending` is closed."""
+    parked: list[ParkedHost] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +87,12 @@ def _read(run: Run) -> RunStatus:
             figures, exclusions = desk.figures(), desk.exclusions()
     with FrontierView(run.frontier_path) as frontier:
         ending = frontier.fact("finished")
+        incomplete = frontier.fact("incomplete")
         is_live = is_live and not ending
         hosts = _notable_hosts(frontier) if is_live else []
     state: RunState = "finished" if ending else "interrupted"
+    if incomplete:
+        state = "incomplete"
     if is_live:
         state = "paused" if figures.get("paused") else "running"
     return RunStatus(
@@ -100,6 +106,8 @@ def _read(run: Run) -> RunStatus:
         figures.get("in_flight", 0) if is_live else 0,
         hosts,
         exclusions,
+        incomplete["cause"] if state == "incomplete" else None,
+        [ParkedHost(**host) for host in figures.get("parked", [])] if is_live else [],
     )
 
 

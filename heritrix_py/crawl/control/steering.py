@@ -13,11 +13,13 @@ from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Lease
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.outages import ParkedHost
 from heritrix_py.crawl.scope import Decision, Scope
 from heritrix_py.crawl.summary import Progress
 from heritrix_py.web.urls import host_of
 
 _RATE_SECONDS = 10.0
+_MOST_PARKED = 10
 
 
 class SteeredScope(Scope):
@@ -85,7 +87,7 @@ class Steering:
             if entry and entry.state in (State.QUEUED, State.WAITING):
                 self._close_if_excluded(entry.candidate)
 
-    def publish(self, progress: Progress, in_flight: int) -> None:
+    def publish(self, progress: Progress, in_flight: int, parked: list[ParkedHost]) -> None:
         now = time.monotonic()
         self._samples.append((now, progress.captured))
         while len(self._samples) > 2 and self._samples[0][0] < now - _RATE_SECONDS:
@@ -93,7 +95,8 @@ class Steering:
         since, captured = self._samples[0]
         rate = round(max(progress.captured - captured, 0) / max(now - since, 1.0), 2)
         totals = dataclasses.asdict(progress)
-        self._desk.publish({"totals": totals, "rate": rate, "in_flight": in_flight, "paused": self.is_paused})
+        figures = {"totals": totals, "rate": rate, "in_flight": in_flight, "paused": self.is_paused}
+        self._desk.publish(figures | {"parked": [dataclasses.asdict(host) for host in parked[:_MOST_PARKED]]})
 
     def close(self) -> None:
         self._desk.close()

@@ -188,7 +188,9 @@ class Outcomes:
     def page_attempts(self) -> list[tuple[str, int, str | None]]:
         """The seeds and links that were tried, or whose robots.txt was, with their statuses and problems."""
         return self._rows(
-            f"SELECT url, status, problem FROM urls WHERE status AND {_IS_NAMED} AND {LAST_HOP} != 'E'"
+            # A bot check is a failure, whatever its status.
+            f"SELECT url, CASE WHEN {_IS_FAILED} THEN min(status, 0) ELSE status END, problem"
+            f" FROM urls WHERE status AND {_IS_NAMED} AND {LAST_HOP} != 'E'"
             f" AND ({_IS_CAPTURED} OR {_IS_FAILED} OR status = {Status.ROBOTS_UNREACHABLE:d}) ORDER BY id"
         )
 

@@ -44,6 +44,9 @@ class Frontier:
     def account(self, offsets: Mapping[str, int]) -> None:
         self._connection.executemany("INSERT OR REPLACE INTO warcs VALUES (?, ?)", offsets.items())
 
+    def forget_warc(self, filename: str) -> None:
+        self._connection.execute("DELETE FROM warcs WHERE filename = ?", (filename,))
+
     def copy_for_new_run(self, path: Path) -> None:
         """Copy the URLs and their outcomes. The copy has no facts, and asks for each robots.txt anew."""
         with closing(Database(path, FORMAT.remedy)) as copy:

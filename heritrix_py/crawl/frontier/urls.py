@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from heritrix_py.crawl.candidate import Candidate
-from heritrix_py.crawl.frontier.schema import IS_PAGE, State
+from heritrix_py.crawl.frontier.schema import IS_PAGE, LAST_HOP, State
 from heritrix_py.crawl.leases import Outcome, Task
+from heritrix_py.crawl.statuses import UNAVAILABLE
 
+BROKE_OFF = "the response broke off"
+"""The problem of a URL whose last attempt was cut short by the server."""
 _CANDIDATE = "url, via, hops, seed, context"
 _ENTRY = (
     f"{_CANDIDATE}, state, rule, attempts, status, problem, redirect, sets_cookie, filename, metadata_offset"
@@ -88,6 +91,11 @@ class Urls:
         query = "SELECT filename, offset FROM urls WHERE url = ? AND filename IS NOT NULL"
         place: tuple[str, int] | None = self._execute(query, (url,)).fetchone()
         return place
+
+    def fetched_at(self, url: str) -> float:
+        """When the last recorded request for a URL began, or 0."""
+        row = self._execute("SELECT fetched_at FROM urls WHERE url = ?", (url,)).fetchone()
+        return (row[0] or 0.0) if row else 0.0
 
     def set_plain_url(self, url: str, plain_url: str | None) -> None:
         self._execute("UPDATE urls SET plain_url = ? WHERE url = ?", (plain_url, url))
@@ -204,10 +212,6 @@ class Urls:
         self._execute(f"UPDATE urls SET state = 0 WHERE {due}", (now,))
         return list(origins)
 
-    def release_waiting(self, origin: int) -> None:
-        """Queue an origin's waiting URLs, whatever their time."""
-        self._execute("UPDATE urls SET state = 0 WHERE state = 2 AND origin = ?", (origin,))
-
     def release_leases(self) -> None:
         """Queue every leased URL again, because its worker is gone."""
         self._execute("UPDATE urls SET state = 0 WHERE state = 1")
@@ -226,6 +230,35 @@ class Urls:
         """The URLs that failed, were left out, or were answered with an error."""
         return map(_entry, self._in_batches(_ENTRY, "state > 3 OR (state = 3 AND status >= 400)"))
 
+    def unavailable(self) -> Iterator[Entry]:
+        """The URLs that got no answer, part of one, a bot check, or word to come back later."""
+        failed = "state = 4 AND (status > 0 OR status IN (-1, -2, -3, -4, -8))"
+        answered = f"state = 3 AND (status IN {UNAVAILABLE} OR problem = '{BROKE_OFF}')"
+        return map(_entry, self._in_batches(_ENTRY, f"({failed}) OR ({answered})"))
+
+    def latest_good(self, largest: int) -> list[Candidate]:
+        """Of each origin, the last page and the last requisite that gave a 200 of at most so many bytes."""
+        rows = self._execute(
+            f"SELECT {_CANDIDATE}, max(fetched_at) FROM urls WHERE state = 3 AND status = 200 AND size <= ?"
+            f" AND {LAST_HOP} NOT IN ('X', 'I', 'P') GROUP BY origin, {LAST_HOP} = 'E'",
+            (largest,),
+        )
+        return [Candidate(*row[:5]) for row in rows]
+
+    def last_offsets(self) -> list[tuple[str, int]]:
+        """Each file that holds captures, with the offset of the last metadata record in it."""
+        query = "SELECT filename, max(metadata_offset) FROM urls WHERE state = 3 GROUP BY filename"
+        return self._execute(query).fetchall()
+
+    def revisits(self) -> Iterator[tuple[Any, ...]]:
+        """The URL and payload digest of each capture whose payload lies in an earlier record."""
+        return self._in_batches("url, digest", "state = 3 AND revisit IS NOT NULL")
+
+    def stored_in(self, filename: str, start: int) -> Iterator[Entry]:
+        """The captured URLs whose records in a file reach beyond an offset."""
+        condition = "state = 3 AND filename = ? AND metadata_offset >= ?"
+        return map(_entry, self._in_batches(_ENTRY, condition, filename, start))
+
     def columns(self, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
         """Some columns of every URL, in the order of discovery."""
         return self._in_batches(", ".join(names), "1")
@@ -235,7 +268,8 @@ class Urls:
         query = f"SELECT {IS_PAGE}, size FROM urls WHERE url = ? AND {_WAS_ANSWERED}"
         pages, size = self._execute(query, (url,)).fetchone() or (0, 0)
         self._execute(
-            "UPDATE urls SET attempts = 0, status = NULL, problem = NULL, redirect = NULL WHERE url = ?",
+            "UPDATE urls SET attempts = 0, status = NULL, problem = NULL, redirect = NULL, filename = NULL,"
+            " offset = NULL, metadata_offset = NULL WHERE url = ?",
             (url,),
         )
         return pages or 0, size or 0
@@ -254,10 +288,10 @@ class Urls:
         """How many captured URLs have each HTTP status."""
         return dict(self._execute("SELECT status, count(*) FROM urls WHERE state = 3 GROUP BY 1").fetchall())
 
-    def _in_batches(self, columns: str, condition: str) -> Iterator[tuple[Any, ...]]:
+    def _in_batches(self, columns: str, condition: str, *values: object) -> Iterator[tuple[Any, ...]]:
         """No transaction is open between batches, so a slow reader never makes the write-ahead log grow."""
         last = 0
         query = f"SELECT id, {columns} FROM urls WHERE id > ? AND ({condition}) ORDER BY id LIMIT 1000"
-        while rows := self._execute(query, (last,)).fetchall():
+        while rows := self._execute(query, (last, *values)).fetchall():
             last = rows[-1][0]
             yield from (row[1:] for row in rows)

@@ -113,7 +113,12 @@ class PolitenessSettings(Struct, frozen=True):
     total_connections: Annotated[int, Count("Connections to all hosts together.", least=1, most=2000)]
     retries: Annotated[int, Count("How often a request that failed is tried again.", most=100)]
     retry_delay: Annotated[float, Duration("The wait before the first retry. It doubles each time.")]
-    max_wait: Annotated[float, Duration("The longest `Crawl-delay` or `Retry-After` that is waited for.")]
+    max_wait: Annotated[
+        float, Duration("The longest `Crawl-delay` that is obeyed, and the longest pause between retries.")
+    ]
+    max_outage: Annotated[
+        float, Duration("How long a host that is down, or asks us to wait, may keep the run from ending.")
+    ]
 
 
 class RobotsSettings(Struct, frozen=True):

@@ -186,7 +186,7 @@ def _is_usable(outcome: Outcome | None) -> bool:
     if outcome is None:
         return False
     # A server's call to slow down must be heard, whatever came with it.
-    return outcome.is_pushback or not (outcome.task.robots_for or outcome.sets_cookie)
+    return outcome.asks_to_wait or not (outcome.task.robots_for or outcome.sets_cookie)
 
 
 def _describe(error: BaseException) -> str:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Lease, LeaseResult
+from heritrix_py.crawl.open_files import connections_allowed
 from heritrix_py.crawl.remote.horizon import Horizon
 from heritrix_py.crawl.remote.link import Link, Office
 from heritrix_py.crawl.remote.messages import News, Report
@@ -68,6 +69,7 @@ class RemotePool:
         self._active = Counter[str]()
         self._links: dict[str, Link] = {}
         self._unsealed = self._is_finished = False
+        self._most_busy = connections_allowed(assignment.profile.politeness.total_connections)
         self._futile = Counter[str]()
         self._roll_lock = threading.Lock()
         self._stopping = threading.Event()
@@ -85,7 +87,7 @@ class RemotePool:
     @property
     def has_room(self) -> bool:
         has_workers = any(link.is_open for link in self._loads)
-        return has_workers and self.busy < self._profile.politeness.total_connections
+        return has_workers and self.busy < self._most_busy
 
     def submit(self, lease: Lease) -> None:
         self.busy += 1

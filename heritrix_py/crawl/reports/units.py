@@ -1,4 +1,6 @@
-"""Sizes and durations as people read them."""
+"""Sizes, durations and times as people read them."""
+
+import time
 
 
 def size_text(count: int) -> str:
@@ -6,6 +8,12 @@ def size_text(count: int) -> str:
         if count >= size:
             return f"{count / size:,.1f} {unit}"
     return "1 byte" if count == 1 else f"{count} bytes"
+
+
+def clock_text(moment: float) -> str:
+    """A local time, with its date unless that is today's."""
+    is_today = time.localtime(moment)[:3] == time.localtime()[:3]
+    return time.strftime("%H:%M:%S %Z" if is_today else "%Y-%m-%d %H:%M %Z", time.localtime(moment))
 
 
 def duration_text(seconds: float) -> str:

@@ -38,6 +38,8 @@ class Content(NamedTuple):
     modified: tuple[tuple[str, float], ...] = ()
     relevance: float | None = None
     words: "PageWords | None" = None
+    interstitial: str = ""
+    signature: str = ""
 
 
 LinkChooser = Callable[[str, bytes, str | None, Content], tuple[Outlink, ...]]

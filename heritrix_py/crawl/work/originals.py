@@ -99,6 +99,10 @@ class Originals:
         wanted = record.headers.get("warc-refers-to", "")
         return next(filter(None, (_read(*place, wanted, digest) for place in places)), None)
 
+    def has_payload(self, digest: str) -> bool:
+        """Whether the index, as it was brought up to date for this run, has a record with a payload."""
+        return bool(self._index and self._index.with_payload(digest))
+
     def remember(self, exchange: Exchange, stored: Stored) -> None:
         """Learn of a response that was just stored in full."""
         if _may_repeat(exchange) and _may_share(exchange):

@@ -1,13 +1,18 @@
 """What a response means for the crawl: its type, its links, and whether to ask again."""
 
+import hashlib
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from io import BytesIO
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+from zlib_ng import zlib_ng
+
+from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.fetch.values import Truncation
-from heritrix_py.crawl.leases import Task
+from heritrix_py.crawl.leases import Interstitial, Task
 from heritrix_py.crawl.politeness import retry_after
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.statuses import is_redirect, is_server_trouble
@@ -19,10 +24,11 @@ from heritrix_py.crawl.work.discovery import (
     may_name_urls,
 )
 from heritrix_py.crawl.work.extractors import Extractor, run_extractors
+from heritrix_py.web import bot_checks
 from heritrix_py.web.codings import ContentDecoder, peek
-from heritrix_py.web.media import SNIFF_BYTES, parse_content_type, sniff_media_type
+from heritrix_py.web.media import SNIFF_BYTES, is_html, parse_content_type, sniff_media_type
 from heritrix_py.web.messages import ResponseHead
-from heritrix_py.web.urls import resolve_header
+from heritrix_py.web.urls import host_of, resolve_header
 
 if TYPE_CHECKING:
     from heritrix_py.crawl.topic.reviewing import Reviewer
@@ -32,6 +38,9 @@ MAX_PAGE = 64 << 20
 MAX_ROBOTS = 2 << 20
 
 _LARGE = 1 << 20
+_TOKEN = re.compile(r"\b(?=[\w.:-]*\d)[\w.:-]{8,}")
+"""A request ID, an address or a time, which a notice gives anew on every page."""
+_ACTIVE = re.compile(rb"<(?:script|form|iframe)\b|http-equiv=.?refresh", re.IGNORECASE)
 _ONE_LARGE_BODY = threading.Lock()
 """Bounds the memory of all threads together. Seeking links holds Python's own lock, so no time is lost."""
 
@@ -45,7 +54,9 @@ class Signals(NamedTuple):
     retry_after: float
 
 
-def read_signals(url: str, head: ResponseHead, truncated: str) -> Signals:
+def read_signals(url: str, head: ResponseHead, truncated: str, content: Content) -> Signals:
+    if content.interstitial:
+        return Signals(None, "set-cookie" in head.headers, False, 0.0)
     location = head.headers.get("location") if is_redirect(head.status) else None
     return Signals(
         resolve_header(location, url) if location else None,
@@ -71,6 +82,18 @@ def read_content(
     decoder = ContentDecoder(head.headers, limit)
     start, chunks = peek(decoder.decode(payload), SNIFF_BYTES)
     media_type = sniff_media_type(start, declared)
+    page = b""
+    # Whatever else answers for robots.txt stands for its rules, and the next request shows the refusal.
+    may_be_check = not task.robots_for or is_server_trouble(head.status)
+    if is_html(media_type) and may_be_check:
+        page = _gather(chunks, _LARGE)
+        chunks = chain([page], chunks)
+    text = bot_checks.sparse_text(page) if page else None
+    if may_be_check and (check := _bot_check(candidate, head, b"" if text is None else page)):
+        return Content(media_type, problem=check, interstitial=Interstitial.BOT_CHECK)
+    if is_redirect(head.status) and (location := head.headers.get("location")):
+        target = resolve_header(location, candidate.url) or ""
+        return Content(media_type, signature=target.partition("?")[0])
     # The links of an error page lead to more error pages, each a folder deeper.
     if not 200 <= head.status < 300:
         return Content(media_type)
@@ -102,6 +125,8 @@ def read_content(
             nofollow=in_head.nofollow or in_body.nofollow,
             problem=failure or problem or in_body.problem,
         )
+        if page:
+            found = found._replace(signature=_signature(candidate, page, text, found))
         if reviewer:
             found = reviewer.review(candidate, body, charset, found)
         return chosen(found, body)
@@ -111,6 +136,24 @@ def read_content(
         return read(first)
     with _ONE_LARGE_BODY:
         return read(_gather(chain([first], chunks), limit))
+
+
+def _bot_check(candidate: Candidate, head: ResponseHead, page: bytes) -> str:
+    name = bot_checks.bot_check(head.status, head.headers, page)
+    # A page may show another site's CAPTCHA in a frame.
+    if name and candidate.is_requisite and head.status == 200:
+        return name if host_of(candidate.url) == host_of(candidate.via) else ""
+    return name
+
+
+def _signature(candidate: Candidate, page: bytes, text: str | None, found: Content) -> str:
+    """See `Outcome.signature`. Pages with no script, no form and hardly a word are too often alike."""
+    if text is None:
+        return f"{len(page)} {zlib_ng.crc32(page)}"
+    if text.count(" ") < 7 and not _ACTIVE.search(page):
+        return candidate.url
+    links = sorted({url.partition("?")[0] for url, hop, _ in found.outlinks if hop == "L"} - {candidate.url})
+    return hashlib.sha256(f"{_TOKEN.sub('', text)} {links}".encode()).hexdigest()[:32]
 
 
 def _gather(chunks: Iterator[bytes], limit: int) -> bytes:

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -44,6 +45,7 @@ class Recorder:
         metadata: bytes,
         original: Original | None = None,
         conversions: Sequence[tuple[str, bytes]] = (),
+        interstitial: str = "",
     ) -> Stored:
         """Write an exchange. With an `original`, a revisit takes the place of its response.
 
@@ -62,6 +64,8 @@ class Recorder:
         kind, block = "response", exchange.block()
         if original:
             response += _revisit_fields(exchange, original)
+            if exchange.status != 304:
+                response.append(("WARC-Truncated", "length"))
             # Other replay tools would show a 304's head in place of the page.
             kind, block = "revisit", b"" if exchange.status == 304 else exchange.raw_head
         if block:
@@ -72,6 +76,8 @@ class Recorder:
         if exchange.masked:
             request.append(("WARC-Credentials-Masked", "true"))
         about = [*related, ("Content-Type", "application/warc-fields")]
+        if interstitial:
+            about.append(("WARC-Interstitial", interstitial))
 
         # The metadata record comes last: a resume takes it as proof that the others are whole.
         *_, first, _, last = self._append(
@@ -93,6 +99,17 @@ class Recorder:
         )
         end = last.offset + last.length
         return Stored(first.filename, first.offset, last.offset, end, record_id, warc_date(date))
+
+    def record_interstitial(self, url: str, stored: Stored, kind: str) -> None:
+        """Write a second metadata record, which says that a capture is not the page that was asked for."""
+        fields = [
+            ("WARC-Target-URI", url),
+            ("WARC-Concurrent-To", stored.record_id),
+            ("WARC-Interstitial", kind),
+            ("Content-Type", "application/warc-fields"),
+        ]
+        date, block = datetime.fromisoformat(stored.date), f"interstitial: {kind}\r\n".encode()
+        self._append([self._pack("metadata", new_record_id(), date, fields, block)])
 
     def record_lookup(self, lookup: Lookup) -> None:
         """Write a `dns:` record."""

@@ -14,7 +14,17 @@ from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.fetch.spacing import Turnstile
 from heritrix_py.crawl.fetch.values import Exchange, Failure, FailureKind, Request, Truncation
-from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, RobotsOutcome, RobotsPointer, Task
+from heritrix_py.crawl.leases import (
+    Interstitial,
+    Lease,
+    LeaseResult,
+    Outcome,
+    RobotsOutcome,
+    RobotsPointer,
+    Stored,
+    Task,
+)
+from heritrix_py.crawl.open_files import connections_allowed
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.work.discovery import Content, LinkChooser
 from heritrix_py.crawl.work.extractors import load_extractor
@@ -71,7 +81,8 @@ class Worker:
         self._choose_links = assignment.choose_links
         self.blocks = BlockWatch(assignment.collection_root)
         self.originals = Originals(assignment.collection_root, assignment.warcs_dir)
-        self.fetcher = Fetcher(self._settings_for(""))
+        idle = connections_allowed(profile.politeness.total_connections)
+        self.fetcher = Fetcher(replace(self._settings_for(""), max_idle_connections=idle))
         self._writer = WarcWriter(
             assignment.warcs_dir,
             "-".join(
@@ -119,7 +130,17 @@ class Worker:
             if outcome is None:
                 break
             outcomes.append(outcome)
+            # Whether the host is in trouble is for the engine to judge.
+            is_repeat = (
+                len(outcomes) > 1 and outcome.signature and outcome.signature == outcomes[-2].signature
+            )
+            if outcome.retryable or outcome.is_refusal or is_repeat:
+                break
         return LeaseResult(lease.id, number, tuple(outcomes))
+
+    def mark_bot_check(self, url: str, stored: Stored) -> None:
+        """Record that an earlier capture has turned out to be a bot check."""
+        self._recorder.record_interstitial(url, stored, Interstitial.BOT_CHECK)
 
     def stop(self) -> None:
         """Start no further request."""
@@ -168,7 +189,7 @@ class Worker:
         request = resource.request if resource else Request(url)
         if resource:
             settings = replace(settings, timeout=min(settings.timeout, resource.seconds))
-        may_repeat = request.method == "GET" and not _is_robots(task)
+        may_repeat = request.method == "GET" and not (_is_robots(task) or task.is_probe)
         is_conditional = recrawl.conditional and recrawl.deduplicate and may_repeat
         condition = self.originals.condition_for(url, recrawl.outside_originals) if is_conditional else None
         media = MediaFilter(profile.scope, task)
@@ -192,6 +213,8 @@ class Worker:
             head = _freshened(unchanged.head, result.head) if unchanged else result.head
             payload = (unchanged or result).payload_chunks
             content = self._read(task, head, payload(), profile, lease)
+            if task.is_probe:
+                return _probed(task, result, content)
             if result.truncated is Truncation.UNWANTED:
                 content = Content(parse_content_type(result.head.headers.get("content-type"))[0])
             # Every other record cites its robots.txt, so that is stored whatever the blocks say.
@@ -201,11 +224,13 @@ class Worker:
                     return _left_out(task, result, result.status, content, rule, digest)
             rule = media.rule_against(head.status, content.media_type)
             # A page that broke off is kept and tried again, or its later links would be lost.
-            if rule and result.truncated is not Truncation.DISCONNECT:
+            if rule and result.truncated is not Truncation.DISCONNECT and not content.interstitial:
                 return _left_out(task, result, head.status, content, rule)
             conversions: list[tuple[str, bytes]] = []
             if resource:
                 resource.receive(head, payload())
+            elif content.interstitial:
+                pass  # A browser would answer the challenge, and we evade no block.
             elif self._browsing and self.line and self._browsing.wants(task, head, content, profile):
                 rendering = self._browsing.show(task.candidate, head, payload(), profile, lease, self.line)
                 # Nothing of a page that was cancelled is recorded, so a resume shows it again.
@@ -241,7 +266,7 @@ class Worker:
         ended: float | None,
     ) -> Outcome:
         truncated = exchange.truncated or ""
-        signals = read_signals(exchange.url, exchange.head, truncated)
+        signals = read_signals(exchange.url, exchange.head, truncated, content)
         if exchange.status in (429, 503):
             self._quiet_until[lease.origin] = time.monotonic() + signals.retry_after
             if turnstile := self._turnstiles.get(split(lease.origin).authority):
@@ -258,7 +283,9 @@ class Worker:
         )
         if task.robots_for:
             robots = RobotsPointer(RobotsOutcome.EXEMPT)
-        stored = self._recorder.record(exchange, robots, metadata, original, conversions)
+        stored = self._recorder.record(
+            exchange, robots, metadata, original, conversions, content.interstitial
+        )
         if original is None and profile.recrawl.across_urls:
             self.originals.remember(exchange, stored)
         return Outcome(
@@ -268,6 +295,7 @@ class Worker:
             exchange.duration,
             stored,
             size=exchange.size,
+            body_size=exchange.size - len(exchange.raw_head),
             digest=original.digest if original else exchange.payload_digest,
             revisit=revisit,
             ended=ended,
@@ -295,7 +323,7 @@ def _left_out(
     task: Task, exchange: Exchange, status: int, content: Content, rule: str, digest: str = ""
 ) -> Outcome:
     """The outcome of a response that a rule keeps out of the WARC. Its links and cookies still count."""
-    signals = read_signals(exchange.url, exchange.head, exchange.truncated or "")
+    signals = read_signals(exchange.url, exchange.head, exchange.truncated or "", content)
     return Outcome(
         task,
         status,
@@ -306,6 +334,14 @@ def _left_out(
         send_again=exchange.send_again,
         **signals._replace(retryable=False)._asdict(),
         **content._asdict(),
+    )
+
+
+def _probed(task: Task, exchange: Exchange, content: Content) -> Outcome:
+    signals = read_signals(exchange.url, exchange.head, exchange.truncated or "", content)
+    started = exchange.started.timestamp()
+    return Outcome(
+        task, exchange.status, started, exchange.duration, **signals._asdict(), **content._asdict()
     )
 
 

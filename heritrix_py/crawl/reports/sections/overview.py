@@ -11,6 +11,9 @@ from heritrix_py.crawl.summary import Ending, seed_report
 
 def ending(evidence: Evidence) -> str:
     finished = evidence.fact("finished")
+    if incomplete := evidence.fact("incomplete"):
+        remedy = "A patch fetches what it lacks." if finished else "The same command continues it."
+        return f"It is incomplete: {incomplete['cause']}. {remedy}"
     if not finished:
         return "It is unfinished: the same command resumes it."
     if finished == Ending.FINISHED and (patched := evidence.run.patch_of):
