@@ -40,4 +40,4 @@ def crawl(collection_dir: Path, urls: tuple[str, ...], dry_run: bool, as_json: b
         suggest_more(plan, summary)
         if summary.totals.pages or not all(seed.problem for seed in summary.seeds):
             say(f"To make it searchable: {command_line('index', collection_dir)}")
-    require_whole(plan, summary)
+    require_whole(summary)

@@ -53,15 +53,12 @@ def refuse_stopped_harvest(collection: "Collection", job: str) -> None:
             raise BadInput(f'The job "{job}" is an unfinished harvest. Run the same harvest command again.')
 
 
-def require_whole(plan: Plan, summary: "Summary") -> None:
+def require_whole(summary: "Summary") -> None:
     """Raises `HeritrixError`, with the way to go on, if the run is incomplete."""
     if summary.incomplete and summary.incomplete.is_resumable:
         raise HeritrixError("The run is incomplete. Run the same command later to continue it.")
     if summary.incomplete:
-        patch = command_line("crawl", plan.collection_dir, "--patch", "--job", plan.job)
-        raise HeritrixError(
-            f"The run is incomplete. The same command starts a new one. To fetch what this one lacks: {patch}"
-        )
+        raise HeritrixError("The run is incomplete. Add --patch to fetch what it lacks, or start the next.")
 
 
 def suggest_more(plan: Plan, summary: "Summary") -> None:
@@ -77,7 +74,9 @@ def suggest_more(plan: Plan, summary: "Summary") -> None:
         doubled = f"limits.{summary.ending}={math.ceil(spent * 2)}"
         patch = command_line("crawl", plan.collection_dir, "--patch", "--set", doubled, "--job", plan.job)
         say(f"To go twice as far: {patch}")
-    elif not summary.incomplete and (summary.problems or any(map(is_server_trouble, summary.statuses))):
+    elif summary.incomplete and summary.incomplete.is_resumable:
+        return
+    elif summary.incomplete or summary.problems or any(map(is_server_trouble, summary.statuses)):
         patch = command_line("crawl", plan.collection_dir, "--patch", "--job", plan.job)
         say(f"To try again what failed: {patch}")
     if sum(not run.patch_of for run in runs) > 1:

@@ -77,12 +77,15 @@ def incompleteness_of(run: Run) -> Incompleteness | None:
 def lacking_urls(run: Run, ledger: Ledger) -> Iterator[Entry]:
     """The URLs that the run's own sites could not give just then. A 404 or a 500 is a site's real answer."""
     is_broad = ledger.profile.scope.kind == "any"
+    seeds = set()
     for entry in ledger.urls.unavailable():
         candidate = entry.candidate
         is_own = ledger.hosts.queue_of(candidate.url).host.is_seed or not (is_broad or candidate.is_requisite)
         if is_own and candidate.is_named:
+            if candidate.stands_for_seed:
+                seeds.add(candidate.url)
             yield entry
-    yield from _lost_seeds(run, ledger)
+    yield from (entry for entry in _lost_seeds(run, ledger) if entry.candidate.url not in seeds)
 
 
 def unreached_seeds(run: Run, ledger: Ledger) -> list[Entry]:
@@ -96,15 +99,14 @@ def _seeds(run: Run, ledger: Ledger) -> list[Entry]:
 
 
 def _lost_seeds(run: Run, ledger: Ledger) -> Iterator[Entry]:
-    """A list may hold seeds that are mistyped, private or long dead. One is lacking if it is known to work."""
+    """A list may hold seeds that are mistyped, private or dead. One is lacking if it is known to work."""
     seeds = _seeds(run, ledger)
     failed = [last for last in seeds if last.status in (Status.ROBOTS_UNREACHABLE, 403)]
     known = _captured_by_previous(run, [entry.candidate.url for entry in failed]) if failed else set()
     for entry in failed:
         robots = ledger.urls.get(f"{ledger.hosts.queue_of(entry.candidate.url).origin}/robots.txt")
         is_down = robots is not None and is_unavailable(robots.status or 0)
-        is_listed = entry.state is State.FAILED and entry.status == 403  # as a bot check
-        if not is_listed and (is_down or entry.candidate.url in known or len(failed) == len(seeds)):
+        if is_down or entry.candidate.url in known or len(failed) == len(seeds):
             yield entry
 
 

@@ -36,6 +36,7 @@ class HostHealth:
 
     known_good: Answer | None = None
     """The URL to probe: a page if possible, as static files often outlast the application."""
+    knows_page: bool = False
     failures: dict[str, Outcome] = field(default_factory=dict)
     """Since the last good answer, by URL."""
     broken: set[str] = field(default_factory=set)
@@ -71,12 +72,15 @@ class HostHealth:
                 url: each for url, each in self.failures.items() if not each.task.candidate.is_requisite
             }
         is_fit = outcome.status == 200 and outcome.stored and outcome.size <= LARGEST_PROBE
-        is_better = is_page or self.known_good is None or self.known_good.candidate.is_requisite
-        if is_fit and is_better and candidate.is_named:
-            self.known_good = answer
+        if is_fit and candidate.is_named and (outcome.is_page or not self.knows_page):
+            self.known_good, self.knows_page = answer, outcome.is_page
 
     def note_failure(self, outcome: Outcome) -> None:
-        self.failures[outcome.task.candidate.url] = outcome
+        url = outcome.task.candidate.url
+        # A 500 that comes again after other pages have been served needs no probe.
+        if outcome.status == 500 and outcome.task.attempt > 1 and url not in self.failures:
+            self.broken.add(url)
+        self.failures[url] = outcome
 
     def note_good_probe(self) -> None:
         self.broken.update(self.failures)
@@ -88,8 +92,12 @@ class HostHealth:
         """Whether the failures up to the `latest` call for a probe."""
         if latest.task.candidate.url in self.broken:
             return False
-        is_nearly_spent = latest.retryable and latest.task.attempt >= retries
-        if latest.task.candidate.is_named and (is_nearly_spent or latest.interstitial):
+        is_nearly_spent = latest.retryable and latest.task.attempt >= max(
+            retries, 2 if latest.status == 500 else 1
+        )
+        # On a host that is known to have broken URLs, one more 500 is no news.
+        is_routine = latest.status == 500 and bool(self.broken)
+        if latest.task.candidate.is_named and (is_nearly_spent or latest.interstitial) and not is_routine:
             return True
         least = _FAILURES_FOR_PROBE if latest.retryable else _REFUSALS_FOR_PROBE
         return len(self.suspects) >= min(least << min(self.false_alarms, 8), _MOST_FOR_PROBE)

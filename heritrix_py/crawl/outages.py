@@ -92,10 +92,10 @@ class Outages:
         for health in self._health.values():
             self._queue_again(health.failures)
         self._health.clear()
-        for candidate in ledger.urls.latest_good(LARGEST_PROBE):
+        for candidate, is_page in ledger.urls.latest_good(LARGEST_PROBE):
             health = self._health[ledger.hosts.queue_of(candidate.url).host]
-            if health.known_good is None or not candidate.is_requisite:
-                health.known_good = Answer(candidate)
+            if is_page or not health.knows_page:
+                health.known_good, health.knows_page = Answer(candidate), is_page
         if is_new_patch:
             self._stalled_before = {host.name for host in self._health}
 
@@ -299,7 +299,8 @@ class Outages:
             self._give_up(host)
         # What passed for robots.txt may have been the refusal too.
         for queue in host.queues:
-            self._ledger.frontier.origins.forget_robots(queue.id)
+            if not self._has_served(host, queue.origin):
+                self._ledger.frontier.origins.forget_robots(queue.id)
 
     def _park_until(self, host: Host, outage: _Outage, until: float) -> None:
         host.is_parked = host.in_doubt = True

@@ -58,7 +58,7 @@ def archive(
     suggest_more(plan, summary)
     if no_serve or summary.incomplete:
         say(f"To browse it: {command_line('serve', collection_dir)}")
-        require_whole(plan, summary)
+        require_whole(summary)
     else:
         with prose_aside(as_json):
             run_server(collection_dir, host, port)

@@ -231,19 +231,27 @@ class Urls:
         return map(_entry, self._in_batches(_ENTRY, "state > 3 OR (state = 3 AND status >= 400)"))
 
     def unavailable(self) -> Iterator[Entry]:
-        """The URLs that got no answer, part of one, a bot check, or word to come back later."""
-        failed = "state = 4 AND (status > 0 OR status IN (-1, -2, -3, -4, -8))"
+        """The URLs that got no answer, part of one, a bot check, or word to come back later.
+
+        Those of an origin that has never given a robots.txt or a page are left out: it may not exist.
+        """
+        query = f"SELECT DISTINCT origin FROM urls WHERE state = 3 AND status = 200 AND {LAST_HOP} != 'P'"
+        served = ", ".join(str(origin) for (origin,) in self._execute(query))
+        failed = (
+            "state = 4 AND (status > 0 OR status IN (-1, -2, -3, -4, -8)"
+            f" OR (status = -61 AND origin IN ({served})))"
+        )
         answered = f"state = 3 AND (status IN {UNAVAILABLE} OR problem = '{BROKE_OFF}')"
         return map(_entry, self._in_batches(_ENTRY, f"({failed}) OR ({answered})"))
 
-    def latest_good(self, largest: int) -> list[Candidate]:
-        """Of each origin, the last page and the last requisite that gave a 200 of at most so many bytes."""
+    def latest_good(self, largest: int) -> list[tuple[Candidate, bool]]:
+        """Of each origin, the last page (True) and other URL (False) with a 200 of at most that size."""
         rows = self._execute(
-            f"SELECT {_CANDIDATE}, max(fetched_at) FROM urls WHERE state = 3 AND status = 200 AND size <= ?"
-            f" AND {LAST_HOP} NOT IN ('X', 'I', 'P') GROUP BY origin, {LAST_HOP} = 'E'",
+            f"SELECT {_CANDIDATE}, {IS_PAGE}, max(fetched_at) FROM urls WHERE state = 3 AND status = 200"
+            f" AND size <= ? AND {LAST_HOP} NOT IN ('X', 'I', 'P') GROUP BY origin, 6",
             (largest,),
         )
-        return [Candidate(*row[:5]) for row in rows]
+        return [(Candidate(*row[:5]), bool(row[5])) for row in rows]
 
     def last_offsets(self) -> list[tuple[str, int]]:
         """Each file that holds captures, with the offset of the last metadata record in it."""

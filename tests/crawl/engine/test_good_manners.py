@@ -110,9 +110,9 @@ def test_retry_after_holds_the_whole_host(crawler, site):
 def test_a_host_that_asks_for_too_long_a_pause_is_left_alone(crawler, site):
     site.add("/", links("/a", "/b"))
     site.add("/a", status=503, headers={"Retry-After": "86400"})
-    crawler.run(site.url())
+    summary = crawler.run(site.url(), status=1)
     assert site.paths == ["/robots.txt", "/", "/a"]
-    assert "politeness.max_wait" in crawler.frontier(site.url("/b"))["rule"]
+    assert summary["incomplete"]["examples"] == [site.url("/a"), site.url("/b")]
 
 
 def test_connections_are_used_and_not_exceeded(crawler, site):

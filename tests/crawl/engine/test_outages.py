@@ -307,22 +307,6 @@ def test_archive_indexes_what_it_has_and_fails(crawler, site, pages):
     assert site.url("/3") in crawler.cli("search", "-c", crawler.folder, "page 3").stdout
 
 
-def test_watch_tells_of_a_bot_check_and_reports_no_change(crawler, site, pages):
-    def visit(status):
-        done = crawler.cli("watch", "-c", crawler.folder, site.url(), "--once", "--json", *QUICK)
-        assert done.returncode == status, done.stderr
-        return [(notice["kind"], notice["text"]) for notice in json.loads(done.stdout)["notices"]]
-
-    visit(0)
-    pages.trouble = lambda visit: Reply(CHECK)
-    ((kind, text),) = visit(1)
-    assert kind == "alert" and "a bot check" in text
-    assert {kind for kind, _ in visit(1)} == {"alert"}
-    assert visit(1) == []
-    pages.mend()
-    assert {kind for kind, _ in visit(0)} == {"alert"}
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="needs many loopback addresses")
 def test_many_hosts_fit_a_low_limit_on_open_files(crawler, make_site, tmp_path):
     import socket

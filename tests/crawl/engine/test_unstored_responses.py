@@ -15,7 +15,7 @@ ONLY_PDF = ("--no-offsite", "--set", "scope.media_types=['application/pdf']")
 
 def test_it_ends_a_row_of_failures(crawler, site):
     site.add("/", links(*(f"/{kind}/{number}" for number in range(25) for kind in ("busy", "fine"))))
-    site.fallback = lambda visit: Reply("page", 503 if "busy" in visit.path else 200)
+    site.fallback = lambda visit: Reply("page", 500 if "busy" in visit.path else 200)
     # With a delay each lease holds one URL, so that no two failures are taken for one.
     summary = crawler.run(site.url(), *ONLY_PDF, "--delay", "0.001", "--set", "politeness.retries=0")
     assert (summary["totals"]["failed"], site.paths[-1]) == (0, "/fine/24")

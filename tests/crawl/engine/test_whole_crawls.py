@@ -188,15 +188,15 @@ def test_an_unreachable_seed_is_one_line(cli, tmp_path):
     assert "refused" in done.stderr
 
 
-def test_a_host_that_dies_is_given_up_and_holds_up_no_other(crawler, make_site):
+def test_a_host_that_dies_keeps_its_queue_and_holds_up_no_other(crawler, make_site):
     dying, healthy = make_site(), make_site()
     dying.add("/", links(*range(200)))
     dying.handle("/0", lambda visit: dying.stop() or time.sleep(0.1))
     healthy.add("/", links(*range(20)))
-    summary = crawler.run(dying.url(), healthy.url())
+    summary = crawler.run(dying.url(), healthy.url(), "--set", "politeness.max_outage=0.5", status=1)
     assert len(healthy.log) == 22
-    assert (summary["ending"], summary["totals"]["failed"]) == ("finished", 200)
-    assert "times in a row" in crawler.frontier(dying.url("/199"))["rule"]
+    assert (summary["ending"], summary["totals"]["queued"]) == ("incomplete", 200)
+    assert "does not answer" in summary["incomplete"]["cause"]
 
 
 @pytest.mark.parametrize(
