@@ -8,6 +8,7 @@ from pathlib import Path
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.errors import HeritrixError
+from heritrix_py.warc.monitor import read_monitor
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import read_block, read_start
 from heritrix_py.warc.records import BrokenRecord, is_continued, unbracketed
@@ -79,6 +80,7 @@ class Content:
             if limit is not None and size > limit:
                 self.problem = f"it is longer than the limit of {limit:,} bytes"
                 break
+            read_monitor.get().hold(size)
         return b"".join(pieces)[:limit]
 
 

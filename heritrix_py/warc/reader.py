@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from heritrix_py.warc.digests import has_digest, normalise_digest
+from heritrix_py.warc.monitor import read_monitor
 from heritrix_py.warc.records import (
     ARC_START,
     BYTE_ORDER_MARK,
@@ -112,11 +113,12 @@ def block_chunks(path: Path, record: Record) -> Iterator[bytes]:
 
 def open_archive(path: Path, buffering: int = -1) -> IO[bytes]:
     """Open a file by its final name, though it may still be being written and be renamed at any moment."""
+    monitor = read_monitor.get()
     with suppress(FileNotFoundError):
-        return path.open("rb", buffering)
+        return monitor.open(path, buffering)
     with suppress(FileNotFoundError):
-        return path.with_name(path.name + OPEN_SUFFIX).open("rb", buffering)
-    return path.open("rb", buffering)
+        return monitor.open(path.with_name(path.name + OPEN_SUFFIX), buffering)
+    return monitor.open(path, buffering)
 
 
 def _check_end(stream: RecordStream, missing: int) -> None:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
@@ -12,6 +11,7 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import Content, load_content
 from heritrix_py.errors import HeritrixError
 from heritrix_py.extract.documents import has_text
+from heritrix_py.warc.monitor import read_monitor
 from heritrix_py.web.charsets import decode_text, label_for, sniff_charset
 from heritrix_py.web.media import is_css, is_html, is_script, is_xml
 from heritrix_py.web.urls import split
@@ -21,11 +21,11 @@ from replay.content.reply import Reply
 from replay.protocols import memento
 from replay.rewriting import rewrite_css, rewrite_html, rewrite_svg
 from replay.rewriting.headers import rewrite_links, rewrite_refresh
-from replay.server.streams import Stream
+from replay.server.streams import Stream, whole_body
 from replay.server.visit import Destination
 
 SMALL = 512 * 1024
-"""Bodies up to this size are handled on the event loop; larger ones on a thread."""
+"""Bodies up to this size are sent at once, and larger ones streamed."""
 LARGEST_REWRITTEN = 64 * 1024 * 1024
 """Rewriting needs the whole document in memory. A larger one is sent as it is, under the same policy."""
 
@@ -37,14 +37,12 @@ _HEADER_TEXT = re.compile(r"[!-~](?:[ -~]{0,200}[!-~])?")
 _REPLAYED = ("content-language", "content-range", "last-modified")
 
 
-async def payload_response(
-    captures: CaptureIndex, capture: Capture, address: Address, reply: Reply
-) -> Response:
+def payload_response(captures: CaptureIndex, capture: Capture, address: Address, reply: Reply) -> Response:
     """Raises HeritrixError if the record cannot be read."""
     content = load_content(captures, capture)
     payload, rest = _Payload(captures, capture, content, address, reply), content.chunks()
     start, whole = _take(rest, SMALL)
-    return payload.respond(start, None) if whole else await run_in_threadpool(payload.respond, start, rest)
+    return payload.respond(start, None if whole else rest)
 
 
 def is_download(media_type: str) -> bool:
@@ -100,7 +98,7 @@ class _Payload:
             headers["content-range"] = f"bytes {wanted.start}-{wanted.stop - 1}/{length}"
             status, length = 206, len(wanted)
         if rest is None:
-            return Response(start[wanted.start : wanted.stop] if wanted else start, status, headers)
+            return whole_body(start[wanted.start : wanted.stop] if wanted else start, status, headers)
         if length is not None:
             headers["content-length"] = str(length)
         chunks = self._streamed(start, rest)
@@ -213,4 +211,5 @@ def _take(chunks: Iterator[bytes], limit: int) -> tuple[bytes, bool]:
         size += len(chunk)
         if size > limit:
             return b"".join(taken), False
+        read_monitor.get().hold(size)
     return b"".join(taken), True

@@ -4,7 +4,6 @@ import re
 import sqlite3
 from datetime import timedelta
 
-from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
@@ -30,11 +29,8 @@ _SEARCH_IN_PAGE = re.compile(r"^[^?]*(?:\.html?|/search/)\?(?:.*&)?(?:q|query|se
 _ONE_MOMENT = timedelta(hours=1)
 
 
-async def content_response(library: Library, visit: Visit) -> Response:
-    """Answer a request to an isolated origin, under a token, or for /web/<timestamp>mp_/ or id_/.
-
-    This runs on the event loop: a look-up and a small read cost less than a hop to a thread.
-    """
+def content_response(library: Library, visit: Visit) -> Response:
+    """Answer a request to an isolated origin, under a token, or for /web/<timestamp>mp_/ or id_/."""
     reply = Reply(visit, TokenPaths(visit.links, None), False)
     try:
         if visit.isolation and visit.label:
@@ -45,7 +41,7 @@ async def content_response(library: Library, visit: Visit) -> Response:
             origins = Origins(visit.isolation, library.origins)
             mapping = OneOrigin(origins, visit.links, site, moment)
             reply = Reply(visit, mapping, True)
-            return await _on_origin(library, reply, mapping)
+            return _on_origin(library, reply, mapping)
         token, target = split_token(visit.target)
         admitted = token is not None and library.tokens.is_valid(token)
         # A token never buys a newer one, or it would never expire.
@@ -54,7 +50,7 @@ async def content_response(library: Library, visit: Visit) -> Response:
         )
         if token is not None and not admitted:
             return _without_valid_token(reply, target)
-        return await _by_path(library, reply, target)
+        return _by_path(library, reply, target)
     except BadInput as error:
         return reply.problem(400, "That address is not understood", str(error))
     except (HeritrixError, sqlite3.DatabaseError) as error:
@@ -62,18 +58,18 @@ async def content_response(library: Library, visit: Visit) -> Response:
         return reply.problem(502, "This capture cannot be read", "The server's terminal says why.")
 
 
-async def _on_origin(library: Library, reply: Reply, origin: OneOrigin) -> Response:
+def _on_origin(library: Library, reply: Reply, origin: OneOrigin) -> Response:
     visit = reply.visit
     if b"service-worker" in visit.headers:
         return reply.text(403, "An archived page may not install a service worker.")
     if is_reserved(visit.target):
-        return await _by_path(library, reply, visit.target.removeprefix(GATEWAY))
+        return _by_path(library, reply, visit.target.removeprefix(GATEWAY))
     url = resolve(origin.site + visit.target) if visit.target.startswith("/") else None
     if url is None:
         raise BadInput("The address names no page.")
     if elsewhere := _imported_by_another_site(visit, origin):
         return reply.redirect(origin.content(elsewhere + visit.target, origin.moment))
-    return await _by_address(library, reply, Address(Mode.REWRITTEN, pad_timestamp(origin.moment), url))
+    return _by_address(library, reply, Address(Mode.REWRITTEN, pad_timestamp(origin.moment), url))
 
 
 def _imported_by_another_site(visit: Visit, origin: OneOrigin) -> str | None:
@@ -85,15 +81,15 @@ def _imported_by_another_site(visit: Visit, origin: OneOrigin) -> str | None:
     return site if site != origin.site else None
 
 
-async def _by_path(library: Library, reply: Reply, target: str) -> Response:
+def _by_path(library: Library, reply: Reply, target: str) -> Response:
     if target.startswith("/static/"):
         return file_response(target.removeprefix("/static/").partition("?")[0])
     if not is_content(target):
         return reply.problem(404, "There is nothing here", "This address leads outside the archived site.")
-    return await _by_address(library, reply, parse_address(target))
+    return _by_address(library, reply, parse_address(target))
 
 
-async def _by_address(library: Library, reply: Reply, address: Address) -> Response:
+def _by_address(library: Library, reply: Reply, address: Address) -> Response:
     visit = reply.visit
     if visit.method == "OPTIONS":
         return _preflight(reply)
@@ -113,9 +109,9 @@ async def _by_address(library: Library, reply: Reply, address: Address) -> Respo
             library.gaps.note(found.gap)
         if visit.destination is not Destination.FRAME:
             return reply.text(404, f"Not captured: {address.url}")
-        return await run_in_threadpool(_missing, library, reply, address, found)
+        return _missing(library, reply, address, found)
     try:
-        return await payload_response(library.captures, capture, address, reply)
+        return payload_response(library.captures, capture, address, reply)
     except UnreadableCapture as error:
         return reply.problem(502, "This capture cannot be read", _without_folders(error, library, capture))
 
@@ -185,7 +181,6 @@ def _is_download(address: Address, found: Resolution) -> bool:
 
 
 def _missing(library: Library, reply: Reply, address: Address, found: Resolution) -> Response:
-    """This asks the crawls' frontiers, which is too slow for the event loop."""
     return reply.inset(
         "missing.html",
         404,

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterator
 from itertools import chain, groupby, islice
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -17,6 +16,7 @@ from heritrix_py.web.timestamps import parse_timestamp
 from replay.protocols.cdx_fields import FIELDS, Line, as_cdxj, as_text, line_of
 from replay.protocols.cdx_query import MOST_EXAMINED, MOST_PAGED, Query, read_query, resume_key
 from replay.protocols.responses import json_document, listing
+from replay.server.tasks import check_client
 from replay.views.context import Context
 
 _MEDIA_TYPES = {"cdxj": "text/x-cdxj", "json": "text/x-ndjson", "text": "text/plain"}
@@ -26,21 +26,25 @@ _TOO_WIDE = "That covers over {:,} captures. Narrow the URL, or go through them 
 
 
 async def endpoint(request: Request) -> Response:
-    """A look-up of one URL with few captures costs less than a hop to a thread, so it gets none."""
-    context = Context(request)
-    captures = context.library.captures
+    """A look-up of one URL with few captures is as cheap as content. Any other counts as a search."""
+    context, pools = Context(request), request.scope["pools"]
     try:
-        # Reading a filter may mean compiling a pattern.
-        has_filter = "filter" in context.parameters
-        query = await run_in_threadpool(read_query, context) if has_filter else read_query(context)
-        if not has_filter and (few := _few_of_one_url(captures, query)) is not None:
-            return listing(_Scan(captures, query).output(few), _MEDIA_TYPES[query.output])
-        return await run_in_threadpool(_answer, captures, query)
+        is_plain = "filter" not in context.parameters
+        quick = await pools["content"].run(_quick_answer, context) if is_plain else None
+        response: Response = quick or await pools["search"].run(_answer, context)
     except BadInput as error:
         return json_document({"error": str(error)}, 400)
+    return response
 
 
-def _answer(captures: CaptureIndex, query: Query) -> Response:
+def _quick_answer(context: Context) -> Response | None:
+    captures, query = context.library.captures, read_query(context)
+    few = _few_of_one_url(captures, query)
+    return None if few is None else listing(_Scan(captures, query).output(few), _MEDIA_TYPES[query.output])
+
+
+def _answer(context: Context) -> Response:
+    captures, query = context.library.captures, read_query(context)
     if query.counts_pages:
         return json_document(_page_count(captures, query))
     return listing(_Scan(captures, query).output(), _MEDIA_TYPES[query.output])
@@ -100,6 +104,7 @@ class _Scan:
                 if query.shows_resume_key:
                     return
                 raise BadInput(_TOO_WIDE.format(MOST_EXAMINED))
+            check_client()
             self._last = capture
             yield capture
         self._reached_end = True

@@ -13,13 +13,13 @@ HEADERS = {"cache-control": "max-age=31536000, immutable", "x-content-type-optio
 
 
 @cache
-def _files() -> dict[str, bytes]:
+def load_static_files() -> dict[str, bytes]:
     folder = Path(__file__).parent.with_name("static")
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix in _MEDIA_TYPES}
 
 
 def static_bytes(name: str) -> bytes:
-    return _files()[name]
+    return load_static_files()[name]
 
 
 @cache
@@ -35,6 +35,6 @@ async def static_file(request: Request) -> Response:
 
 def static_response(name: str) -> Response:
     """The file of that name, or a 404."""
-    if name not in _files():
+    if name not in load_static_files():
         return PlainTextResponse("There is no such file.\n", 404)
     return Response(static_bytes(name), headers=HEADERS, media_type=_MEDIA_TYPES[Path(name).suffix])

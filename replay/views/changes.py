@@ -1,6 +1,5 @@
 """What is new, changed or gone between two runs of a job, or two dates."""
 
-import threading
 import time
 from collections import Counter
 from functools import lru_cache
@@ -14,6 +13,7 @@ from heritrix_py.watch.changes.rounds import rounds_of
 from heritrix_py.watch.changes.values import ChangeReport
 from replay.history.versions import texts_of
 from replay.library import Library
+from replay.server.tasks import check_client
 from replay.views.context import Context
 from replay.views.jobs import visible_jobs
 
@@ -24,7 +24,6 @@ _MOST_PIECES = 80
 _MOST_FINDINGS = 50
 _MOST_RUNS = 200
 _SECONDS_KEPT = 60
-_ONE_AT_A_TIME = threading.Lock()
 
 
 def changes(context: Context) -> Response:
@@ -78,8 +77,7 @@ def _report(library: Library, job: str, start: str, end: str) -> ChangeReport:
     """Comparing reads many records, so a result is kept a while, unless captures or blocks change."""
     captures = library.captures
     state = (captures.count(), repr(captures.blocks.blocks), time.monotonic() // _SECONDS_KEPT)
-    with _ONE_AT_A_TIME:
-        return _compared(library, job, start, end, state)
+    return _compared(library, job, start, end, state)
 
 
 @lru_cache(maxsize=8)
@@ -90,5 +88,6 @@ def _compared(library: Library, job: str, start: str, end: str, state: object) -
         job or None,
         start or None,
         end or None,
+        progress=check_client,
         most_captures=MOST_CAPTURES,
     )

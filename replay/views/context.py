@@ -1,6 +1,6 @@
 """What every view is given: the request, the collection, and ways to answer."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from starlette.requests import Request
@@ -12,6 +12,7 @@ from replay.content.mapping import Origins, TokenPaths
 from replay.library import Library
 from replay.rendering.templating import render
 from replay.server import policy
+from replay.server.pools import PoolName
 from replay.server.visit import Visit
 
 
@@ -66,6 +67,13 @@ class Context:
         return Response(status_code=302, headers={**self._headers, "location": path})
 
 
-def view(function: Callable[[Context], Response]) -> Callable[[Request], Response]:
-    """Make an endpoint of a view. It runs on a worker thread, so it may read the disk and search."""
-    return lambda request: function(Context(request))
+def view(
+    function: Callable[[Context], Response], pool: PoolName = "pages"
+) -> Callable[[Request], Awaitable[Response]]:
+    """Make an endpoint of a view. It runs on a thread of the pool, and may be stopped or started again."""
+
+    async def endpoint(request: Request) -> Response:
+        response: Response = await request.scope["pools"][pool].run(function, Context(request))
+        return response
+
+    return endpoint
