@@ -117,7 +117,7 @@ class HostHealth:
 
     def is_replaced(self, probe: Outcome) -> bool:
         """Whether a probe got the answer that the latest pages got, in place of its own."""
-        earlier = self.before_identical
+        earlier = self.before_identical if probe.signature else None
         if earlier is None or earlier.candidate.url != probe.task.candidate.url or not self.identical:
             return False
         return probe.signature == self.identical[0].signature and earlier.signature not in (
