@@ -17,7 +17,7 @@ INTERSTITIAL_OF_CAPTURE = f"""(SELECT interstitial FROM interstitials WHERE capt
     WHERE capture = captures.original_id AND interstitial = '{BOT_CHECK}')"""
 """A subquery for a row of `captures`. A revisit of a login form may be that form's own page."""
 
-_NAMES = {BOT_CHECK: "bot check", LOGIN: "login page"}
+_NAMES = {BOT_CHECK: "a bot check", LOGIN: "a login page"}
 
 
 class Mark(NamedTuple):

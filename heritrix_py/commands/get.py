@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from heritrix_py.archive.capture import Capture
     from heritrix_py.archive.captures import CaptureIndex
 
-_FACTS = ("url", "timestamp", "kind", "method", "status", "media_type", "digest", "redirect", "truncated")
+_FACTS = (
+    *("url", "timestamp", "kind", "method", "status", "media_type", "digest"),
+    *("redirect", "truncated", "interstitial"),
+)
 
 
 @click.command()
@@ -46,6 +49,8 @@ def get(url: str, at: str | None, collection_dir: Path, as_json: bool) -> None:
             print_json({name: getattr(capture, name) for name in _FACTS} | place)
         else:
             _print_payload(captures, capture)
+        if not at and (last := captures.timeline(capture).last).has_failed and last != capture:
+            say(f"This is the capture at {capture.timestamp}. The latest, at {last.timestamp}, failed.")
 
 
 def _find(captures: "CaptureIndex", url: str, at: str | None, collection_dir: Path) -> "Capture":
@@ -64,13 +69,16 @@ def _find(captures: "CaptureIndex", url: str, at: str | None, collection_dir: Pa
 
 def _print_payload(captures: "CaptureIndex", capture: "Capture") -> None:
     from heritrix_py.archive.content import load_content
+    from heritrix_py.archive.interstitials import name_of
     from heritrix_py.web.charsets import decode_text, sniff_charset
     from heritrix_py.web.media import looks_like_text
 
     content = load_content(captures, capture)
     if capture.method != "GET":
         say(f"This URL was captured only as the answer to a {capture.method} request.")
-    if content.status != 200:
+    if capture.interstitial:
+        warn(f"The capture at {capture.timestamp} is {name_of(capture.interstitial)}, and not the page.")
+    elif content.status != 200:
         onward = f", which leads to {capture.redirect}" if capture.redirect else ""
         say(f"The capture at {capture.timestamp} has status {content.status}{onward}.")
     stdout = sys.stdout.buffer

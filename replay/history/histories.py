@@ -94,7 +94,7 @@ class History:
 
     @cached_property
     def errors(self) -> int:
-        return sum(step.capture.status >= 400 for step in self.steps.entries)
+        return sum(step.capture.has_failed or step.capture.is_gone for step in self.steps.entries)
 
     def copy_near(self, capture: Capture) -> Capture | None:
         """The last capture up to this one that holds the page, or else the first after it."""

@@ -32,7 +32,7 @@ class Change(StrEnum):
     CONTENT = "content"
     """The payload differs, and it has no text or the texts were not compared."""
     ABSENT = "absent"
-    """An error, a redirect or the like, which is no version of the page."""
+    """An error, a redirect, a bot check or the like, which is no version of the page."""
 
 
 class Entry(NamedTuple):
@@ -78,7 +78,7 @@ def is_showable(capture: Capture) -> bool:
 
 
 def _holds_page(capture: Capture) -> bool:
-    return is_showable(capture) and 200 <= capture.status < 300
+    return is_showable(capture) and 200 <= capture.status < 300 and not capture.interstitial
 
 
 _Sightings = dict[tuple[str, str], Sighting]

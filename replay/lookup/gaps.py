@@ -60,4 +60,4 @@ def _has_site(captures: CaptureIndex, url: str) -> bool:
 
 def _was_got(captures: CaptureIndex, url: str) -> bool:
     capture = captures.nearest(url)
-    return capture is not None and capture.method == "GET"
+    return capture is not None and capture.method == "GET" and not capture.interstitial

@@ -11,7 +11,7 @@ from heritrix_py.errors import BadInput
 Line = dict[str, str]
 
 FIELDS = ("urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename")
-_RARE_FIELDS = ("method",)
+_RARE_FIELDS = ("method", "interstitial")
 _WAYBACK_NAMES = {"original": "url", "mimetype": "mime", "statuscode": "status"}
 
 _LONGEST_PATTERN = 300
@@ -45,6 +45,8 @@ def line_of(capture: Capture) -> Line:
     line["filename"] = capture.source.name
     if capture.method != "GET":
         line["method"] = capture.method
+    if capture.interstitial:
+        line["interstitial"] = capture.interstitial
     return line
 
 

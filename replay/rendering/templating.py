@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.interstitials import name_of
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.output import counted
 
@@ -61,6 +62,11 @@ def status(code: int) -> str:
         return str(code)
 
 
+def answer(capture: Capture) -> str:
+    """What the site gave in place of the page: `404 Not Found`, or `a bot check`."""
+    return name_of(capture.interstitial) if capture.interstitial else status(capture.status)
+
+
 def highlighted(parts: Iterable[tuple[str, bool]]) -> Markup:
     """Escaped text, with the highlighted parts marked."""
     return Markup().join(Markup("<mark>{}</mark>").format(text) if lit else text for text, lit in parts)
@@ -95,6 +101,7 @@ _environment = Environment(
 )
 _environment.filters.update(
     {f.__name__: f for f in (counted, day, highlighted, iso, moment, readable, shortened, status, within)},
+    answer=answer,
     number="{:,}".format,
     pasteable=pasteable,
 )

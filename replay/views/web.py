@@ -64,7 +64,7 @@ def _with_bar(
         timestamp=capture.timestamp,
         timeline=context.library.captures.timeline(capture),
         track=lay_out(history, capture, bool(query)) if history else None,
-        copy=history.copy_near(capture) if history and capture.status >= 400 else None,
+        copy=history.copy_near(capture) if history and (capture.has_failed or capture.is_gone) else None,
         query=query,
         terms=terms,
         has_text=has_text(capture.media_type),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.interstitials import name_of
 from heritrix_py.crawl.jobs import job_names, runs_of
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
@@ -121,7 +122,7 @@ def compare_dates(
     def pages() -> Iterator[Sides]:
         for earlier, later in across_dates(texts.captures, first, last, rounds or [], progress):
             if later and (latest := later[-1]).status and not _is_robots(latest.url):
-                for site, why in outages_among([(latest.url, latest.status, None)]).items():
+                for site, why in outages_among([_attempt(latest)]).items():
                     standing[site] = standing.get(site, why) and why
             yield earlier, later
 
@@ -129,6 +130,12 @@ def compare_dates(
     report = ChangeReport(run.job if run else None, first, last, by_date=True)
     report = _judged(report, texts, pages(), rules, run.seeds() if run else [])
     return replace(report, findings=(*_site_findings(texts, {}, standing), *report.findings))
+
+
+def _attempt(capture: Capture) -> tuple[str, int, str | None]:
+    if capture.interstitial:
+        return capture.url, 0, f"it answers with {name_of(capture.interstitial)}"
+    return capture.url, capture.status, None
 
 
 def _require_few(rounds: list[Round], most: int | None) -> None:

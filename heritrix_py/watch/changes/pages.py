@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.interstitials import name_of
 from heritrix_py.crawl.profile.settings import ChangeSettings
 from heritrix_py.crawl.statuses import is_gone, is_redirect
 from heritrix_py.extract.document import NoText
@@ -20,9 +21,10 @@ MOST_VERSIONS_TRIED = 20
 
 
 def is_answer(capture: Capture) -> bool:
-    """Whether a capture holds what a reader of its URL was given."""
+    """Whether a capture holds what a reader of its URL was given. A reader would get past a bot check."""
     has_payload = capture.kind != "revisit" or capture.original_id is not None
-    return capture.method == "GET" and capture.kind != "conversion" and has_payload
+    is_page = capture.kind != "conversion" and not capture.interstitial
+    return capture.method == "GET" and is_page and has_payload
 
 
 def is_good(capture: Capture) -> bool:
@@ -46,6 +48,8 @@ def what_became(
     before, after = _standing(earlier), _standing(later)
     was_there = before is not None and is_good(before)
     if after is None:
+        if later and (sent := later[-1].interstitial):
+            return Finding("uncompared", later[-1].url, f"Not compared: the site sent {name_of(sent)}.")
         return "unreached" if was_there else None
     if before is not None and was_there:
         if says_gone(after):
@@ -54,6 +58,8 @@ def what_became(
         return _as_shown(texts, before, after, settings, fallbacks[:MOST_VERSIONS_TRIED]) or "unchanged"
     if says_gone(after):
         return None
+    if before is None and earlier and (sent := earlier[-1].interstitial):
+        return Finding("uncompared", after.url, f"Not compared: its earlier capture is {name_of(sent)}.")
     if before is None and any(capture.status in (200, 206) for capture in earlier):
         return Finding("uncompared", after.url, "Not compared: its earlier capture is incomplete.")
     return _whole(texts, None, after, settings)
