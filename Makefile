@@ -42,12 +42,18 @@ setup: .venv/installed
 	touch $@
 
 # Other archiving tools, which tests and benchmarks compare with. Some are GPL, so they live apart.
-peers: .peers/installed
+peers: .peers/installed .peers/replaywebpage
 
 .peers/installed: tests/peers.txt
 	test -x .peers/bin/python || $(PYTHON) -m venv .peers
 	.peers/bin/python -m pip install --quiet --requirement $<
 	touch $@
+
+# ReplayWeb.page, as built by its makers. It has all its dependencies inside, so npm only fetches it.
+.peers/replaywebpage:
+	mkdir -p $@.part
+	tar -xzf $@.part/$$(npm pack --silent --pack-destination $@.part replaywebpage@2.5.3) -C $@.part
+	mv $@.part/package $@ && rm -r $@.part
 
 # A real web site: one of Debian's documentation packages, unpacked. Example: make .sites/postgresql-doc-15
 .sites/%:

@@ -66,12 +66,12 @@ class Batch:
             self._haul.segments.append(value)
         elif isinstance(value, Warcinfo):
             self._begin_span(value)
+        elif isinstance(value, Mark):
+            self._haul.marks.append(value)
         else:
             self._haul.attendants += 1
             if isinstance(value, Request):
                 self._pairing.add_request(value)
-            elif isinstance(value, Mark):
-                self._haul.marks.append(value)
         self.records += 1
 
     def _begin_span(self, start: Warcinfo | WarcinfoReference) -> None:

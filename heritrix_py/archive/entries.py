@@ -97,7 +97,7 @@ class Segment(NamedTuple):
 
 @dataclass(slots=True)
 class Haul:
-    """What a stretch of a file holds. `attendants` counts its requests, metadata records and the like."""
+    """What a stretch of a file holds. `attendants` counts its requests and the like, but not its marks."""
 
     entries: list[Entry] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)

@@ -12,6 +12,8 @@ from heritrix_py.warc.reader import read_block
 from heritrix_py.web.framing import declared_length
 from heritrix_py.web.messages import MalformedMessage, find_head_end, parse_request_head
 
+FORM = "application/x-www-form-urlencoded"
+
 _LONGEST_QUERY = 4096
 _LONGEST_REQUEST = 16 * 1024 * 1024
 
@@ -44,7 +46,7 @@ def request_body(capture: Capture, limit: int = _LONGEST_REQUEST) -> tuple[str, 
 def body_query(content_type: str, body: bytes) -> str:
     """A form or JSON gives its fields, and anything else its bytes in base64."""
     try:
-        if content_type.startswith("application/x-www-form-urlencoded"):
+        if content_type.startswith(FORM):
             return unquote_plus(body.decode())
         if content_type.startswith("multipart/"):
             return urlencode(_parts(content_type, body))

@@ -16,11 +16,13 @@ from indexer.exporting.note import Note
 from indexer.exporting.selection import Selection
 from indexer.exporting.subsets import NO_ORIGINAL
 
+NO_KEY = "its request can't be read, so it has no index key ({})"
+
 _ORIGINAL_BLOCKED = 'it is a revisit whose original is blocked; use "export warc"'
 _NOT_REPLAYED = "dns: and conversion records, which are not replayed"
 
 
-class SortedIndex:
+class _SortedIndex:
     """CDXJ lines, each once and in the order of their bytes. They wait in a temporary database."""
 
     def __init__(self, note: Note) -> None:
@@ -30,9 +32,9 @@ class SortedIndex:
 
     def add(self, capture: Capture, location: Location) -> None:
         try:
-            line = _line(capture, location)
+            line = cdxj_line(pywb_key(capture), capture.timestamp, fields_of(capture, location))
         except (BrokenRecord, OSError) as error:
-            self._note.leave_out(capture, f"its request can't be read, so it has no index key ({error})")
+            self._note.leave_out(capture, NO_KEY.format(error))
         else:
             self._database.execute("INSERT INTO lines VALUES (?)", [line])
 
@@ -52,7 +54,7 @@ def is_replayed(capture: Capture) -> bool:
 def write(selection: Selection, output: Output) -> None:
     note = selection.note
     names = _Names(selection.collection.warcs_dir)
-    with closing(SortedIndex(note)) as index:
+    with closing(_SortedIndex(note)) as index:
         for capture in selection.captures():
             original = selection.index.original_of(capture)
             if not is_replayed(capture):
@@ -87,8 +89,23 @@ class _Names:
         return path.name if self._owners[path.name] == path else path.as_posix()
 
 
-def _line(capture: Capture, location: Location) -> bytes:
-    key = capture.key
+def cdxj_line(key: str, timestamp: str, fields: dict[str, str]) -> bytes:
+    return f"{key} {timestamp} {json.dumps(fields)}\n".encode(errors="replace")
+
+
+def pywb_key(capture: Capture) -> str:
+    """Raises `BrokenRecord` or `OSError` if the request can't be read."""
+    return capture.key if capture.method == "GET" else surt_key(as_get(capture, request_query(capture)))
+
+
+def as_get(capture: Capture, query: str) -> str:
+    """The URL under which replay tools look for the answer to a request with a body."""
+    joint = "&" if "?" in capture.url else "?"
+    return f"{capture.url}{joint}__wb_method={capture.method}{'&' if query else ''}{query}"
+
+
+def fields_of(capture: Capture, location: Location) -> dict[str, str]:
+    """Raises `BrokenRecord` or `OSError` if the request can't be read."""
     fields = {
         "url": capture.url,
         "mime": "warc/revisit" if capture.kind == "revisit" else capture.media_type or "unk",
@@ -99,8 +116,7 @@ def _line(capture: Capture, location: Location) -> bytes:
         "filename": location.filename,
     }
     if capture.method != "GET":
-        query = request_query(capture)
-        fields |= {"method": capture.method, "requestBody": query}
-        joint = "&" if "?" in capture.url else "?"
-        key = surt_key(f"{capture.url}{joint}__wb_method={capture.method}{'&' if query else ''}{query}")
-    return f"{key} {capture.timestamp} {json.dumps(fields)}\n".encode(errors="replace")
+        fields |= {"method": capture.method, "requestBody": request_query(capture)}
+    if capture.interstitial:
+        fields["interstitial"] = capture.interstitial
+    return fields

@@ -9,7 +9,8 @@ from heritrix_py.archive.capture import Capture
 _SCHEMA = """
 CREATE TABLE groups (
     name TEXT PRIMARY KEY, id INTEGER, version INTEGER, moment TEXT, first TEXT, captures INTEGER);
-CREATE TABLE taken (turn INTEGER PRIMARY KEY, id INTEGER UNIQUE);
+-- A style sheet that the pages of two runs share has other images in each.
+CREATE TABLE taken (turn INTEGER PRIMARY KEY, id INTEGER, page INTEGER, run TEXT, UNIQUE (id, run));
 CREATE TABLE absent (url TEXT PRIMARY KEY);
 """
 _OFFER = """
@@ -38,7 +39,8 @@ class Chosen:
         self._database.executescript(_SCHEMA)
 
     def offer(self, group: str, capture: Capture, version: int | None = None) -> None:
-        moment = capture.timestamp + capture.date
+        # A failure stands for its group only if there is nothing else.
+        moment = f"{not capture.has_failed:d}{capture.timestamp}{capture.date}"
         self._database.execute(_OFFER, (group, capture.id, version, moment, capture.timestamp))
 
     def groups(self) -> Iterator[Group]:
@@ -51,25 +53,29 @@ class Chosen:
         return groups, int(captures)
 
     def take_groups(self) -> None:
-        self._database.execute("INSERT INTO taken (id) SELECT id FROM groups ORDER BY id")
+        self._database.execute("INSERT INTO taken (id, page, run) SELECT id, id, '' FROM groups ORDER BY id")
 
-    def take(self, capture: Capture) -> None:
-        self._database.execute("INSERT OR IGNORE INTO taken (id) VALUES (?)", (capture.id,))
+    def take(self, capture: Capture, page: Capture) -> None:
+        """Take a capture for a page, which may be itself."""
+        run = "" if page.run == capture.run else page.run or ""
+        self._database.execute(
+            "INSERT OR IGNORE INTO taken VALUES (NULL, ?, ?, ?)", (capture.id, page.id, run)
+        )
 
-    def queue(self) -> Iterator[int]:
-        """The IDs taken, including those that are taken while this runs."""
+    def queue(self) -> Iterator[tuple[int, int]]:
+        """The IDs taken, each with its page's, including those that are taken while this runs."""
         turn = 0
-        following = "SELECT turn, id FROM taken WHERE turn > ? ORDER BY turn LIMIT 1"
+        following = "SELECT turn, id, page FROM taken WHERE turn > ? ORDER BY turn LIMIT 1"
         while row := self._database.execute(following, (turn,)).fetchone():
             turn = row[0]
-            yield row[1]
+            yield row[1], row[2]
 
     def taken(self) -> Iterator[int]:
         """The IDs taken, ascending."""
-        return (capture for (capture,) in self._database.execute("SELECT id FROM taken ORDER BY id"))
+        return (capture for (capture,) in self._database.execute("SELECT DISTINCT id FROM taken ORDER BY id"))
 
     def count_taken(self) -> int:
-        return int(self._database.execute("SELECT count(*) FROM taken").fetchone()[0])
+        return int(self._database.execute("SELECT count(DISTINCT id) FROM taken").fetchone()[0])
 
     def is_newly_absent(self, url: str) -> bool:
         """Remember a URL that has no capture. True the first time."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import UnreadableCapture, load_content
+from heritrix_py.archive.nearness import Moment
 from heritrix_py.extract.links import LinkKind, find_links, has_links
 from heritrix_py.extract.scripts import ScriptLink, script_links
 from heritrix_py.web.media import is_html, is_script
@@ -15,10 +16,13 @@ _MAX_SCANNED = 32 << 20
 
 
 def take_requisites(index: CaptureIndex, chosen: Chosen, note: Note) -> None:
-    """Take the nearest capture of each image, style, script, font and frame, and of theirs in turn."""
-    for capture in filter(None, map(index.get, chosen.queue())):
+    """Take each image, style, script, font and frame that replay would show, and theirs in turn."""
+    for capture_id, page_id in chosen.queue():
+        capture, page = index.get(capture_id), index.get(page_id)
+        if capture is None or page is None:
+            continue
         for url, is_guess in _needed_by(index, capture):
-            found = index.nearest(url, capture.timestamp)
+            found = index.nearest(url, Moment.of(page))
             if found is None:
                 is_blocked = index.blocks.covering_url(url, capture.timestamp) is not None
                 if not (is_guess or is_blocked) and chosen.is_newly_absent(url):
@@ -27,7 +31,9 @@ def take_requisites(index: CaptureIndex, chosen: Chosen, note: Note) -> None:
                     )
             # A page that a script merely names is most likely a link, and the query did not ask for it.
             elif not (is_guess and is_html(found.media_type)):
-                chosen.take(found)
+                # A frame, and what a redirect leads to, are replayed as of their own captures.
+                is_page = capture.redirect or found.redirect or is_html(found.media_type)
+                chosen.take(found, found if is_page else page)
 
 
 def _needed_by(index: CaptureIndex, capture: Capture) -> Iterator[ScriptLink]:

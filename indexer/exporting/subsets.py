@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.companions import Warcinfos, companions_of
 from heritrix_py.archive.content import MISSING_SEGMENT
+from heritrix_py.archive.interstitials import mark_for
 from heritrix_py.archive.pointers import Pointer
 from heritrix_py.archive.repacking import Repacker
 from heritrix_py.archive.robots_trails import RobotsTrails
@@ -21,7 +22,7 @@ from heritrix_py.warc.reader import read_record
 from heritrix_py.warc.records import BrokenRecord, Record, is_continued
 from heritrix_py.warc.spelling import warc_fields
 from heritrix_py.warc.writer import Location, new_record_id, pack_record
-from heritrix_py.web.timestamps import now
+from heritrix_py.web.timestamps import now, parse_warc_date
 from indexer.building.selection import completed_by
 from indexer.exporting.selection import Selection
 from indexer.exporting.standalone import standing_alone
@@ -135,7 +136,7 @@ class _Subset:
                 raise BrokenRecord("another record lies there now")
             companions = companions_of(self._index, capture, record.headers)
             warcinfo = self._warcinfos.of(capture, record.headers)
-            self._companions += len(companions)
+            self._companions += sum(not mark_for(each) for each in companions)
             segments = self._segments_of(capture, record)
             robots = list(self._robots_for(capture, record))
         except (BrokenRecord, OSError) as error:
@@ -170,6 +171,10 @@ class _Subset:
             self._repacker.add(path, segment, belonging)
         for companion in companions:
             self._repacker.add(capture.path, companion, belonging)
+        if capture.interstitial and capture.record_id and not any(map(mark_for, companions)):
+            # The crawler's mark may lie anywhere in the run's files.
+            about = [("WARC-Target-URI", capture.url), ("WARC-Concurrent-To", capture.record_id)]
+            self._write("metadata", [*about, ("WARC-Interstitial", capture.interstitial)], b"")
         self._note.written += 1
         if self._on_capture:
             self._on_capture(capture, location)
@@ -232,7 +237,9 @@ class _Subset:
 def _referral(revisit: Record, original: Capture) -> dict[str, str]:
     """Name the original outright: the revisit may have named another revisit, or only a digest."""
     is_named = original.record_id and revisit.headers.get("warc-refers-to") == original.record_id
-    if is_named and "warc-refers-to-date" in revisit.headers:
+    if is_named and parse_warc_date(revisit.headers.get("warc-refers-to-date", "")) == parse_warc_date(
+        original.date
+    ):
         return {}
     fields = {
         "WARC-Refers-To-Target-URI": original.url,

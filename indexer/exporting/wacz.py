@@ -21,13 +21,10 @@ from heritrix_py.crawl.work.identity import software
 from heritrix_py.extract.documents.html import extract_html
 from heritrix_py.warc.writer import Location
 from heritrix_py.web.media import is_html
-from indexer.exporting.cdxj import SortedIndex, is_replayed
 from indexer.exporting.formats import Output
 from indexer.exporting.selection import Selection
 from indexer.exporting.subsets import Tally, write_subset
-
-BLOCK_LINES = 1000
-"""A longer index is gzipped in blocks of this many lines, so that a reader fetches only those it needs."""
+from indexer.exporting.wacz_index import BLOCK_LINES, WaczIndex
 
 _WARC_NAME = "data.warc.gz"
 _BLOCKS_NAME = "index.cdx.gz"
@@ -70,14 +67,13 @@ class _Package:
 def write(selection: Selection, output: Output) -> None:
     with (
         zipfile.ZipFile(output.file, "w") as archive,
-        closing(SortedIndex(selection.note)) as index,
+        closing(WaczIndex(selection.index, selection.note)) as index,
         (output.scratch / "pages").open("w+b") as pages,
         (output.scratch / "blocks").open("w+b") as blocks,
     ):
 
         def enter(capture: Capture, location: Location) -> None:
-            if is_replayed(capture):
-                index.add(capture, location)
+            index.add(capture, location)
             if _is_page(capture):
                 pages.write(_json_line(_page(selection.index, capture)))
 
@@ -119,7 +115,9 @@ def _add_file(package: _Package, path: str, file: IO[bytes]) -> None:
 
 def _is_page(capture: Capture) -> bool:
     has_listed_type = is_html(capture.media_type) or capture.media_type == "application/pdf"
-    is_document = capture.status == 200 and capture.method == "GET" and has_listed_type
+    is_document = (
+        capture.status == 200 and not capture.interstitial and capture.method == "GET" and has_listed_type
+    )
     is_on_the_web = is_fetch(capture) or (capture.kind == "resource" and capture.url.startswith("http"))
     return is_document and is_on_the_web and not capture.url.endswith("/robots.txt")
 
@@ -128,7 +126,7 @@ def _page(captures: CaptureIndex, capture: Capture) -> dict[str, str]:
     return {
         "id": hashlib.sha256(f"{capture.id} {capture.date} {capture.url}".encode()).hexdigest()[:32],
         "url": capture.url,
-        "ts": f"{capture.date[:19]}Z",
+        "ts": f"{capture.date[:23]}Z",
         "title": _title(captures, capture) or capture.url,
     }
 

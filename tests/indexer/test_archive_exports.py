@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from heritrix_py.warc.reader import scan_records
-from indexer.exporting.wacz import BLOCK_LINES
-from tests.support.archives import Page, build_collection, record
+from indexer.exporting.wacz_index import BLOCK_LINES
+from tests.support.archives import Page, add_pages, build_collection, record
 
 pytestmark = pytest.mark.in_process
 
@@ -162,3 +162,26 @@ def test_pywb_replays_pages_revisits_and_posts_from_the_cdxj(cli, program, tmp_p
     command = [indexer.with_name("python"), "-c", PYWB_CLIENT, json.dumps(places), json.dumps(requests)]
     answers = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120).splitlines()
     assert json.loads(answers[-1]) == ["Same", *(f"answer {n}" for n in range(len(POSTS)))]
+
+
+def test_a_page_is_exported_with_the_requisites_of_its_own_run_and_keeps_them(cli, tmp_path):
+    collection = build_collection(tmp_path / "c")
+    for run, word in enumerate(["neap", "spring", "neap again"]):
+        start, end = f"202001010{run}0000", f"202001010{run}5959"
+        parts = [Page("http://a.test/i.png", f"image {run}", start, "image/png")]
+        # Only the first run has the style sheet, which the others then share.
+        parts += [Page("http://a.test/s.css", "p {background: url(i.png)}", start, "text/css")] * (run == 0)
+        page = Page(f"http://a.test/{run}", f"<link rel=stylesheet href=s.css><p>{word}", end)
+        add_pages(collection, [*parts, page], job="a", run=start)
+    path = tmp_path / "out.warc.gz"
+    assert cli("export", "warc", "-o", path, "--query", "neap", "-c", collection.root).returncode == 0
+    assert [each.head[-7:] for each in scan_records(path) if each.url.endswith("png")] == [
+        b"image 0",
+        b"image 2",
+    ]
+    cli("export", "warc", "-o", tmp_path / "all.warc.gz", "-c", collection.root)
+    cli("index", tmp_path / "all.warc.gz", "-c", tmp_path / "copy")
+    assert (
+        cli("get", "http://a.test/i.png", "--at", "20200101005959", "-c", tmp_path / "copy").stdout
+        == "image 0"
+    )
