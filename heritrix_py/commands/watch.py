@@ -109,6 +109,9 @@ def _schedule(every: str | None, once: bool, max_rest: str) -> "Schedule":
 
     if once and every is not None:
         raise BadInput("Give --every or --once, not both.")
+    for option, text in (("--every", every), ("--max-rest", max_rest)):
+        if text and parse_duration(text) and not any(map(str.isalpha, text)):
+            raise BadInput(f"{option} needs a unit, such as {text}m, {text}h or {text}d.")
     seconds, rest = parse_duration("1h" if every is None else every), parse_duration(max_rest)
     if seconds is None or seconds < 1:
         raise BadInput(f'--every takes a second or more, such as 30m, 6h or 1d, and not "{every}".')

@@ -1,8 +1,8 @@
 """Emptying the outbox, as far as quiet hours, digests and the receivers allow."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from heritrix_py.archive.blocks import BlockList
@@ -16,6 +16,8 @@ from heritrix_py.web.timestamps import parse_timestamp
 _MOST_SINGLE_MESSAGES = 20
 """More notices than this at once are sent together, even without a digest."""
 _MOST_IN_A_MESSAGE = 50
+_SHORT_TEXT = 200
+_LEFT_OUT = "The text was too long for this receiver. It is in the feed of notices."
 _FAILURES_IN_A_ROW = 3
 """More than one, so that a message which a service always refuses doesn't hold up the others."""
 
@@ -74,9 +76,23 @@ class Courier:
     def _send(
         self, outbox: Outbox, to: Receiver, messages: list[list[Delivery]], now: datetime, dispatch: Dispatch
     ) -> None:
+        """A message that is too long is halved, down to one notice. That may still go without its text."""
         failures, has_failed = 0, False
-        for message in messages:
-            if to.send(*message_for([each.notice for each in message], outbox.job, self._base_url)):
+        unsent = deque(messages)
+        while unsent:
+            message = unsent.popleft()
+            notices = [each.notice for each in message]
+            subject, body = message_for(notices, outbox.job, self._base_url)
+            is_too_long = len(message) > 1 and len(subject) + len(body) > to.longest
+            is_sent = not is_too_long and to.send(subject, body)
+            if not is_sent and (is_too_long or to.may_want_less):
+                if half := len(message) // 2:
+                    unsent.extendleft([message[half:], message[:half]])
+                    continue
+                is_sent = len(notices[0].text) > _SHORT_TEXT and to.send(
+                    *message_for([replace(notices[0], text=_LEFT_OUT)], outbox.job, self._base_url)
+                )
+            if is_sent:
                 outbox.mark_done(message)
                 dispatch.sent += len(message)
                 failures = 0

@@ -11,6 +11,8 @@ from heritrix_py.errors import BadInput, HeritrixError
 # Chat services act on "@everyone" and "<!channel>". A word joiner, which can't be seen, leaves them text.
 _MENTION = re.compile(r"(?<![^\s(\[{+\-*_\"'])@(?=\w)|@(?=everyone|here)|<(?=[!@#])")
 _STATUS = re.compile(r"error=([45]\d\d)\b")
+# What HTTP and SMTP servers answer to a message that is too long for them.
+_TOO_LONG = re.compile(r"error=(?:400|413|414|422)\b|\(552,")
 _CAUSES = {
     r"CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted",
     r"SSLError|\[SSL|STARTTLS": "a secure connection could not be made",
@@ -65,11 +67,18 @@ class Receiver:
         _listen_to_apprise()
         self.problem = ""
         """Why the last message that failed did so."""
+        self.may_want_less = False
+        """Whether that may have been for its length."""
         self.label = f'receiver {number} of "{subscription}"'
         self.key = hashlib.pbkdf2_hmac("sha256", url.encode(errors="replace"), b"receiver", 50_000)[:6].hex()
         self._service = apprise.Apprise()
         if not self._service.add([url]):
             raise BadInput(f"Apprise cannot use the URL of {self.label}. {_advice(url)}")
+        service = self._service[0]
+        self.longest: int = service.body_maxlen
+        """The characters that the service takes in one message, as far as Apprise knows."""
+        if "overflow=" not in url:
+            service.overflow_mode = apprise.OverflowMode.SPLIT
 
     def send(self, subject: str, body: str) -> bool:
         """Whether the receiver took the message. Apprise escapes the text for services that read markup."""
@@ -81,6 +90,7 @@ class Receiver:
             if self._service.notify(_inert(body), _inert(subject), body_format="text"):
                 return True
         self.problem = log.cause()
+        self.may_want_less = any(map(_TOO_LONG.search, log.lines))
         return False
 
 

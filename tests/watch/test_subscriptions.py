@@ -1,6 +1,8 @@
 """Subscriptions: their files, what they choose, and when their notices leave the outbox."""
 
 import json
+import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -14,6 +16,7 @@ from heritrix_py.watch.delivering import Courier
 from heritrix_py.watch.notices import Notice
 from heritrix_py.watch.outbox import Outbox
 from heritrix_py.watch.subscription_files import load_subscriptions
+from heritrix_py.watch.subscriptions import Subscription
 from tests.support.sites import Reply
 
 NIGHTS = 'quiet_hours = "22:00–7:00"\ntime_zone = "europe/berlin"'
@@ -119,3 +122,56 @@ def test_the_pause_after_a_failure_doubles(load, site, tmp_path):
             ).problems:
                 tries.append(second)
     assert tries == [0, 5, 15, 35]
+
+
+def deliver_many(url, tmp_path, texts):
+    """Queue a notice for each text, and deliver once."""
+    courier = Courier([Subscription("all", (url,))], "http://localhost/")
+    with open_database(Collection.create(tmp_path / "c")) as connection:
+        outbox = Outbox(connection, "job")
+        for number, text in enumerate(texts):
+            each = replace(notice(f"https://example.org/{number}/"), text=text)
+            outbox.add(each, courier.addressees(each, ()))
+        return courier.deliver(outbox, BlockList(), at("2026-01-02 00:00"))
+
+
+def limited(site, field, longest, status):
+    """Make a site a receiver that refuses long messages. Gives those that it takes."""
+    taken = []
+
+    def take(visit):
+        if len(text := json.loads(visit.body)[field]) > longest:
+            return Reply("too long", status)
+        taken.append(text)
+        return Reply("ok")
+
+    site.fallback = take
+    return taken
+
+
+@pytest.mark.parametrize("status", [400, 413])
+def test_22_notices_reach_a_receiver_that_takes_2000_characters(site, tmp_path, status):
+    taken = limited(site, "message", 2000, status)
+    dispatch = deliver_many(
+        f"json://{site.host}:{site.port}/", tmp_path, ["word " * 60] * 21 + ["long " * 420]
+    )
+    assert (dispatch.sent, dispatch.waiting, dispatch.problems) == (22, 0, [])
+    assert re.findall(r"^https://example.org/(\d+)/$", "\n".join(taken), re.M) == list(map(str, range(22)))
+    assert "".join(taken).count("word") == 21 * 60
+    assert "too long for this receiver" in taken[-1]
+
+
+def test_a_service_whose_limit_is_known_gets_all_the_text_and_refuses_nothing(site, tmp_path):
+    taken = limited(site, "text", 4000, 500)
+    dispatch = deliver_many(
+        f"mmost://{site.host}:{site.port}/token", tmp_path, ["word " * 60] * 21 + ["long " * 900]
+    )
+    assert (dispatch.sent, dispatch.problems, len(site.log)) == (22, [], len(taken))
+    assert ("".join(taken).count("word"), "".join(taken).count("long")) == (21 * 60, 900)
+
+
+def test_a_receiver_that_refuses_everything_keeps_its_notices_and_is_not_flooded(site, tmp_path):
+    limited(site, "message", 0, 400)
+    dispatch = deliver_many(f"json://{site.host}:{site.port}/", tmp_path, ["word"] * 200)
+    assert (dispatch.sent, dispatch.waiting) == (0, 200)
+    assert len(site.log) < 12
