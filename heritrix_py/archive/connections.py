@@ -4,7 +4,6 @@ While any block is in force, temporary views named `captures`, `sites` and `mont
 tables, so no query can forget to ask. Only a query that says `main.captures` sees past them.
 """
 
-import sqlite3
 import weakref
 from pathlib import Path
 from typing import Any
@@ -89,9 +88,7 @@ class Connection:
         self._counted_at: int | None = None
         self._remembered_at: int | None = None
         self._remembered: dict[tuple[Any, ...], list[Any]] = {}
-        self.sql: sqlite3.Connection = (
-            open_for_reading(self._database_path) if self._stamps[0] else open_empty()
-        )
+        self.sql = open_for_reading(self._database_path) if self._stamps[0] else open_empty()
         weakref.finalize(self, self.sql.close).atexit = False
         self.sql.create_function("variant_of", 1, variant_of, deterministic=True)
         if self.blocks.blocks:
@@ -101,7 +98,7 @@ class Connection:
 
     def is_current(self) -> bool:
         """False once the database has been made anew, or the blocks have changed."""
-        return self._stamps == self._current_stamps()
+        return self._stamps == self._current_stamps() and not self.sql.is_outdated()
 
     def remembered(self, query: str, *values: str | int) -> list[Any]:
         """A query's few rows, which are kept until the index changes. Don't change the list."""

@@ -1,16 +1,16 @@
 """The tables of `index/captures.sqlite`, and opening it."""
 
-import os
-import sqlite3
+from contextlib import closing
 from pathlib import Path
 from zlib import crc32
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.totals import SCHEMES, count_afresh, origin_digest
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.database import Database, DatabaseDamaged, Format, run_script
+from heritrix_py.storage.files import publish
 from heritrix_py.web.urls import resolve, without_www
 
-FORMAT_VERSION = 3
 DATABASE_NAME = "captures.sqlite"
 
 HAS_PAYLOAD = "status != 304 AND (kind != 'revisit' OR original_id IS NOT NULL)"
@@ -130,7 +130,20 @@ CREATE TEMP VIEW origins AS
     SELECT origin_digest(scheme || '://' || site) AS digest, scheme, site FROM main.sites, {SCHEMES};
 CREATE TEMP VIEW overall AS SELECT count(*) AS sites FROM main.sites;
 """
-_WHOLE_SCHEMA = _SCHEMA + _SIDE_SCHEMA + _ADDED_IN_FORMAT_2 + _ADDED_IN_FORMAT_3
+
+
+def _upgrade_format_1(database: Database) -> None:
+    database.create_function("origin_digest", 1, origin_digest, deterministic=True)
+    run_script(database, _SIDE_SCHEMA + _ADDED_IN_FORMAT_2)
+    count_afresh(database)
+
+
+FORMAT = Format(
+    version=3,
+    tables=_SCHEMA + _SIDE_SCHEMA + _ADDED_IN_FORMAT_2 + _ADDED_IN_FORMAT_3,
+    remedy='Delete it and run "heritrix-py index": it is made from the WARCs.',
+    upgrades={1: _upgrade_format_1, 2: lambda database: run_script(database, _ADDED_IN_FORMAT_3)},
+)
 
 
 def database_path(collection: Collection) -> Path:
@@ -151,51 +164,50 @@ def variant_of(url: str) -> int:
     return crc32(without_www((resolve(url) or url).partition("://")[2]).encode())
 
 
-def sqlite_uri(path: Path, parameters: str) -> str:
-    """SQLite refuses a URI with a host, so a Windows share's server has to go into the path."""
-    rest = path.absolute().as_uri().removeprefix("file://")
-    return f"file://{'' if rest.startswith('/') else '//'}{rest}?{parameters}"
-
-
-def open_for_writing(path: Path) -> sqlite3.Connection:
+def open_for_writing(path: Path) -> Database:
     """The caller holds the collection's "captures" lock. An older index is brought up to date."""
-    if not path.exists():
+    if path.exists():
+        _open_existing(path).close()
+    else:
         _create(path)
-    connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
-    version = _checked_version(connection, path)
-    connection.create_function("origin_digest", 1, origin_digest, deterministic=True)
-    connection.execute("PRAGMA synchronous = NORMAL")
-    connection.execute("PRAGMA cache_size = -32000")
-    if version == 1:
-        with connection:
-            connection.executescript(f"BEGIN; {_SIDE_SCHEMA} {_ADDED_IN_FORMAT_2} PRAGMA user_version = 2;")
-            count_afresh(connection)
-    if version < FORMAT_VERSION:
-        connection.executescript(f"BEGIN; {_ADDED_IN_FORMAT_3} PRAGMA user_version = 3; COMMIT;")
-    return connection
+    database = FORMAT.open(path)
+    database.create_function("origin_digest", 1, origin_digest, deterministic=True)
+    database.execute("PRAGMA cache_size = -32000")
+    return database
 
 
-def open_for_reading(path: Path) -> sqlite3.Connection:
-    # Read-only media have no room for the write-ahead log's shared memory, and no writer either.
-    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    address = sqlite_uri(path, "immutable=1" if frozen else "mode=rw")
-    connection = sqlite3.connect(address, uri=True, timeout=60, check_same_thread=False)
-    version = _checked_version(connection, path)
-    if version < FORMAT_VERSION:
+def open_for_reading(path: Path) -> Database:
+    database = _open_existing(path)
+    if (version := database.version) < FORMAT.version:
         # SQLite looks in an attached database last, so the index's own tables count once it has them.
-        connection.executescript(f"ATTACH ':memory:' AS absent; {_READ_IN_FORMAT_3.format('absent')}")
+        database.executescript(f"ATTACH ':memory:' AS absent; {_READ_IN_FORMAT_3.format('absent')}")
     if version == 1:
-        connection.create_function("origin_digest", 1, origin_digest, deterministic=True)
-        connection.executescript(_VIEWS_OF_FORMAT_1)
-    connection.execute("PRAGMA query_only = ON")
-    return connection
+        database.create_function("origin_digest", 1, origin_digest, deterministic=True)
+        database.executescript(_VIEWS_OF_FORMAT_1)
+    database.execute("PRAGMA query_only = ON")
+    return database
 
 
-def open_empty() -> sqlite3.Connection:
+def open_empty() -> Database:
     """Stands in for the database of a collection that has none yet."""
-    connection = sqlite3.connect(":memory:", check_same_thread=False)
-    connection.executescript(_WHOLE_SCHEMA + "UPDATE identity SET value = '';")
-    return connection
+    database = FORMAT.empty()
+    database.executescript("UPDATE identity SET value = ''")
+    return database
+
+
+def check_database(collection: Collection) -> None:
+    """Read the whole index, if there is one. Raises `DatabaseDamaged`."""
+    if (path := collection.index_dir / DATABASE_NAME).exists():
+        with closing(_open_existing(path)) as database:
+            database.check_integrity()
+
+
+def _open_existing(path: Path) -> Database:
+    database = FORMAT.read(path)
+    if not database.version:
+        database.close()
+        raise DatabaseDamaged.at(path, "it has no tables", FORMAT.remedy)
+    return database
 
 
 def _create(path: Path) -> None:
@@ -207,28 +219,7 @@ def _create(path: Path) -> None:
         *(Path(f"{name}-{end}") for name in (path, draft) for end in ("wal", "shm", "journal")),
     ):
         stale.unlink(missing_ok=True)
-    connection = sqlite3.connect(draft)
-    connection.executescript(
-        f"BEGIN; {_WHOLE_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
-    )
-    connection.close()
-    draft.replace(path)
-
-
-def _checked_version(connection: sqlite3.Connection, path: Path) -> int:
-    try:
-        version = connection.execute("PRAGMA user_version").fetchone()[0]
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-            raise
-        version = 0
-    if 1 <= version <= FORMAT_VERSION:
-        return int(version)
-    connection.close()
-    if version > FORMAT_VERSION:
-        raise HeritrixError(
-            f"{path} has format {version}, and this heritrix-py reads up to {FORMAT_VERSION}. Upgrade it."
-        )
-    raise HeritrixError(
-        f'{path} is damaged. Delete it and run "heritrix-py index": it is made from the WARCs.'
-    )
+    with closing(FORMAT.open(draft)) as database:
+        # Closing would do this too, but on a full disk it would fail without a word.
+        database.execute("PRAGMA wal_checkpoint")
+    publish(draft, path)
