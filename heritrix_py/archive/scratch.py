@@ -1,7 +1,8 @@
 """A capture index made afresh from some files, for work that must rest on the files alone."""
 
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,10 @@ from heritrix_py.errors import HeritrixError
 
 @contextmanager
 def scratch_index(
-    collection_dir: Path, places: Sequence[str] = (), progress: Progress | None = None
+    collection_dir: Path,
+    places: Sequence[str] = (),
+    progress: Progress | None = None,
+    may_be_empty: bool = False,
 ) -> Iterator[tuple[CaptureIndex, UpdateReport]]:
     """Index files, folders and patterns, or without any a whole collection, in the temporary folder."""
     absent = []
@@ -33,18 +37,27 @@ def scratch_index(
         report = update_captures(scratch, progress)
         report.warnings += absent
         with closing(CaptureIndex(scratch)) as captures:
-            if not captures.files() and not report.warnings:
+            if not captures.files() and not report.warnings and not may_be_empty:
                 raise HeritrixError(
                     f'{collection_dir} has no archive files yet. Run "heritrix-py crawl URL".'
                 )
             yield captures, report
 
 
+def collection_around(collection_dir: Path, places: Sequence[str]) -> Collection | None:
+    """The collection to which some files may belong: the one that they lie in, or else the one named."""
+    path = Path(os.path.abspath(places[0]))  # noqa: PTH100 (links are kept, as in a collection's own paths)
+    for folder in (
+        *(each.parent for each in (path, *path.parents) if each.name == "warcs"),
+        path.parent.parent,
+        collection_dir,
+    ):
+        with suppress(HeritrixError):
+            return Collection.open(folder)
+    return None
+
+
 def index_around(collection_dir: Path, places: Sequence[str]) -> CaptureIndex | None:
     """When only some files are checked, what they refer to may lie in the rest of their collection."""
-    for folder in (Path(places[0]).absolute().parent.parent, collection_dir) if places else ():
-        try:
-            return CaptureIndex(Collection.open(folder))
-        except HeritrixError:
-            continue
-    return None
+    collection = collection_around(collection_dir, places) if places else None
+    return CaptureIndex(collection) if collection else None

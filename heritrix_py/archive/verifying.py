@@ -8,6 +8,7 @@ from pathlib import Path
 
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import MISSING_SEGMENT
+from heritrix_py.archive.inventory import Accepted
 from heritrix_py.archive.pointers import CITING_OUTCOMES, OUTCOMES, Pointer
 from heritrix_py.archive.repacking import Repacker
 from heritrix_py.archive.updating import Progress, UpdateReport
@@ -18,6 +19,9 @@ from heritrix_py.warc.records import OPEN_SUFFIX, Record, is_continued
 
 MOST_LISTED = 1000
 """Faults beyond this many in one file are counted, but not listed."""
+_NO_ORIGINAL = "is in none of the files"
+_NO_ROBOTS = "is missing or damaged"
+_REFERS_TO_NOTHING = (_NO_ORIGINAL, _NO_ROBOTS, MISSING_SEGMENT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +51,24 @@ class FileVerdict:
         if len(self.faults) < MOST_LISTED:
             self.faults.append(fault)
 
+    def add_note(self, note: str) -> None:
+        self.notes[note] = self.notes.get(note, 0) + 1
+
 
 class Verifier:
-    """Checks the files of a scratch index. An original may also lie in the collection `around` them."""
+    """Checks the files of a scratch index. An original may also lie in the collection `around` them.
+
+    The faults that follow from a loss which the operator has `accepted` are only notes.
+    """
 
     def __init__(
-        self, captures: CaptureIndex, around: CaptureIndex | None, repacker: Repacker | None
+        self,
+        captures: CaptureIndex,
+        around: CaptureIndex | None,
+        repacker: Repacker | None,
+        accepted: Accepted,
     ) -> None:
+        self._accepted = accepted
         self._captures = captures
         self._around = around
         self._repacker = repacker
@@ -67,7 +82,7 @@ class Verifier:
             # A record without a date or a URL is whole, and is reported with the other missing fields.
             if not damage.reason.startswith("it has no valid WARC-"):
                 message = f"damaged record ({damage.reason}); {damage.length:,} bytes can't be read"
-                verdicts[damage.path].add_fault(Fault(damage.offset, "framing", message))
+                self._add_fault(verdicts[damage.path], damage.path, Fault(damage.offset, "framing", message))
                 verdicts[damage.path].left_out += 1
         sizes = [_size(path) for _, path in files]
         done, total = 0, sum(sizes)
@@ -94,11 +109,21 @@ class Verifier:
             remarks.append(remark)
         for remark in remarks:
             if remark.is_fault:
-                verdict.add_fault(Fault(record.offset, remark.kind, remark.message, record.url))
+                self._add_fault(
+                    verdict, source, Fault(record.offset, remark.kind, remark.message, record.url)
+                )
             else:
-                verdict.notes[remark.message] = verdict.notes.get(remark.message, 0) + 1
+                verdict.add_note(remark.message)
         if self._repacker and not _repair(self._repacker, path, record, remarks):
             verdict.left_out += 1
+
+    def _add_fault(self, verdict: FileVerdict, source: Path, fault: Fault) -> None:
+        if source in self._accepted.files:
+            verdict.add_note(f"it was accepted with its {fault.kind} faults")
+        elif source in self._accepted.earlier_files and fault.message.endswith(_REFERS_TO_NOTHING):
+            verdict.add_note("it refers to a record that is lost, and a loss was accepted")
+        else:
+            verdict.add_fault(fault)
 
     def _has_all_segments(self, record: Record) -> bool:
         return any(index.continuations(record.id)[1] for index in (self._captures, self._around) if index)
@@ -116,7 +141,7 @@ class Verifier:
         if original is None:
             # The index joins no revisit to a record that contradicts its digest.
             named = self._captures.with_record_id(record.headers.get("warc-refers-to", ""))
-            why = "has another payload" if named and named.kind != "revisit" else "is in none of the files"
+            why = "has another payload" if named and named.kind != "revisit" else _NO_ORIGINAL
             return [*remarks, Remark("revisit", f"it is a revisit whose original {why}")]
         if "identical-payload" in record.headers.get("warc-profile", ""):
             digest = normalise_digest(record.headers.get("warc-payload-digest", "")) or ""
@@ -139,9 +164,7 @@ class Verifier:
             return None
         robots = pointer.follow(self._captures) or (self._around and pointer.follow(self._around))
         if not robots:
-            return Remark(
-                "robots", f"the robots.txt that it cites in {pointer.filename} is missing or damaged"
-            )
+            return Remark("robots", f"the robots.txt that it cites in {pointer.filename} {_NO_ROBOTS}")
         if robots.source.name != pointer.filename or robots.path != robots.source:
             return Remark(
                 "robots-moved",

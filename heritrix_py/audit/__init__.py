@@ -1,1 +1,1 @@
-"""Checking, from the archive files alone, that a crawl obeyed robots.txt and kept its pauses."""
+"""Checking that archive files are whole and sound, and a crawl obeyed robots.txt and kept its pauses."""

@@ -1,18 +1,17 @@
 """`heritrix-py verify`: prove archive files sound."""
 
 import dataclasses
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, printable, say, short_path
+from heritrix_py.commands.output import counted, print_json, printable, say, short_path, warn_of
 from heritrix_py.errors import BadInput
 
 if TYPE_CHECKING:
-    from heritrix_py.archive.verifying import FileVerdict
+    from heritrix_py.audit.verification import Verification
 
 _MOST_SHOWN = 20
 
@@ -23,14 +22,23 @@ _MOST_SHOWN = 20
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="The clean copy."
 )
+@click.option("--accept", is_flag=True, help="Expect each PATH as it is now, even if it is damaged or gone.")
+@click.option("--reason", metavar="TEXT", help="Why, for --accept. It is kept in the file's fixity record.")
 @collection_option
 @json_option
 def verify(
-    paths: tuple[str, ...], repair: bool, output: Path | None, collection_dir: Path, as_json: bool
+    paths: tuple[str, ...],
+    repair: bool,
+    output: Path | None,
+    accept: bool,
+    reason: str | None,
+    collection_dir: Path,
+    as_json: bool,
 ) -> None:
     """Check that archive files are whole and sound. Exit 1 on a fault.
 
     This covers framing, required fields, digests, what revisits refer to, and the robots.txt that is cited.
+    Each of the collection's own files must also be there, with its recorded size and SHA-256.
 
     PATH is any WARC, ARC, WET or WACZ file, a folder or a pattern. Without one, the whole collection is
     checked. The files themselves are never changed.
@@ -39,51 +47,75 @@ def verify(
     Examples:
       heritrix-py verify
       heritrix-py verify old.warc.gz --repair -o clean.warc.gz
+      heritrix-py verify --accept warcs/trial.warc.gz --reason "Removed: only a trial"
     """
-    from heritrix_py.archive.repacking import Repacker
-    from heritrix_py.archive.scratch import index_around, scratch_index
-    from heritrix_py.archive.verifying import Verifier
+    from heritrix_py.audit.verification import verify_files
     from heritrix_py.commands.progress import ProgressLine
-    from heritrix_py.storage.files import new_file
 
     if repair != (output is not None):
         raise BadInput("--repair and -o go together: --repair -o clean.warc.gz.")
-    with ExitStack() as stack:
-        file = stack.enter_context(new_file(output, is_large=True)) if output else None
-        line = stack.enter_context(ProgressLine())
-        captures, reading = stack.enter_context(scratch_index(collection_dir, paths, line.stage("Reading")))
-        repacker = Repacker(captures, file, output.name) if file and output else None
-        if around := index_around(collection_dir, paths):
-            stack.callback(around.close)
-        verifier = Verifier(captures, around, repacker)
-        verdicts = verifier.verify(reading, line.stage("Checking"))
-    faults = sum(verdict.fault_count for verdict in verdicts) + len(reading.warnings)
+    if accept or reason is not None:
+        if not (accept and paths and reason and reason.strip()) or repair:
+            raise BadInput(
+                'To accept a loss, give only the files and a reason: --accept FILE --reason "WHY".'
+            )
+        _accept(collection_dir, paths, reason, as_json)
+        return
+    with ProgressLine() as line:
+        result = verify_files(collection_dir, paths, output, line.stage)
+    warn_of(result.warnings)
     if as_json:
-        files = [dataclasses.asdict(verdict) for verdict in verdicts]
-        print_json({"sound": not faults, "faults": faults, "files": files, "unreadable": reading.warnings})
+        print_json({"sound": not result.faults, "faults": result.faults, **dataclasses.asdict(result)})
     else:
-        _print(verdicts, reading.warnings, faults)
+        _print(result)
     if output:
-        left_out = counted(sum(verdict.left_out for verdict in verdicts), "damaged record")
+        left_out = counted(sum(verdict.left_out for verdict in result.files), "damaged record")
         say(f"Wrote {output}, leaving out {left_out}.")
-    if faults:
+    if result.faults:
         raise click.exceptions.Exit(1)
 
 
-def _print(verdicts: "list[FileVerdict]", unreadable: list[str], faults: int) -> None:
-    lines = list(unreadable)
-    for verdict in verdicts:
+def _accept(collection_dir: Path, paths: tuple[str, ...], reason: str, as_json: bool) -> None:
+    from heritrix_py.archive.collection import Collection
+    from heritrix_py.audit.verification import accept_losses
+    from heritrix_py.commands.progress import ProgressLine
+
+    with ProgressLine() as line:
+        accepted = accept_losses(
+            Collection.open(collection_dir), paths, printable(reason), line.stage("Reading")
+        )
+    if as_json:
+        files = [
+            {"path": str(path), **(fixity._asdict() if fixity else {"size": None, "sha256": None})}
+            for path, fixity in accepted.items()
+        ]
+        print_json({"accepted": files})
+        return
+    for path, fixity in accepted.items():
+        state = f"as it is, with {fixity.size:,} bytes" if fixity else "as gone"
+        click.echo(printable(f"{short_path(path)}: accepted {state}."))
+    if not accepted:
+        click.echo("None of those files is missing, short or altered, so nothing was accepted.")
+
+
+def _print(result: "Verification") -> None:
+    from heritrix_py.archive.inventory import DISCREPANCIES
+
+    lines = list(result.unreadable)
+    for verdict in result.files:
         path = short_path(verdict.path)
         for fault in verdict.faults[:_MOST_SHOWN]:
             subject = f" ({fault.url})" if fault.url else ""
-            lines.append(f"{path}: fault at offset {fault.offset}{subject}: {fault.message}.")
+            where = "" if fault.kind in DISCREPANCIES else f" at offset {fault.offset}{subject}"
+            lines.append(f"{path}: fault{where}: {fault.message}.")
         if verdict.fault_count > _MOST_SHOWN:
             lines.append(f"{path}: {verdict.fault_count - _MOST_SHOWN:,} more faults; --json lists more.")
         if verdict.unpacked:
             lines.append(f"{path}: note: it has no random access, so it was checked in an unpacked copy.")
         lines += [f"{path}: note: {note} ({counted(n, 'record')})." for note, n in verdict.notes.items()]
-    records = counted(sum(verdict.records for verdict in verdicts), "record")
-    outcome = counted(faults, "fault") if faults else "all sound"
-    click.echo(
-        printable("\n".join([*lines, f"Checked {records} in {counted(len(verdicts), 'file')}: {outcome}."]))
-    )
+    records = counted(sum(verdict.records for verdict in result.files), "record")
+    outcome = counted(result.faults, "fault") if result.faults else "all sound"
+    lines.append(f"Checked {records} in {counted(len(result.files), 'file')}: {outcome}.")
+    click.echo(printable("\n".join(lines)))
+    for advice in result.advice:
+        say(advice)

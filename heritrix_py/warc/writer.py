@@ -1,8 +1,9 @@
 """Writing WARC/1.1: one gzip member a record, in files that rotate by size."""
 
+import hashlib
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from io import FileIO
 from pathlib import Path
@@ -90,20 +91,29 @@ class WarcWriter:
     """Appends records to a series of files. Any thread may call it.
 
     A file is named `*.warc.gz.open` until it is finished, and begins with a warcinfo record of `info`.
-    No file is made before there is a record for it.
+    No file is made before there is a record for it. `on_finish` is told each file's path, size and SHA-256.
     """
 
-    def __init__(self, folder: Path, prefix: str, info: Fields = (), max_size: int = 1_000_000_000) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        prefix: str,
+        info: Fields = (),
+        max_size: int = 1_000_000_000,
+        on_finish: Callable[[Path, int, str], None] | None = None,
+    ) -> None:
         self._folder = folder
         self._prefix = prefix
         self._info = warc_fields(info)
         self._max_size = max_size
+        self._on_finish = on_finish
         self._token = os.urandom(4).hex()
         self._lock = threading.Lock()
         self._serial = 0
         self._file: FileIO | None = None
         self._filename = ""
         self._size = 0
+        self._digest = hashlib.sha256()
 
     def append(self, records: Sequence[PackedRecord]) -> list[Location]:
         """Write records side by side in one file. If the disk fails, none of them is left in it."""
@@ -160,6 +170,12 @@ class WarcWriter:
         locations = []
         end = self._size
         unwritten: list[bytes] = []
+        digest = self._digest.copy()
+
+        def write(data: bytes) -> int:
+            digest.update(data)
+            return _write_all(file, data)
+
         try:
             for record in records:
                 if isinstance(record.data, bytes):
@@ -167,28 +183,31 @@ class WarcWriter:
                     length = len(record.data)
                 else:
                     with record.data:
-                        _write_all(file, b"".join(unwritten))
+                        write(b"".join(unwritten))
                         unwritten.clear()
-                        length = sum(_write_all(file, piece) for piece in _pieces(record.data))
+                        length = sum(map(write, _pieces(record.data)))
                 locations.append(Location(self._filename, end, length))
                 end += length
-            _write_all(file, b"".join(unwritten))
+            write(b"".join(unwritten))
         except BaseException as error:
             file.truncate(self._size)
             file.seek(self._size)
             if isinstance(error, OSError):
                 error.filename = error.filename or str(file.name)
             raise
-        self._size = end
+        self._size, self._digest = end, digest
         return locations
 
     def _finish(self) -> None:
         if self._file is None:
             return
-        file, self._file, self._size = self._file, None, 0
+        file, size, digest = self._file, self._size, self._digest
+        self._file, self._size, self._digest = None, 0, hashlib.sha256()
         with file:
             os.fsync(file.fileno())
-        finish(self._folder / (self._filename + OPEN_SUFFIX))
+        path = finish(self._folder / (self._filename + OPEN_SUFFIX))
+        if self._on_finish:
+            self._on_finish(path, size, digest.hexdigest())
 
 
 def _header(pairs: list[tuple[str, str]], block_digest: str, length: int) -> bytes:

@@ -10,6 +10,7 @@ from pathlib import Path
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.updating import update_captures
+from heritrix_py.crawl.accounts import take_inventory
 from heritrix_py.errors import BadInput
 from heritrix_py.workers import Workers, core_count
 from indexer.building.report import IndexReport, Progress
@@ -60,7 +61,10 @@ def build_index(
         update = update_captures(collection, partial(_while_reading, pool, tell), share=share)
         report = IndexReport(
             damage=[str(damage) for damage in update.damage],
-            warnings=update.warnings,
+            warnings=[
+                *update.warnings,
+                *take_inventory(collection, lambda done, total: tell(Progress("archives", done, total))),
+            ],
             other_files=len(update.other_files),
             largest_other_files=[str(path) for path in update.other_files[:3]],
         )

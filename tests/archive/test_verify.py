@@ -80,7 +80,9 @@ def test_truncation_and_a_corrupt_member_are_caught_and_repaired(cli, crawled, t
 )
 def test_a_changed_record_is_a_fault(cli, crawled, tmp_path, pattern, replacement, kinds):
     offset = edit(crawled[1], "/a", lambda data: re.sub(pattern, replacement, data))
-    assert verify(cli, "-c", crawled[0])[0] == [(kind, offset) for kind in kinds]
+    (of_the_file, _), *of_records = verify(cli, "-c", crawled[0])[0]
+    assert of_the_file in ("short", "altered")
+    assert of_records == [(kind, offset) for kind in kinds]
 
 
 def test_a_revisit_needs_its_original(cli, tmp_path):
