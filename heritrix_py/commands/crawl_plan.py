@@ -78,6 +78,6 @@ def rehearse(plan: Plan, as_json: bool) -> None:
 
 def _run_to_repeat(runs: Sequence["Run"], new: bool, patch: bool) -> "Run":
     """The run whose seeds and settings a bare `--job` means. Those of a patch serve only patches."""
-    if patch or not (new or runs[-1].is_finished()):
+    if patch or not (new or runs[-1].is_over()):
         return runs[-1]
     return next((run for run in reversed(runs) if not run.patch_of), runs[-1])

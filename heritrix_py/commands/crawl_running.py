@@ -49,7 +49,7 @@ def refuse_stopped_harvest(collection: "Collection", job: str) -> None:
     from heritrix_py.crawl.jobs import runs_of
 
     for run in runs_of(collection, job, latest=1):
-        if run.harvest_path.exists() and not run.is_finished():
+        if run.harvest_path.exists() and not run.is_over():
             raise BadInput(f'The job "{job}" is an unfinished harvest. Run the same harvest command again.')
 
 
@@ -172,11 +172,14 @@ def restore_report(run: "Run") -> None:
 def _write_report(run: "Run") -> None:
     """The report can be made again, so a full disk must not hide the summary."""
     from heritrix_py.crawl.reports import write_report
+    from heritrix_py.storage.database import DatabaseFailure
 
     try:
         write_report(run)
     except OSError as error:
         warn(f"The run's report could not be written: {error.strerror or error}.")
+    except DatabaseFailure as error:
+        warn(f"The report of run {run.name} could not be written: {error}")
 
 
 def _report(summary: "Summary", as_json: bool) -> None:

@@ -26,6 +26,7 @@ from heritrix_py.watch.noticing import News
 from heritrix_py.watch.watcher import Watcher
 
 _OUTBOX_SECONDS = 2.0
+_AFTER_A_FAILURE = 3600.0
 
 
 @dataclass(slots=True)
@@ -54,17 +55,26 @@ class Session:
 
     def _repeat(self, every: float) -> None:
         """Visit for ever. A visit that fails must not end the watch, as nobody may be there to restart it."""
+        if not self.new and (began := self.watcher.last_visit(self.seeds)) and time.time() < began + every:
+            with _surviving():
+                self._deliver()
+                self.watcher.write_feed(self.base_url, self.feed)
+            self._wait(began, every)
         while True:
-            began = time.time()
+            began, pause = time.time(), min(every, _AFTER_A_FAILURE)
             with _surviving():
                 self.visit()
-            say(f"The next visit is at {_clock(max(began + every, time.time()))}.")
-            with _surviving():
-                for _ in _pauses(began, every):
-                    if sent := self._deliver(patient=True).sent:
-                        say(f"Sent {counted(sent, 'notice')}.")
-            for _ in _pauses(began, every):
-                pass
+                pause = every
+            self._wait(began, pause)
+
+    def _wait(self, began: float, length: float) -> None:
+        say(f"The next visit is at {_clock(max(began + length, time.time()))}.")
+        with _surviving():
+            for _ in _pauses(began, length):
+                if sent := self._deliver(patient=True).sent:
+                    say(f"Sent {counted(sent, 'notice')}.")
+        for _ in _pauses(began, length):
+            pass
 
     def visit(self) -> bool:
         """Whether all went well. The outbox is emptied even if the crawl fails."""

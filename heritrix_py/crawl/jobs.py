@@ -15,6 +15,7 @@ from heritrix_py.archive.collection import Collection
 from heritrix_py.command_lines import command_line
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.errors import BadInput
+from heritrix_py.storage.database import DatabaseDamaged
 from heritrix_py.storage.files import write_text
 from heritrix_py.web.timestamps import now, parse_timestamp, to_timestamp
 from heritrix_py.web.urls import split
@@ -107,6 +108,24 @@ class Run:
             return False
         with FrontierView(self.frontier_path) as frontier:
             return bool(frontier.fact("finished"))
+
+    def is_over(self) -> bool:
+        """Whether the run will never be resumed: it is finished, or its frontier is damaged."""
+        try:
+            return self.is_finished()
+        except DatabaseDamaged:
+            return True
+
+    def frontier_damage(self, thorough: bool = False) -> DatabaseDamaged | None:
+        """What is wrong with the frontier's file. Only a `thorough` look reads all of it."""
+        try:
+            self.is_finished()
+            if thorough and self.frontier_path.exists():
+                with FrontierView(self.frontier_path) as frontier:
+                    frontier.connection.check_integrity(quick=True)
+        except DatabaseDamaged as damage:
+            return damage
+        return None
 
     def save(self, seeds: Sequence[str], profile_toml: str, withheld: Sequence[str] = ()) -> None:
         """Keep the seeds and the resolved profile. The seeds come last: with them, the run exists."""

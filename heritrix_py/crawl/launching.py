@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.updating import Progress, update_captures
+from heritrix_py.crawl.accounts import take_inventory
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.desk import Action, Desk
@@ -48,9 +49,9 @@ class Launch:
 def update_index(
     collection: Collection, outside: bool = False, progress: Progress | None = None
 ) -> list[str]:
-    """Bring the capture index up to date, and say what could not be read."""
+    """Bring the capture index and the fixity records up to date, and say what is lost or unreadable."""
     report = update_captures(collection, progress, outside)
-    return [*map(str, report.damage), *report.warnings]
+    return [*map(str, report.damage), *report.warnings, *take_inventory(collection, progress)]
 
 
 @contextmanager
@@ -80,7 +81,14 @@ def launch(
         topic = describe(profile.topic)
     with _only_writer(collection, job):
         last = next(each_run(collection, job, newest_first=True), None)
-        is_resumed = last is not None and not new and not last.is_finished()
+        damage = last.frontier_damage(thorough=patch or not (new or last.is_over())) if last else None
+        if damage and patch:
+            raise damage
+        if damage:
+            warn(
+                f"{damage.path} is damaged ({damage.detail}). That run is passed over; its captures are kept."
+            )
+        is_resumed = last is not None and not (new or damage or last.is_finished())
         patched = _run_to_patch(job, last, is_resumed) if patch else None
         if last and (is_resumed or patched):
             require_secrets(last, profile)

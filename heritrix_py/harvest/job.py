@@ -92,7 +92,9 @@ class Harvest:
         """The run that this same harvest finished crawling, if it was stopped before it had saved all."""
         delivered = read_history(self._history_path).run
         run = self._last_run()
-        if run is None or not run.is_finished() or delivered == f"{run.job}/{run.name}":
+        if run is None or delivered == f"{run.job}/{run.name}":
+            return None
+        if run.frontier_damage(thorough=True) or not run.is_finished():
             return None
         is_same = self._began() == (self._criteria_digest, history_name(self.collection, self.folder))
         return run if is_same and set(self.seeds.urls) <= set(run.seeds()) else None

@@ -22,6 +22,9 @@ def alerts_of(
         elif finding.kind in ("down", "recovered") and finding.is_new:
             state = "is down" if finding.kind == "down" else "has recovered"
             yield Notice("alert", finding.url, f"{finding.url} {state}", finding.message, noticed)
+        elif finding.kind == "uncompared":
+            title = f"{finding.url} may have changed"
+            yield Notice("alert", finding.url, title, finding.message, noticed, after=noticed)
     for (site, message), urls in unmatched.items():
         more = f" and {len(urls) - _MOST_NAMED:,} more" if len(urls) > _MOST_NAMED else ""
         text = f"{message} Changes go unseen until it is mended, on: {' '.join(urls[:_MOST_NAMED])}{more}"

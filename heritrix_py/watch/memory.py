@@ -34,6 +34,10 @@ class Memory(msgspec.Struct):
     found: dict[str, int] = {}
     """For each seed's site that has ever answered, how many pages it had when it last did."""
     pages: dict[str, Page] = {}
+    damaged_runs: dict[str, bool] = {}
+    """Those of whose damaged frontiers readers were alerted, and whether their changes had been told."""
+    is_failing: bool = False
+    """Readers were alerted that visits fail, and none has worked since."""
 
     def way_to(self, url: str) -> Iterator[str]:
         """A URL, and those by which it was last reached, back to the seed."""

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import compress
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
@@ -19,7 +20,7 @@ from heritrix_py.crawl.completeness import Incompleteness
 from heritrix_py.crawl.jobs import Run, runs_of
 from heritrix_py.text.differences import Piece
 from heritrix_py.watch.alerts import alerts_of
-from heritrix_py.watch.changes.comparing import compare_runs
+from heritrix_py.watch.changes.comparing import compare_runs, damage_finding
 from heritrix_py.watch.changes.pages import is_good
 from heritrix_py.watch.changes.rounds import Round, site_of
 from heritrix_py.watch.changes.rules import Rules
@@ -61,29 +62,64 @@ class Noticer:
     def catch_up(self, news: News) -> None:
         """Read every run that has not been, one by one, so that a change undone since is still told."""
         memory, runs = recall(self.connection, self.job), runs_of(self.collection, self.job)
-        if runs and not runs[-1].is_finished():
+        if runs and not runs[-1].is_over():
             runs.pop()
-        unread = [place for place, run in enumerate(runs) if run.name > memory.run]
+        is_new = (run.name > memory.run and run.name not in memory.damaged_runs for run in runs)
+        unread = list(compress(range(len(runs)), is_new))
         if not unread:
             return
         news.warnings += map(str, update_captures(self.collection, outside=False).damage)
         with closing(CaptureIndex(self.collection)) as captures, Texts(captures) as texts:
             for place in unread if memory.run else unread[-1:]:
-                self._read(texts, runs[:place] if memory.run else [], runs[place], memory, news)
+                if runs[place].frontier_damage(thorough=True):
+                    self._pass_over(runs[place], memory, news)
+                    continue
+                # A run whose changes were never told must not hide them from the next.
+                earlier = [run for run in runs[:place] if memory.damaged_runs.get(run.name, True)]
+                self._read(texts, earlier if memory.run else [], runs[place], memory, news)
 
     def alert_incomplete(self, incomplete: Incompleteness, news: News) -> None:
         """Say that the last run's changes must wait until it has been continued."""
-        site = site_of(runs_of(self.collection, self.job, latest=1)[0].seeds()[0])
         text = f"{incomplete.cause}. The next visit continues the run, and then tells its changes."
-        notice = Notice("alert", site, f"the visit to {self.job} is incomplete", text, to_timestamp(now()))
+        self._queue([(self._alert(f"the visit to {self.job} is incomplete", text), ())], None, news)
+
+    def note_failing(self, is_failing: bool, news: News) -> None:
+        """Alert readers once when visits begin to fail. The cause names local files, so it is not sent."""
+        memory = recall(self.connection, self.job)
+        if is_failing != memory.is_failing:
+            memory.is_failing = is_failing
+            text = "No change is seen until that is fixed. The terminal or log of the watch says why."
+            alert = self._alert(f"the visit to {self.job} failed", text)
+            self._queue([(alert, ())] if is_failing else [], memory, news)
+
+    def _pass_over(self, run: Run, memory: Memory, news: News) -> None:
+        memory.damaged_runs[run.name] = False
+        self._queue([(self._damage_alert(run.name), ())], memory, news)
+
+    def _damage_alert(self, run: str) -> Notice:
+        return self._alert(f"run {run} of {self.job} is damaged", damage_finding(run).message)
+
+    def _alert(self, title: str, text: str) -> Notice:
+        """About the job as a whole."""
+        seeds = [seed for run in runs_of(self.collection, self.job, latest=1) for seed in run.seeds()]
+        return Notice("alert", site_of(seeds[0]) if seeds else "", title, text, to_timestamp(now()))
+
+    def _queue(
+        self, notices: Sequence[tuple[Notice, Sequence[Piece]]], memory: Memory | None, news: News
+    ) -> None:
         with self.connection:
-            Outbox(self.connection, self.job).add(notice, self.courier.addressees(notice, ()))
-        news.notices.append(notice)
+            outbox = Outbox(self.connection, self.job)
+            for notice, pieces in notices:
+                outbox.add(notice, self.courier.addressees(notice, pieces))
+            if memory:
+                remember(self.connection, self.job, memory)
+        news.notices += [notice for notice, _ in notices]
 
     def _read(self, texts: Texts, earlier: Sequence[Run], run: Run, memory: Memory, news: News) -> None:
         moment, this = now(), Round((run,))
         told = {url: page.changed for url, page in memory.pages.items()}
-        report = compare_runs(texts, [Round((each,)) for each in earlier], [this], self.rules, told)
+        rounds = [Round((each,)) for each in earlier]
+        report = compare_runs(texts, rounds, [this], self.rules, told)
         down = {site for site, why in this.outages().items() if why}
         sites = set(map(site_of, run.seeds()))
         coverage = learn(memory, run, {change.url for change in report.changes}, down, moment.timestamp())
@@ -96,12 +132,10 @@ class Noticer:
         notices += [(alert, ()) for alert in alerts_of(report, memory.found, found, noticed)]
         memory.found |= found
         memory.run = run.name
-        with self.connection:
-            outbox = Outbox(self.connection, self.job)
-            for notice, pieces in notices:
-                outbox.add(notice, self.courier.addressees(notice, pieces))
-            remember(self.connection, self.job, memory)
-        news.notices += [notice for notice, _ in notices]
+        for name in sorted({name for each in rounds for name in each.damage} - memory.damaged_runs.keys()):
+            memory.damaged_runs[name] = True
+            notices.append((self._damage_alert(name), ()))
+        self._queue(notices, memory, news)
         news.warnings += _warnings(report) if earlier else self._selector_warnings(texts, memory)
         news.is_baseline, news.resting, news.is_stale = not earlier, coverage.resting, coverage.is_stale
         news.unchanged, news.unreached = report.unchanged, max(report.unreached - coverage.resting, 0)

@@ -1,7 +1,7 @@
 """One job under watch: a visit crawls it and queues the notices, and a delivery sends them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from heritrix_py.crawl.completeness import Incompleteness, incompleteness_of
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import runs_of
 from heritrix_py.errors import HeritrixError
+from heritrix_py.storage.database import DatabaseFailure
 from heritrix_py.storage.files import new_file
 from heritrix_py.storage.locks import LockBusy
 from heritrix_py.watch.changes.rules import Rules
@@ -23,7 +24,7 @@ from heritrix_py.watch.memory import recall
 from heritrix_py.watch.noticing import News, Noticer
 from heritrix_py.watch.outbox import Outbox
 from heritrix_py.watch.revisiting import Resting, resting_pages
-from heritrix_py.web.timestamps import now
+from heritrix_py.web.timestamps import now, parse_timestamp
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,16 +47,34 @@ class Watcher:
     def visit(self, crawl: Callable[[Guide], None]) -> News:
         """Have `crawl` make a run, and a second if the first shows that a resting page has changed."""
         news = News()
+        try:
+            self._visit(crawl, news)
+        except (HeritrixError, OSError):
+            # The outbox may lie on the disk that failed.
+            with suppress(DatabaseFailure):
+                self._noticer.note_failing(True, news)
+            raise
+        self._noticer.note_failing(False, news)
+        return news
+
+    def last_visit(self, seeds: Iterable[str]) -> float | None:
+        """When the last visit began, if it was whole and had these seeds. A restart keeps to its schedule."""
+        memory = recall(self._noticer.connection, self.job)
+        for run in runs_of(self.collection, self.job, latest=1):
+            if run.name == memory.run and not memory.is_failing and set(seeds) <= set(run.seeds()):
+                return parse_timestamp(run.name).timestamp()
+        return None
+
+    def _visit(self, crawl: Callable[[Guide], None], news: News) -> None:
         self._noticer.catch_up(news)
         # An incomplete run is continued first, and must not take the place of this visit's own run.
         if self._open_run():
             self._run(crawl, self._schedule.every, news)
             if self._open_run():
-                return news
+                return
         self._run(crawl, self._schedule.every, news)
         if news.is_stale and not self._open_run():
             self._run(crawl, self._schedule.every or 1.0, news)
-        return news
 
     def _run(self, crawl: Callable[[Guide], None], every: float | None, news: News) -> None:
         memory = recall(self._noticer.connection, self.job)

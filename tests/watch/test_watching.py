@@ -205,12 +205,93 @@ def test_a_schedule_retries_between_visits(once, shop, hook, start, command):
     once()
     edit(shop)
     hook.is_up = False
-    start(*command, "--every", "1h", "--notify", hook.url)
+    start(*command, "--new", "--every", "1h", "--notify", hook.url)
     wait_for(lambda: hook.site.log)
     assert "Another process is watching" in once().stderr
     hook.is_up = True
     wait_for(lambda: hook.messages)
     assert hook.titles == ["Changed: Item 1"]
+
+
+def test_a_restart_keeps_the_schedule_unless_a_visit_is_due(once, shop, start, command):
+    once()
+    shop.log.clear()
+    waiting = start(*command, "--every", "30d")
+    said = next(line for line in waiting.stdout if "next visit" in line)
+    due = time.mktime(time.strptime(said.split(" at ")[1][:19], "%Y-%m-%d %H:%M:%S"))
+    assert (shop.log, round((due - time.time()) / DAY)) == ([], 30)
+    waiting.kill()
+    waiting.wait()
+    with_new_seed = start(*command, shop.url("/new"), "--every", "30d")
+    next(line for line in with_new_seed.stdout if "next visit" in line)
+    assert "/new" in shop.paths
+
+
+def test_a_period_without_a_unit_is_refused(command):
+    done = run_program(*command, "--every", "6")
+    assert (done.returncode, "6h" in done.stderr) == (2, True)
+
+
+def damage_frontier(tmp_path, number, start=0):
+    path = sorted(tmp_path.glob("c/crawls/shop/*/frontier.sqlite"))[number]
+    data = path.read_bytes()
+    path.write_bytes(data[:start] + bytes(8192) + data[start + 8192 :])
+    return path
+
+
+@pytest.mark.parametrize(("number", "start"), [(0, 0), (1, 0), (1, 4096)])
+def test_a_damaged_frontier_of_an_earlier_run_gives_one_alert_and_hides_no_change(
+    once, shop, hook, tmp_path, number, start
+):
+    once()
+    edit(shop, 2)
+    once()
+    run = damage_frontier(tmp_path, number, start).parent.name
+    edit(shop, 1)
+    assert [once("--notify", hook.url).returncode for _ in range(2)] == [0, 0]
+    assert hook.titles == ["Changed: Item 1", f"Alert: run {run} of shop is damaged"]
+
+
+def test_the_changes_of_a_run_that_was_damaged_before_it_was_read_are_told_with_the_next(
+    once, shop, hook, command, tmp_path
+):
+    once()
+    edit(shop)
+    run_program("crawl", *command[1:])
+    run = damage_frontier(tmp_path, 1).parent.name
+    assert once("--notify", hook.url).returncode == 0
+    assert hook.titles == [f"Alert: run {run} of shop is damaged", "Changed: Item 1"]
+
+
+def test_a_crawl_passes_over_a_damaged_run_and_a_patch_refuses_it(shop, command, tmp_path):
+    run_program("crawl", *command[1:])
+    path = damage_frontier(tmp_path, 0)
+    again = ["--job", "shop", "-c", tmp_path / "c"]
+    refused, done = run_program("crawl", "--patch", *again), run_program("crawl", *again)
+    assert (refused.returncode, done.returncode) == (1, 0)
+    assert f"{path} is damaged" in refused.stderr and f"{path} is damaged" in done.stderr
+    assert "is damaged" in run_program("changes", *again).stdout
+    assert run_program("verify", "-c", tmp_path / "c").returncode == 0
+
+
+def test_readers_are_alerted_once_when_visits_fail(once, hook, tmp_path):
+    once()
+    (index := tmp_path / "c/index/captures.sqlite").write_bytes(b"damage" * 2000)
+    for _ in range(2):
+        assert f"{index} is damaged" in once("--notify", hook.url).stderr
+    assert hook.titles == ["Alert: the visit to shop failed"]
+    assert str(tmp_path) not in hook.messages[0]["message"]
+    index.unlink()
+    assert once().returncode == 0
+
+
+def test_a_changed_file_whose_text_cannot_be_read_gives_an_alert(once, shop, hook):
+    shop.add("/1", b"%PDF-1.4 one scan", "application/pdf")
+    once()
+    shop.add("/1", b"%PDF-1.4 another scan", "application/pdf")
+    once("--notify", hook.url)
+    once("--notify", hook.url)
+    assert hook.titles == [f"Alert: {shop.url('/1')} may have changed"]
 
 
 def test_a_fault_between_visits_does_not_end_the_watch(shop, start, command, tmp_path):
@@ -331,6 +412,7 @@ def test_calm_pages_rest_until_a_sitemap_date_wakes_them(once, shop, hook, tmp_p
         (["--notify", "http://127.0.0.1/s3cret"], "json:// in place of http://"),
         (["--notify", "s3cret@example.org"], "Mail needs a server"),
         (["--every", "1h"], "not both"),
+        (["--max-rest", "6"], "needs a unit"),
     ],
 )
 def test_bad_options_are_refused_before_crawling(once, shop, options, says):

@@ -87,7 +87,11 @@ def compare_runs(
         return report
     adding_up = {url: time for url, time in (told or {}).items() if rules.for_url(url).threshold > 1}
     pages = across_rounds(texts.captures, earlier, later, adding_up, progress)
-    return _judged(report, texts, pages, rules, last.seeds())
+    report = _judged(report, texts, pages, rules, last.seeds())
+    for each in later:
+        for damage in each.damage.values():
+            raise damage
+    return replace(report, findings=(*report.findings, *_damage_findings(earlier)))
 
 
 def compare_dates(
@@ -129,7 +133,21 @@ def compare_dates(
     run = rounds[-1].runs[-1] if rounds else None
     report = ChangeReport(run.job if run else None, first, last, by_date=True)
     report = _judged(report, texts, pages(), rules, run.seeds() if run else [])
-    return replace(report, findings=(*_site_findings(texts, {}, standing), *report.findings))
+    return replace(
+        report,
+        findings=(*_site_findings(texts, {}, standing), *report.findings, *_damage_findings(rounds or [])),
+    )
+
+
+def damage_finding(run: str) -> Finding:
+    message = (
+        f"The frontier.sqlite of run {run} is damaged, so it is passed over. The run's captures are kept."
+    )
+    return Finding("damaged", "", message)
+
+
+def _damage_findings(rounds: list[Round]) -> list[Finding]:
+    return [damage_finding(run) for each in rounds for run in each.damage]
 
 
 def _attempt(capture: Capture) -> tuple[str, int, str | None]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from heritrix_py.archive.capture import Capture
@@ -12,6 +12,7 @@ from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.jobs import Run, known_runs, latest_runs
 from heritrix_py.crawl.statuses import is_gone
 from heritrix_py.errors import BadInput
+from heritrix_py.storage.database import DatabaseDamaged
 from heritrix_py.web.urls import split
 
 _Row = TypeVar("_Row")
@@ -23,6 +24,8 @@ class Round:
     """A run and the patch runs that mend it, the oldest first."""
 
     runs: tuple[Run, ...]
+    damage: dict[str, DatabaseDamaged] = field(default_factory=dict, compare=False)
+    """By run, what was found wrong with its frontier. Such a run still has its files, but lists no URL."""
 
     @property
     def name(self) -> str:
@@ -30,17 +33,30 @@ class Round:
 
     def files(self) -> set[str]:
         """The names of the WARCs that were written."""
-        return {name for run in self.runs for name in _ask(run, Outcomes.files)}
+        from heritrix_py.crawl.recovery import warcs_of
+
+        names = {name for run in self.runs for name in self._ask(run, Outcomes.files)}
+        return names | {path.name for run in self.runs if run.name in self.damage for path in warcs_of(run)}
 
     def urls(self, limit: int = -1) -> list[str]:
         """The URLs that were answered. A patch's frontier includes those of the run that it mends."""
-        return _ask(self.runs[-1], lambda outcomes: outcomes.answered(limit))
+        return self._ask(self.runs[-1], lambda outcomes: outcomes.answered(limit))
 
     def outages(self) -> dict[str, str | None]:
         """For each seed's site that was tried: why it gave no page, or None if it answered."""
-        tried = _ask(self.runs[-1], Outcomes.page_attempts)
+        tried = self._ask(self.runs[-1], Outcomes.page_attempts)
         sites = {site_of(seed) for seed in self.runs[-1].seeds()}
         return {site: why for site, why in outages_among(tried).items() if site in sites}
+
+    def _ask(self, run: Run, question: Callable[[Outcomes], list[_Row]]) -> list[_Row]:
+        if not run.frontier_path.exists():
+            return []
+        try:
+            with FrontierView(run.frontier_path) as frontier:
+                return question(Outcomes(frontier.connection)) if frontier.is_made else []
+        except DatabaseDamaged as damage:
+            self.damage[run.name] = damage
+            return []
 
 
 class Writers:
@@ -106,10 +122,3 @@ def latest_job(collection: Collection) -> str:
     if not last_runs:
         raise BadInput("This collection has no crawl jobs. To compare two dates, give --from and --to.")
     return max(last_runs, key=lambda run: (run.name, run.seeds_path.stat().st_mtime)).job
-
-
-def _ask(run: Run, question: Callable[[Outcomes], list[_Row]]) -> list[_Row]:
-    if not run.frontier_path.exists():
-        return []
-    with FrontierView(run.frontier_path) as frontier:
-        return question(Outcomes(frontier.connection)) if frontier.is_made else []

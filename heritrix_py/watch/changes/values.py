@@ -6,7 +6,7 @@ from typing import Literal
 from heritrix_py.text.differences import Piece
 
 ChangeKind = Literal["new", "changed", "gone"]
-FindingKind = Literal["down", "recovered", "selector", "unmatched", "uncompared"]
+FindingKind = Literal["down", "recovered", "selector", "unmatched", "uncompared", "damaged"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,7 @@ class Finding:
 
     down, recovered: `url` is a site's root. selector: it matched this page before, and no longer does.
     unmatched: it matches neither version. uncompared: the payload differs, but a text could not be had.
+    damaged: `url` is empty, and the message names a run whose frontier cannot be read.
     `is_new` is false for a site that was already down in the earlier run.
     """
 
