@@ -167,7 +167,9 @@ def variant_of(url: str) -> int:
 def open_for_writing(path: Path) -> Database:
     """The caller holds the collection's "captures" lock. An older index is brought up to date."""
     if path.exists():
-        _open_existing(path).close()
+        with closing(_open_existing(path)) as database:
+            # An update goes by this table, and would take a file that it lacks for a new one.
+            database.check_integrity("files")
     else:
         _create(path)
     database = FORMAT.open(path)
@@ -200,6 +202,12 @@ def check_database(collection: Collection) -> None:
     if (path := collection.index_dir / DATABASE_NAME).exists():
         with closing(_open_existing(path)) as database:
             database.check_integrity()
+
+
+def stale_index_warning(error: Exception) -> str:
+    """For work that goes on after an update failed, as on a read-only disk. It names no local path."""
+    cause = getattr(error, "detail", None) or getattr(error, "strerror", None) or error
+    return f"The index could not be brought up to date, so it was used as it is ({cause})."
 
 
 def _open_existing(path: Path) -> Database:

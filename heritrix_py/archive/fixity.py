@@ -61,7 +61,6 @@ class FixityRecords:
     """A file's `name` is its path within `warcs/`. Its events are only added to, and the last one holds."""
 
     def __init__(self, collection: Collection) -> None:
-        self._warcs_dir = collection.warcs_dir
         self._folder = collection.state_dir / "fixity"
 
     def names(self) -> set[str]:
@@ -91,14 +90,16 @@ class FixityRecords:
         with new_file(self._folder / f"{name}{_SUFFIX}", replace=True) as file:
             file.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
-    def add_finished(self, path: Path, size: int | None = None, sha256: str = "") -> None:
-        """Record a file that a crawl has just finished or sealed. It is read unless its fixity is given.
 
-        A full disk must not fail the crawl for this: the next use of the collection records the file.
-        """
+def record_finished(root: Path | None, path: Path, size: int | None = None, sha256: str = "") -> None:
+    """Record a file that a crawl has finished or sealed in a collection. It is read unless its size is given.
+
+    A full disk must not fail the crawl for this: the next use of the collection records the file.
+    """
+    if root:
         with suppress(OSError):
             fixity = fixity_of(path) if size is None else Fixity(size, sha256)
-            self.add(path.relative_to(self._warcs_dir).as_posix(), "finished", fixity)
+            FixityRecords(Collection.open(root)).add(path.name, "finished", fixity)
 
 
 def fixity_of(path: Path, limit: int | None = None, on_read: Callable[[int], None] | None = None) -> Fixity:

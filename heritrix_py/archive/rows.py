@@ -3,15 +3,18 @@
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from heritrix_py.archive.blocks import BlockList
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.connections import Connection
+from heritrix_py.archive.database import FORMAT, database_path
 from heritrix_py.archive.interstitials import INTERSTITIAL_OF_CAPTURE
 from heritrix_py.archive.runs import RUN_OF_CAPTURE
+from heritrix_py.storage.database import DatabaseDamaged
 
 SELECT = f"""SELECT captures.id, key, url, timestamp, kind, status, media_type, digest, path, offset, length,
     record_id, date, truncated, redirect, method, request_offset, original_id, etag, last_modified, source,
@@ -28,7 +31,7 @@ class CaptureRows:
         self._collection = collection
         self._enforces_blocks = not with_blocked
         self._local = threading.local()
-        self._locate = lru_cache(maxsize=4096)(lambda name: collection.root / os.fsdecode(name))
+        self._locate = lru_cache(maxsize=4096)(partial(_locate, collection))
 
     @property
     def identity(self) -> str:
@@ -74,3 +77,9 @@ class CaptureRows:
         if connection is None or not connection.is_current():
             connection = self._local.connection = Connection(self._collection, self._enforces_blocks)
         return connection
+
+
+def _locate(collection: Collection, name: str | bytes | None) -> Path:
+    if name is None:
+        raise DatabaseDamaged.at(database_path(collection), "a file has no name", FORMAT.remedy)
+    return collection.root / os.fsdecode(name)

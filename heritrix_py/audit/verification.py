@@ -153,6 +153,6 @@ def _command_to_fetch_again(run: Run) -> str | None:
     mended: Run | None = last
     while mended and mended != run:
         mended = mended.patched_run()
-    if not mended or run.harvest_path.exists():
+    if not mended or run.harvest_path.exists() or last.frontier_damage():
         return None
     return last.command("crawl", "--patch") if last.is_finished() else last.command("crawl")

@@ -57,9 +57,11 @@ def changes(
     """
     from heritrix_py.archive.captures import CaptureIndex
     from heritrix_py.archive.collection import Collection
+    from heritrix_py.archive.database import stale_index_warning
     from heritrix_py.archive.updating import update_captures
     from heritrix_py.commands.progress import ProgressLine
     from heritrix_py.crawl.profile import load_profile
+    from heritrix_py.storage.database import DatabaseUnavailable
     from heritrix_py.watch.changes.comparing import find_changes
     from heritrix_py.watch.changes.rules import Rules
     from heritrix_py.watch.changes.texts import Texts
@@ -75,13 +77,17 @@ def changes(
         "threshold": threshold,
     }
     with ProgressLine() as line, closing(CaptureIndex(collection)) as captures, Texts(captures) as texts:
-        # A job's runs are all in the collection's own files.
-        update = update_captures(collection, line.stage("Reading"), outside=bool(start and not job))
+        try:
+            # A job's runs are all in the collection's own files.
+            update = update_captures(collection, line.stage("Reading"), outside=bool(start and not job))
+            warnings = [*map(str, update.damage), *update.warnings]
+        except (OSError, DatabaseUnavailable) as error:
+            warnings = [stale_index_warning(error)]
         comparing = line.stage("Comparing", "URLs")
         report = find_changes(
             collection, texts, job, start, end, lambda saved: saved.overridden(**options), own, comparing
         )
-    for warning in (*map(str, update.damage), *update.warnings):
+    for warning in warnings:
         warn(warning)
     if report.before is None:
         say(f'There is no run of "{report.job}" before {report.after}. Crawl it again to see what changes.')

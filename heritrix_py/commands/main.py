@@ -156,7 +156,12 @@ def main() -> NoReturn:
         where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | os.PathLike) else ""
         _fail(f"{where}{error.strerror or error}.", 1)
     except sqlite3.DatabaseError as error:
-        _fail(f"A database of the collection could not be used: {error}.", 1)
+        is_full = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
+        # The collection's own databases explain themselves. The others are temporary.
+        where = (
+            "The folder for temporary files (TMPDIR) is full" if is_full else "A database could not be used"
+        )
+        _fail(f"{where}: {error}.", 1)
     # Spares the interpreter a last search for cycles among all that is about to be freed anyway.
     gc.freeze()
     sys.exit(status if isinstance(status, int) else 0)

@@ -36,16 +36,13 @@ def read_accounts(collection: Collection) -> Accounts:
             continue
         try:
             with FrontierView(run.frontier_path) as frontier:
-                sizes = dict(
-                    frontier.connection.execute("SELECT filename, accounted_to FROM warcs")
-                    if frontier.is_made
-                    else ()
-                )
+                sizes = frontier.accounted()
         except HeritrixError as error:
             accounts.problems.append(str(error))
             continue
-        accounts.sizes |= sizes
-        accounts.runs |= dict.fromkeys(sizes, run)
+        # A patch's frontier also names the files of the run that it mends.
+        for name in sizes.keys() - accounts.sizes.keys():
+            accounts.sizes[name], accounts.runs[name] = sizes[name], run
     return accounts
 
 

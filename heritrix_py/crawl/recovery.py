@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from heritrix_py.archive.fixity import record_finished
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Outcome, Revisit, Stored
 from heritrix_py.crawl.work.metadata import read_metadata
@@ -17,7 +18,13 @@ from heritrix_py.web.messages import ResponseHead, find_head_end, parse_response
 def seal_warcs(run: Run) -> list[Path]:
     """Finish the files that a killed process of this run left open, and return all the run's files."""
     for path in open_warcs(run):
-        seal(path)
+        if sealed := seal(path):
+            record_finished(run.collection.root, sealed)
+    return warcs_of(run)
+
+
+def warcs_of(run: Run) -> list[Path]:
+    """The run's finished files."""
     return [path for path in sorted(run.warcs_dir.glob(f"[!.]*-{run.name}-*.warc.gz")) if _belongs(path, run)]
 
 

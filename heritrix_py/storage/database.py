@@ -43,30 +43,37 @@ class DatabaseUnavailable(DatabaseFailure, sqlite3.OperationalError):
 class Database(sqlite3.Connection):
     """A connection whose every call, and its cursors', raises `DatabaseFailure` for a fault of the file.
 
-    `parameters` are those of SQLite's URIs. Any thread may use it, one at a time.
+    Any thread may use it, one at a time.
     """
 
-    def __init__(
-        self,
+    path: Path
+    _remedy: str
+    snapshot_of: tuple[int, ...] | None = None
+    """For a reader without locks, the state of the file when it was opened."""
+
+    @classmethod
+    def connect(
+        cls,
         path: Path,
         remedy: str,
         parameters: str = "mode=rwc",
         timeout: float = 60,
         autocommit: bool = False,
-    ) -> None:
-        self.path, self._remedy = path, remedy
-        self.snapshot_of: tuple[int, ...] | None = None
-        """For a reader without locks, the state of the file when it was opened."""
+    ) -> "Database":
+        """`remedy` says what to do if the file is damaged. `parameters` are those of SQLite's URIs."""
         try:
-            super().__init__(
+            database = sqlite3.connect(
                 sqlite_uri(path, parameters),
-                uri=True,
                 timeout=timeout,
                 isolation_level=None if autocommit else "DEFERRED",
                 check_same_thread=False,
+                factory=cls,
+                uri=True,
             )
         except sqlite3.DatabaseError as error:
-            raise self.explained(error) from None
+            raise _explained(error, path, remedy) from None
+        database.path, database._remedy = path, remedy
+        return database
 
     @property
     def version(self) -> int:
@@ -77,28 +84,19 @@ class Database(sqlite3.Connection):
         """Whether this reads without locks, and a writer has come since. It must then be opened again."""
         return self.snapshot_of is not None and self.snapshot_of != _stamp(self.path)
 
-    def check_integrity(self) -> None:
-        """Read the whole file, and raise `DatabaseDamaged` at the first flaw."""
-        if self.execute("PRAGMA main.integrity_check(1)").fetchone()[0] != "ok":
+    def check_integrity(self, table: str = "", quick: bool = False) -> None:
+        """Read the whole file, or one table, and raise `DatabaseDamaged` if it has a flaw.
+
+        A `quick` check does not compare the indexes with their tables.
+        """
+        if (
+            self.execute(f"PRAGMA main.{'quick' if quick else 'integrity'}_check({table or 1})").fetchone()[0]
+            != "ok"
+        ):
             raise DatabaseDamaged.at(self.path, "it fails SQLite's integrity check", self._remedy)
 
     def explained(self, error: sqlite3.DatabaseError) -> sqlite3.DatabaseError:
-        """The error to raise in place of SQLite's, which names neither the file nor the cause."""
-        if isinstance(error, DatabaseFailure):
-            return error
-        code = getattr(error, "sqlite_errorcode", 0)
-        if code & 0xFF in _DAMAGE or str(error) == "unsupported file format":
-            return DatabaseDamaged.at(self.path, error, self._remedy)
-        if str(error).startswith("Could not decode to UTF-8"):
-            return DatabaseDamaged.at(self.path, "it holds text that is not UTF-8", self._remedy)
-        if code & 0xFF not in _DISK_FAULTS | _LOCK_FAULTS:
-            return error
-        cause = _disk_fault(self.path) if code & 0xFF in _DISK_FAULTS else None
-        if cause is None and code == sqlite3.SQLITE_FULL:
-            cause = "there is no space left on its disk, or in the folder for temporary files (TMPDIR)"
-        failure = DatabaseUnavailable(f"{self.path} cannot be used: {cause or error}.")
-        failure.path, failure.detail, failure.sqlite_errorcode = self.path, cause or str(error), code
-        return failure
+        return _explained(error, self.path, self._remedy)
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         # Written out, since a crawl and a search call it thousands of times a second.
@@ -152,7 +150,9 @@ class Format:
     def open(self, path: Path, autocommit: bool = False) -> Database:
         """For writing. The file is made, or upgraded, in one transaction. Its folder must exist."""
         with ExitStack() as on_failure:
-            database = on_failure.enter_context(closing(Database(path, self.remedy, autocommit=autocommit)))
+            database = on_failure.enter_context(
+                closing(Database.connect(path, self.remedy, autocommit=autocommit))
+            )
             version = self._checked_version(database)
             if self.has_wal:
                 database.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL")
@@ -179,11 +179,13 @@ class Format:
 
     def empty(self) -> Database:
         """The tables, in memory."""
-        database = Database(Path("empty"), self.remedy, "mode=memory")
+        database = Database.connect(Path("empty"), self.remedy, "mode=memory")
         database.executescript(self.tables)
         return database
 
     def _checked_version(self, database: Database) -> int:
+        # Without this, a page that is damaged in part may pass for sound.
+        database.execute("PRAGMA cell_size_check = ON")
         if (version := database.version) > self.version:
             raise NewerFormat.at(database.path, version, self.version)
         if version < 0:
@@ -212,7 +214,7 @@ def open_reader(path: Path, remedy: str, autocommit: bool = False) -> Database:
     def opened(parameters: str, script: str = "") -> Database:
         with ExitStack() as on_failure:
             database = on_failure.enter_context(
-                closing(Database(path, remedy, parameters, autocommit=autocommit))
+                closing(Database.connect(path, remedy, parameters, autocommit=autocommit))
             )
             database.executescript(f"{script} PRAGMA user_version")
             on_failure.pop_all()
@@ -265,6 +267,25 @@ def _stamp(path: Path) -> tuple[int, ...]:
         except FileNotFoundError:
             stamp += 0, 0
     return tuple(stamp)
+
+
+def _explained(error: sqlite3.DatabaseError, path: Path, remedy: str) -> sqlite3.DatabaseError:
+    """The error to raise in place of SQLite's, which names neither the file nor the cause."""
+    if isinstance(error, DatabaseFailure):
+        return error
+    code = getattr(error, "sqlite_errorcode", 0)
+    if code & 0xFF in _DAMAGE or str(error) == "unsupported file format":
+        return DatabaseDamaged.at(path, error, remedy)
+    if str(error).startswith("Could not decode to UTF-8"):
+        return DatabaseDamaged.at(path, "it holds text that is not UTF-8", remedy)
+    if code & 0xFF not in _DISK_FAULTS | _LOCK_FAULTS:
+        return error
+    cause = _disk_fault(path) if code & 0xFF in _DISK_FAULTS else None
+    if cause is None and code == sqlite3.SQLITE_FULL:
+        cause = "there is no space left on its disk, or in the folder for temporary files (TMPDIR)"
+    failure = DatabaseUnavailable(f"{path} cannot be used: {cause or error}.")
+    failure.path, failure.detail, failure.sqlite_errorcode = path, cause or str(error), code
+    return failure
 
 
 def _disk_fault(path: Path) -> str | None:

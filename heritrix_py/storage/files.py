@@ -39,7 +39,7 @@ def new_file(path: Path, replace: bool = False, is_large: bool = False) -> Itera
                 yield file
             publish(draft, path)
         except OSError as error:
-            if error.filename == str(draft):
+            if error.filename == str(draft) or _is_full_disk(error):
                 error.filename = str(path)
             raise
 
@@ -102,4 +102,14 @@ def drafts_folder(parent: Path) -> Iterator[Path]:
             held.enter_context(hold_lock(Path(folder, _LOCK), wait=False))
         # Made only now, so that no other process finds it unlocked.
         (work := Path(folder, _WORK)).mkdir()
-        yield work
+        try:
+            yield work
+        except OSError as error:
+            if _is_full_disk(error):
+                error.filename = str(parent)
+            raise
+
+
+def _is_full_disk(error: OSError) -> bool:
+    """A failed write does not say which file it was for."""
+    return error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -20,7 +20,7 @@ class LockBusy(HeritrixError):
 @contextmanager
 def hold_lock(path: Path, wait: bool = True) -> Iterator[None]:
     """Hold an exclusive transaction on an empty database: SQLite knows how to lock on every system."""
-    with closing(Database(path, _REMEDY, timeout=0, autocommit=True)) as lock:
+    with closing(Database.connect(path, _REMEDY, timeout=0, autocommit=True)) as lock:
         while not _gets_through(lock, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE"):
             if not wait:
                 raise LockBusy(f"Another heritrix-py is at work here (it holds {path}). Let it finish first.")
@@ -33,7 +33,7 @@ def is_held(path: Path) -> bool:
     """Look by reading, so that two who look at once don't take each other for the holder."""
     if not path.exists():
         return False
-    with closing(Database(path, _REMEDY, "mode=ro", timeout=0)) as lock:
+    with closing(Database.connect(path, _REMEDY, "mode=ro", timeout=0)) as lock:
         return not _gets_through(lock, "PRAGMA user_version")
 
 

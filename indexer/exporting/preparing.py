@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from heritrix_py.archive.collection import Collection
+from heritrix_py.archive.database import check_database, stale_index_warning
 from heritrix_py.archive.updating import update_captures
 from heritrix_py.command_lines import command_line
 from heritrix_py.errors import HeritrixError
@@ -23,6 +24,9 @@ def select(
 ) -> Selection:
     """With `update`, new files are taken in first, so that the export lacks none."""
     needs_text = holds == "text" or request.query is not None
+    if request.query is None:
+        # Damage within a page can hide rows without an error, and an export of everything must have them all.
+        check_database(collection)
     remarks = _update_indexes(collection, needs_text, progress) if update else []
     progress("Choosing captures", "", 0, 0)
     selection = Selection(collection, request, holds)
@@ -46,4 +50,4 @@ def _update_indexes(collection: Collection, needs_text: bool, progress: Progress
         return [*map(str, updated.damage), *updated.warnings]
     except (OSError, sqlite3.OperationalError) as error:
         # A collection on a read-only disk can still be exported.
-        return [f"The index could not be brought up to date, so it was used as it is ({error})."]
+        return [stale_index_warning(error)]

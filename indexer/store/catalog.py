@@ -92,7 +92,7 @@ def version_checksum(version: int, url: str, text: TextLocation) -> int:
 
 def connect(folder: Path, parameters: str) -> Database:
     """Open the catalog for writing, with SQLite's URI parameters. Transactions are begun explicitly."""
-    return Database(folder / FILE, _REMEDY, parameters, autocommit=True)
+    return Database.connect(folder / FILE, _REMEDY, parameters, autocommit=True)
 
 
 def read_manifest(database: sqlite3.Connection) -> str:

@@ -20,7 +20,10 @@ def prepare_patch(earlier: Run, run: Run) -> None:
     """Give a new run the earlier one's frontier and exclusions, and mark it as a patch."""
     with closing(Frontier(earlier.frontier_path)) as frontier:
         frontier.copy_for_new_run(run.frontier_path)
-    with closing(Desk(earlier.control_path)) as before, closing(Desk(run.control_path)) as desk:
+    with (
+        closing(Desk(earlier.control_path, read_only=True)) as before,
+        closing(Desk(run.control_path)) as desk,
+    ):
         if patterns := before.exclusions():
             desk.place(Action.EXCLUDE, patterns)
     run.mark_as_patch_of(earlier)

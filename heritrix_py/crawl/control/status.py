@@ -81,10 +81,8 @@ def run_status(run: Run) -> RunStatus:
 def _read(run: Run) -> RunStatus:
     # Asked first, so that a run which ends meanwhile is never taken for an interrupted one.
     is_live = is_running(run)
-    figures, exclusions = {}, []
-    if run.control_path.exists():
-        with closing(Desk(run.control_path)) as desk:
-            figures, exclusions = desk.figures(), desk.exclusions()
+    with closing(Desk(run.control_path, read_only=True)) as desk:
+        figures, exclusions = desk.figures(), desk.exclusions()
     with FrontierView(run.frontier_path) as frontier:
         ending = frontier.fact("finished")
         incomplete = frontier.fact("incomplete")

@@ -39,7 +39,7 @@ class Frontier:
 
     def accounted(self) -> dict[str, int]:
         """For each WARC, the offset before which every record's outcome is in the frontier."""
-        return dict(self._connection.execute("SELECT filename, accounted_to FROM warcs").fetchall())
+        return _accounted(self._connection)
 
     def account(self, offsets: Mapping[str, int]) -> None:
         self._connection.executemany("INSERT OR REPLACE INTO warcs VALUES (?, ?)", offsets.items())
@@ -49,7 +49,7 @@ class Frontier:
 
     def copy_for_new_run(self, path: Path) -> None:
         """Copy the URLs and their outcomes. The copy has no facts, and asks for each robots.txt anew."""
-        with closing(Database(path, FORMAT.remedy)) as copy:
+        with closing(Database.connect(path, FORMAT.remedy)) as copy:
             self._connection.backup(copy)
             copy.executescript(
                 "DELETE FROM facts; DELETE FROM warcs; UPDATE origins SET robots = NULL, robots_body = NULL;"
@@ -87,6 +87,18 @@ class FrontierView:
     def fact(self, name: str, default: Any = None) -> Any:
         return _fact(self.connection, name, default) if self.is_made else default
 
+    def accounted(self) -> dict[str, int]:
+        """For each WARC, how many bytes it must have at least."""
+        if not self.is_made:
+            return {}
+        sizes = _accounted(self.connection)
+        if not self.fact("finished"):
+            # While leases are out, outcomes are committed beyond the offset that a resume reads from.
+            for filename, offset in self.urls.last_offsets():
+                if filename and offset:
+                    sizes[filename] = max(offset + 1, sizes.get(filename, 0))
+        return sizes
+
     def backlogs(self) -> list[tuple[str, int, int, float]]:
         """Each origin with work left: its queued URLs, those awaiting a retry, and when its hold ends."""
         return self.connection.execute(
@@ -103,6 +115,10 @@ class FrontierView:
 def _only_temporary_writes(action: int, _table: object, _column: object, database: object, _: object) -> int:
     is_write = action in (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
     return sqlite3.SQLITE_DENY if is_write and database == "main" else sqlite3.SQLITE_OK
+
+
+def _accounted(connection: sqlite3.Connection) -> dict[str, int]:
+    return dict(connection.execute("SELECT filename, accounted_to FROM warcs").fetchall())
 
 
 def _fact(connection: sqlite3.Connection, name: str, default: Any) -> Any:

@@ -60,5 +60,5 @@ def outlast_workers(run: Run, tell: Callable[[str], None]) -> None:
         tell(f"Waiting {wait:.0f} s for the leases of the last crawl's workers to run out.")
         time.sleep(wait)
     for warc in open_warcs(run):
-        seal_by_copy(warc)
+        seal_by_copy(warc, run.collection.root)
     path.unlink()

@@ -155,7 +155,7 @@ class Link:
         try:
             folder, pattern = self._office.assignment.warcs_dir, f"[!.]*-{self._token}-*.warc.gz"
             for path in list(folder.glob(pattern + OPEN_SUFFIX)):
-                seal_by_copy(path)
+                seal_by_copy(path, self._office.assignment.collection_root)
             for outcome in unaccounted_outcomes(sorted(folder.glob(pattern)), self._accounted):
                 found[outcome.task.candidate.url, outcome.task.attempt] = outcome
             self.is_settled = True

@@ -5,11 +5,12 @@ import shutil
 from pathlib import Path
 from uuid import uuid4
 
+from heritrix_py.archive.fixity import record_finished
 from heritrix_py.storage.files import publish, sync_folder
 from heritrix_py.warc.sealing import seal
 
 
-def seal_by_copy(path: Path) -> None:
+def seal_by_copy(path: Path, collection_root: Path | None = None) -> None:
     """Give the final name to a copy of an open file's whole records, and delete the file.
 
     The copy has the name and the offsets that pointers cite, and they resolve at every moment. The writer
@@ -30,6 +31,7 @@ def seal_by_copy(path: Path) -> None:
                 raise
         finally:
             draft.unlink(missing_ok=True)
+    record_finished(collection_root, final)
     for leftover in [*path.parent.glob(f"._*{glob.escape(final.name)}*"), path]:
         leftover.unlink(missing_ok=True)
     sync_folder(path.parent)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from heritrix_py.archive.fixity import record_finished
 from heritrix_py.crawl.blocking import BlockWatch
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.fetch.spacing import Turnstile
@@ -90,6 +91,7 @@ class Worker:
             ),
             warcinfo(profile, assignment.job, assignment.run, assignment.patch_of),
             profile.warc.max_size,
+            partial(record_finished, assignment.collection_root),
         )
         self._recorder = Recorder(self._writer, profile.warc.compression, assignment.spool_dir)
         self._stopping = threading.Event()
