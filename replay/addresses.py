@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from urllib.parse import quote, unquote, urlencode
 
+from heritrix_py.archive.nearness import Moment
 from heritrix_py.errors import BadInput
-from heritrix_py.web.timestamps import pad_timestamp
+from heritrix_py.web.messages import field_number
+from heritrix_py.web.timestamps import END_OF_TIME, pad_timestamp
 from heritrix_py.web.urls import from_user, resolve
 from replay.rendering.static_files import version_of
 
@@ -33,6 +35,23 @@ class Address:
     mode: Mode
     timestamp: str | None
     url: str
+    capture_id: int | None = None
+    """See `write_moment`."""
+
+    @property
+    def moment(self) -> Moment:
+        """Rewritten pages name what they embed and link to by their own timestamp."""
+        return Moment(self.timestamp or END_OF_TIME, self.capture_id, self.mode is Mode.REWRITTEN)
+
+
+def write_moment(moment: Moment) -> str:
+    """As it stands in an address of content. Where a second is ambiguous, a capture's ID follows it."""
+    return f"{moment.timestamp}{moment.capture_id or ''}"
+
+
+def read_moment(digits: str) -> Moment:
+    """Raises BadInput."""
+    return Moment(pad_timestamp(digits[:14]), field_number(digits[14:]), is_link=True)
 
 
 def parse_address(target: str) -> Address:
@@ -47,6 +66,9 @@ def parse_address(target: str) -> Address:
         return Address(Mode.LISTING, None, read_listed(written))
     # Other archives' links use im_, cs_, js_ and more. We go by the payload's type instead.
     mode = {None: Mode.FRAMED, "id_": Mode.ORIGINAL}.get(modifier, Mode.REWRITTEN)
+    if modifier:
+        moment = read_moment(digits)
+        return Address(mode, moment.timestamp, _read_url(written), moment.capture_id)
     return Address(mode, digits and pad_timestamp(digits), _read_url(written))
 
 

@@ -29,6 +29,9 @@ ROUTES = [
     Route("/export", view(downloads.export_results, "search")),
     # One URL or capture. The first of the paths under /web/ that fits is taken.
     Route("/web/timemap/link/{url:path}", view(negotiation.timemap)),
+    Route("/web/timemap/json/{url:path}", view(negotiation.timemap_of_lines)),
+    Route("/web/timemap/cdxj/{url:path}", view(negotiation.timemap_of_lines)),
+    Route("/web/cdx", cdx.endpoint),
     Route("/web/{url:undated}", view(negotiation.timegate)),
     Route("/web/{address:path}", view(web.by_address)),
     Route("/bar", view(web.bar)),

@@ -142,6 +142,10 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
             is_clear = self.nearest(capture.url, moment) == self.nearest(capture.url, capture.timestamp)
         return moment if is_clear else Moment.of(capture)
 
+    def run_at(self, moment: Moment) -> str | None:
+        """The run whose captures come first at a moment."""
+        return self._with_run(moment, "").run
+
     def answers_to(self, method: str, url: str, moment: Moment, limit: int) -> list[Capture]:
         """The answers to requests of one method for a URL, best first: up to `limit` on either side."""
         key, condition = surt_key(url), f"key = ? AND method = ? AND {HAS_PAYLOAD}"

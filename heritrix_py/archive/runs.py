@@ -58,9 +58,14 @@ def warcinfo_for(record: Record) -> Warcinfo:
     )
 
 
+def is_inferred(run: str) -> bool:
+    """Whether a run is another tool's, and so may be only a part of a crawl, or several crawls."""
+    return run.startswith(_INFERRED)
+
+
 def may_last(run: str, seconds: float) -> bool:
     """Whether two captures of a run, so far apart, were really made by one crawl."""
-    return seconds <= _LONGEST_INFERRED_SECONDS or not run.startswith(_INFERRED)
+    return seconds <= _LONGEST_INFERRED_SECONDS or not is_inferred(run)
 
 
 def add_spans(

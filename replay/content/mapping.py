@@ -5,6 +5,8 @@ modules and `fetch` need CORS and carry no password. The token stands in for the
 
 Isolated origins: <timestamp>-<origin hash>.<domain>/original/path. What such a page takes from other
 sites comes through /_archive_/web/<timestamp>mp_/<url> on its own origin, and so needs no CORS.
+
+Wherever a timestamp stands in these addresses, it may be a moment as `addresses.write_moment` gives it.
 """
 
 from dataclasses import dataclass
@@ -14,9 +16,9 @@ from urllib.parse import urlsplit
 from markupsafe import Markup
 
 from heritrix_py.archive.totals import origin_digest
-from heritrix_py.web.timestamps import END_OF_TIME, pad_timestamp
+from heritrix_py.web.timestamps import END_OF_TIME
 from heritrix_py.web.urls import resolve, split
-from replay.addresses import Links, Mode, as_requested
+from replay.addresses import Links, Mode, as_requested, read_moment, write_moment
 from replay.content.injected import script_element
 from replay.rewriting import OriginMapping, PathMapping, UrlMapping
 from replay.server import policy
@@ -55,10 +57,10 @@ class TokenPaths:
         """One of our static files, reachable without the password."""
         return Links(self.root).static(name)
 
-    def announcement(self, url: str, timestamp: str | None) -> Markup:
+    def announcement(self, url: str, timestamp: str | None, moment: str | None = None) -> Markup:
         """The element that starts every page in the frame. It is ASCII, to suit any page's encoding."""
-        url, moment = as_requested(url), timestamp or END_OF_TIME
-        return script_element(self.root, url, moment, self.links.framed(url, timestamp), moment)
+        url, shown = as_requested(url), timestamp or END_OF_TIME
+        return script_element(self.root, url, shown, self.links.framed(url, timestamp), moment or shown)
 
     def for_references(self, timestamp: str, keep_relative: bool) -> UrlMapping:
         """The mapping for one document's references.
@@ -86,7 +88,7 @@ class Origins:
         requested = resolve(url)
         if requested is None:
             return _under(self.isolation.app_origin + self.isolation.app_prefix, url, timestamp, mode)
-        parts, moment = split(requested), pad_timestamp(timestamp or END_OF_TIME)
+        parts, moment = split(requested), write_moment(read_moment(timestamp or END_OF_TIME))
         self.known.note(parts.origin)
         home = self.isolation.origin_for(parts.origin, moment)
         if mode is Mode.REWRITTEN and not is_reserved(parts.target):
@@ -123,11 +125,11 @@ class OneOrigin:
     def static(self, name: str) -> str:
         return Links(GATEWAY).static(name)
 
-    def announcement(self, url: str, timestamp: str | None) -> Markup:
-        """See `TokenPaths.announcement`."""
-        url = as_requested(url)
+    def announcement(self, url: str, timestamp: str | None, moment: str | None = None) -> Markup:
+        """See `TokenPaths.announcement`. The moment is the origin's."""
+        url, shown = as_requested(url), timestamp or read_moment(self.moment).timestamp
         address = self.links.framed(url, timestamp)
-        return script_element(GATEWAY, url, timestamp or self.moment, address, self.moment, self.site)
+        return script_element(GATEWAY, url, shown, address, self.moment, self.site)
 
     def for_references(self, timestamp: str, keep_relative: bool) -> UrlMapping:
         """All references take the origin's moment, so that a module has one address however it is named."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from urllib.parse import quote, unquote
 
 from starlette.responses import Response
@@ -15,7 +16,7 @@ from heritrix_py.warc.monitor import read_monitor
 from heritrix_py.web.charsets import decode_text, label_for, sniff_charset
 from heritrix_py.web.media import is_css, is_html, is_script, is_xml
 from heritrix_py.web.urls import split
-from replay.addresses import Address, Mode, as_requested
+from replay.addresses import Address, Mode, as_requested, write_moment
 from replay.content import ranges
 from replay.content.reply import Reply
 from replay.protocols import memento
@@ -126,12 +127,12 @@ class _Payload:
         paths, timestamp = self.reply.mapping, self.capture.timestamp
         at_its_own_address = self.reply.under_token and self.url == self.address.url
         if is_html(self.content.media_type):
-            announcement = paths.announcement(self.url, timestamp).encode("ascii")
-            references = paths.for_references(timestamp, at_its_own_address)
+            announcement = paths.announcement(self.url, timestamp, self._moment).encode("ascii")
+            references = paths.for_references(self._moment, at_its_own_address)
             xml = self.content.media_type == _XHTML
             return rewrite_html(body, self.url, charset, references, announcement, xml=xml)
         # A style sheet's images belong to the moment of the page that asked for it.
-        references = paths.for_references(self.address.timestamp or timestamp, at_its_own_address)
+        references = paths.for_references(write_moment(self.address.moment), at_its_own_address)
         return (rewrite_css if is_css(self.content.media_type) else rewrite_svg)(
             body, self.url, charset, references
         )
@@ -162,8 +163,12 @@ class _Payload:
             headers["content-disposition"] = f"attachment; filename*=UTF-8''{quote(self._name(), safe='')}"
         return headers
 
+    @cached_property
+    def _moment(self) -> str:
+        return write_moment(self.captures.moment_of(self.capture))
+
     def _address_of(self, url: str) -> str:
-        return self.reply.own_paths.content(url, self.capture.timestamp)
+        return self.reply.own_paths.content(url, self._moment)
 
     def _in_a_page(self, start: bytes, whole: bool) -> Response:
         media_type, timestamp = self.content.media_type, self.capture.timestamp
@@ -184,7 +189,7 @@ class _Payload:
             name=self._name(),
             media_type=media_type,
             has_text=has_text(media_type),
-            source=self.reply.mapping.content(self.url, timestamp, mode),
+            source=self.reply.mapping.content(self.url, self._moment, mode),
         )
 
     def _name(self) -> str:

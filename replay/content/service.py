@@ -8,12 +8,14 @@ from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.content import UnreadableCapture
+from heritrix_py.archive.nearness import Moment
+from heritrix_py.archive.runs import is_inferred
 from heritrix_py.commands.output import warn
 from heritrix_py.crawl.statuses import is_redirect
 from heritrix_py.errors import BadInput, HeritrixError
-from heritrix_py.web.timestamps import pad_timestamp, parse_timestamp
+from heritrix_py.web.timestamps import parse_timestamp
 from heritrix_py.web.urls import resolve, split
-from replay.addresses import Address, Mode, as_requested, is_content, parse_address
+from replay.addresses import Address, Mode, as_requested, is_content, parse_address, read_moment, write_moment
 from replay.content.injected import file_response
 from replay.content.mapping import GATEWAY, OneOrigin, Origins, TokenPaths, is_reserved, split_token
 from replay.content.payloads import is_download, payload_response
@@ -21,6 +23,7 @@ from replay.content.reply import Reply
 from replay.library import Library
 from replay.lookup.absence import why_absent
 from replay.lookup.neighbours import nearby
+from replay.protocols import memento
 from replay.resolution import Resolution, resolve_capture
 from replay.server.visit import Destination, Visit
 
@@ -69,7 +72,8 @@ def _on_origin(library: Library, reply: Reply, origin: OneOrigin) -> Response:
         raise BadInput("The address names no page.")
     if elsewhere := _imported_by_another_site(visit, origin):
         return reply.redirect(origin.content(elsewhere + visit.target, origin.moment))
-    return _by_address(library, reply, Address(Mode.REWRITTEN, pad_timestamp(origin.moment), url))
+    moment = read_moment(origin.moment)
+    return _by_address(library, reply, Address(Mode.REWRITTEN, moment.timestamp, url, moment.capture_id))
 
 
 def _imported_by_another_site(visit: Visit, origin: OneOrigin) -> str | None:
@@ -93,14 +97,18 @@ def _by_address(library: Library, reply: Reply, address: Address) -> Response:
     visit = reply.visit
     if visit.method == "OPTIONS":
         return _preflight(reply)
-    found = _look_up(library, visit, address.url, address.timestamp)
+    found = _look_up(library, visit, address.url, address.moment)
     capture = found.capture
     if visit.destination is Destination.WINDOW and not _is_download(address, found):
-        return reply.redirect(visit.links.framed(address.url, address.timestamp))
+        # A citable address has only the timestamp, which might name another capture.
+        timestamp = (found.redirect or capture or address).timestamp
+        return reply.redirect(visit.links.framed(address.url, timestamp))
     if found.redirect:
         status = found.redirect.status if is_redirect(found.redirect.status) else 302
-        timestamp = (capture or found.redirect).timestamp
-        return reply.redirect(reply.own_paths.content(found.url, timestamp, address.mode), status)
+        onward = reply.own_paths.content(
+            found.url, _moment_of(library, capture or found.redirect), address.mode
+        )
+        return memento.as_redirect(reply.redirect(onward, status), visit, found.redirect)
     is_page = visit.destination is Destination.FRAME and address.mode is Mode.REWRITTEN
     if is_page and (move := _move_frame(library, reply, address, capture)):
         return move
@@ -116,16 +124,16 @@ def _by_address(library: Library, reply: Reply, address: Address) -> Response:
         return reply.problem(502, "This capture cannot be read", _without_folders(error, library, capture))
 
 
-def _look_up(library: Library, visit: Visit, url: str, timestamp: str | None) -> Resolution:
+def _look_up(library: Library, visit: Visit, url: str, moment: Moment) -> Resolution:
     kind = visit.header(b"content-type")
     for_reader = visit.destination is not Destination.OTHER
     found = resolve_capture(
-        library.captures, url, timestamp, visit.method, visit.body, kind, for_reader=for_reader
+        library.captures, url, moment, visit.method, visit.body, kind, for_reader=for_reader
     )
     is_page = visit.destination is Destination.FRAME and visit.method == "GET"
     if found.capture or not is_page or not _SEARCH_IN_PAGE.search(url) or library.captures.withholds(url):
         return found
-    bare = resolve_capture(library.captures, url.partition("?")[0], timestamp)
+    bare = resolve_capture(library.captures, url.partition("?")[0], moment)
     return bare if bare.capture and not bare.redirect else found
 
 
@@ -137,14 +145,16 @@ def _move_frame(library: Library, reply: Reply, address: Address, capture: Captu
     mapping, visit = reply.mapping, reply.visit
     url = _page_url(address, capture) if capture else address.url
     if isinstance(mapping, TokenPaths):
-        if capture and not reply.under_token:
-            return reply.doorway(mapping.content(url, capture.timestamp))
-        if capture and capture.timestamp != address.timestamp:
-            return reply.redirect(mapping.content(url, capture.timestamp), 307)
-        return None
+        if capture is None:
+            return None
+        moment = _moment_of(library, capture)
+        if not reply.under_token:
+            return reply.doorway(mapping.content(url, moment))
+        has_arrived = moment == write_moment(address.moment)
+        return None if has_arrived else reply.redirect(mapping.content(url, moment), 307)
     moment = mapping.moment
-    if capture and not _shares_moment(library, visit, address, capture, moment):
-        moment = capture.timestamp
+    if capture and not _shares_moment(library, visit, address, capture, read_moment(moment)):
+        moment = _moment_of(library, capture)
     place = mapping.origins.content(url, moment)
     has_arrived = place.startswith(f"{mapping.home}/") and (
         not is_reserved(visit.target) or is_reserved(place.removeprefix(mapping.home))
@@ -152,11 +162,19 @@ def _move_frame(library: Library, reply: Reply, address: Address, capture: Captu
     return None if has_arrived else reply.redirect(place, 307)
 
 
-def _shares_moment(library: Library, visit: Visit, address: Address, capture: Capture, moment: str) -> bool:
-    """Pages captured close together share an origin, and so cookies, storage and each other's frames."""
-    if abs(parse_timestamp(capture.timestamp) - parse_timestamp(pad_timestamp(moment))) > _ONE_MOMENT:
+def _shares_moment(
+    library: Library, visit: Visit, address: Address, capture: Capture, moment: Moment
+) -> bool:
+    """A run's pages that were captured close together share an origin, and so cookies, storage and frames."""
+    if abs(parse_timestamp(capture.timestamp) - parse_timestamp(moment.timestamp)) > _ONE_MOMENT:
         return False
-    return address.timestamp == moment or _look_up(library, visit, address.url, moment).capture == capture
+    if capture.run and not is_inferred(capture.run) and capture.run != library.captures.run_at(moment):
+        return False
+    return address.moment == moment or _look_up(library, visit, address.url, moment).capture == capture
+
+
+def _moment_of(library: Library, capture: Capture) -> str:
+    return write_moment(library.captures.moment_of(capture))
 
 
 def _page_url(address: Address, capture: Capture) -> str:

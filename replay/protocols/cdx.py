@@ -2,7 +2,7 @@
 
 import heapq
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
 from starlette.requests import Request
@@ -13,13 +13,12 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import parse_timestamp
-from replay.protocols.cdx_fields import FIELDS, Line, as_cdxj, as_text, line_of
+from replay.protocols.cdx_fields import FIELDS, MEDIA_TYPES, Line, as_cdxj, as_text, line_of
 from replay.protocols.cdx_query import MOST_EXAMINED, MOST_PAGED, Query, read_query, resume_key
 from replay.protocols.responses import json_document, listing
 from replay.server.tasks import check_client
 from replay.views.context import Context
 
-_MEDIA_TYPES = {"cdxj": "text/x-cdxj", "json": "text/x-ndjson", "text": "text/plain"}
 _FEW = 30
 _MOST_CLOSEST = 1000
 _TOO_WIDE = "That covers over {:,} captures. Narrow the URL, or go through them with showResumeKey=true."
@@ -40,14 +39,14 @@ async def endpoint(request: Request) -> Response:
 def _quick_answer(context: Context) -> Response | None:
     captures, query = context.library.captures, read_query(context)
     few = _few_of_one_url(captures, query)
-    return None if few is None else listing(_Scan(captures, query).output(few), _MEDIA_TYPES[query.output])
+    return None if few is None else listing(_Scan(captures, query).output(few), MEDIA_TYPES[query.output])
 
 
 def _answer(context: Context) -> Response:
     captures, query = context.library.captures, read_query(context)
     if query.counts_pages:
         return json_document(_page_count(captures, query))
-    return listing(_Scan(captures, query).output(), _MEDIA_TYPES[query.output])
+    return listing(_Scan(captures, query).output(), MEDIA_TYPES[query.output])
 
 
 def _few_of_one_url(captures: CaptureIndex, query: Query) -> list[Capture] | None:
@@ -72,20 +71,19 @@ class _Scan:
     def __init__(self, captures: CaptureIndex, query: Query) -> None:
         self._captures, self._query = captures, query
         self._last: Capture | None = None
+        self._last_passed = query.last_passed
         self._reached_end = False
 
     def output(self, found: list[Capture] | None = None) -> Iterator[str]:
         """The answer's lines. `found` are the captures to examine, if they have been read already."""
         query = self._query
-        lines: Iterator[Line] = filter(
-            self._passes, map(line_of, self._examined() if found is None else found)
-        )
+        lines = self._passing(self._examined() if found is None else found)
         if query.collapse:
             lines = self._first_of_each_run(lines)
         ordered = self._by_distance(lines, query.closest) if query.closest else lines
         yield from map(self._written, islice(ordered, query.limit))
         if query.shows_resume_key and self._last and not self._reached_end:
-            key = resume_key(self._last)
+            key = resume_key(self._last, self._last_passed)
             yield json.dumps({"resumeKey": key}) if query.output == "json" else f"\n{key}"
 
     def _examined(self) -> Iterator[Capture]:
@@ -132,17 +130,20 @@ class _Scan:
             raise BadInput(_TOO_WIDE.format(MOST_PAGED))
         return islice(self._captures.within(query.keys, query.reverse, skip=skipped), query.page_size)
 
+    def _passing(self, captures: Iterable[Capture]) -> Iterator[Line]:
+        for capture in captures:
+            if self._passes(line := line_of(capture)):
+                self._last_passed = capture.id
+                yield line
+
     def _passes(self, line: Line) -> bool:
         first, last = self._query.period
         return first <= line["timestamp"] <= last and all(each.passes(line) for each in self._query.filters)
 
     def _first_of_each_run(self, lines: Iterator[Line]) -> Iterator[Line]:
-        """The run in which a resume key lies has had its line, in the answer that ended with that key."""
-        after = self._query.after
-        last = self._captures.get(after[2]) if after else None
-        given = []
-        if last and (last.key, last.timestamp, last.id) == after and self._passes(line := line_of(last)):
-            given.append(line)
+        """The run of the last line before a resume key has had its line, in an earlier answer."""
+        last = self._captures.get(self._query.last_passed)
+        given = [line_of(last)] if last else []
         runs = groupby(chain(given, lines), self._collapsed)
         return islice((next(same) for _, same in runs), len(given), None)
 

@@ -11,6 +11,7 @@ from heritrix_py.errors import BadInput
 Line = dict[str, str]
 
 FIELDS = ("urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename")
+MEDIA_TYPES = {"cdxj": "text/x-cdxj", "json": "text/x-ndjson", "text": "text/plain"}
 _RARE_FIELDS = ("method", "interstitial")
 _WAYBACK_NAMES = {"original": "url", "mimetype": "mime", "statuscode": "status"}
 

@@ -39,6 +39,8 @@ class Query:
     page_size: int
     counts_pages: bool
     after: Place | None
+    last_passed: int
+    """The ID of the last capture before `after` that passed the filters, or 0."""
     shows_resume_key: bool
 
 
@@ -56,6 +58,7 @@ def read_query(context: Context) -> Query:
     if digits := given.get("collapseTime"):
         collapse.append(f"timestamp:{digits}")
     names = (given.get("fl") or given.get("fields") or "").split(",")
+    after, last_passed = _resumed(given["resumeKey"]) if given.get("resumeKey") else (None, 0)
     query = Query(
         keys=_keys(given),
         period=(
@@ -72,7 +75,8 @@ def read_query(context: Context) -> Query:
         page=context.number("page", 0, 0, MOST_PAGED) if given.get("page") else None,
         page_size=context.number("pageSize", _DEFAULT_PAGE_SIZE, 1, MOST_EXAMINED),
         counts_pages=context.flag("showNumPages"),
-        after=_place(given["resumeKey"]) if given.get("resumeKey") else None,
+        after=after,
+        last_passed=last_passed,
         shows_resume_key=context.flag("showResumeKey"),
     )
     if (query.after or query.shows_resume_key) and (query.closest or query.page is not None):
@@ -80,18 +84,18 @@ def read_query(context: Context) -> Query:
     return query
 
 
-def resume_key(capture: Capture) -> str:
+def resume_key(capture: Capture, last_passed: int) -> str:
     """Names the place just after a capture."""
-    place = json.dumps([capture.key, capture.timestamp, capture.id])
+    place = json.dumps([capture.key, capture.timestamp, capture.id, last_passed])
     return urlsafe_b64encode(place.encode()).decode().rstrip("=")
 
 
-def _place(written: str) -> Place:
+def _resumed(written: str) -> tuple[Place, int]:
     try:
         match json.loads(urlsafe_b64decode(written + "==")):
-            case [str(key), str(timestamp), int(number)] if 0 <= number < 2**63:
+            case [str(key), str(timestamp), int(number), int(passed)] if 0 <= (number | passed) < 2**63:
                 (key + timestamp).encode()
-                return key, timestamp, number
+                return (key, timestamp, number), passed
     except (ValueError, RecursionError):
         pass
     raise BadInput('"resumeKey" is not one that this server gave.')

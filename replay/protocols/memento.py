@@ -24,6 +24,13 @@ def as_memento(response: Response, captures: CaptureIndex, visit: Visit, capture
     return response
 
 
+def as_redirect(response: Response, visit: Visit, redirect: Capture) -> Response:
+    """Mark a response as the memento of an archived redirect, which tells it from the archive's own."""
+    links = link_header(resource_links(visit, redirect.url))
+    response.headers.update({"memento-datetime": datetime_of(redirect), "link": links})
+    return response
+
+
 def datetime_of(capture: Capture) -> str:
     return _http_date_of(capture.timestamp)
 

@@ -1,17 +1,21 @@
 """Memento's TimeGate, which chooses a capture by date, and its TimeMap, which lists them all."""
 
+import json
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.errors import BadInput
+from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_http_date, to_timestamp
 from replay.addresses import parse_address
 from replay.protocols import memento
+from replay.protocols.cdx_fields import MEDIA_TYPES, as_cdxj, line_of
 from replay.protocols.responses import document, listing
 from replay.resolution import resolve_capture
 from replay.server.visit import Visit
@@ -22,7 +26,7 @@ from replay.views.context import Context
 class _Undated(PathConvertor):
     """What follows /web/ when that is a URL, with no timestamp or `*` before it."""
 
-    regex = r"(?!(?:\d+(?:[a-z]{2}_)?|\*|timemap/link)/).+"
+    regex = r"(?!(?:\d+(?:[a-z]{2}_)?|\*|timemap/(?:link|json|cdxj))/).+"
 
 
 register_url_convertor("undated", _Undated())
@@ -32,7 +36,8 @@ def timegate(context: Context) -> Response:
     """Redirect to the capture nearest to `Accept-Datetime`, or else to the latest."""
     visit, captures = context.visit, context.library.captures
     url = parse_address(visit.target).url
-    capture = resolve_capture(captures, url, _accepted(visit)).capture
+    found = resolve_capture(captures, url, _accepted(visit))
+    capture = found.redirect or found.capture
     if capture is None:
         response = web.by_address(context)
     else:
@@ -52,6 +57,21 @@ def timemap(context: Context) -> Response:
     if first is None:
         return document(f"Not captured: {url}\n", "text/plain", 404)
     return listing(_lines(context.visit, url, first, mementos), memento.LINK_FORMAT)
+
+
+def timemap_of_lines(context: Context) -> Response:
+    """The TimeMap as pywb has it in JSON and CDXJ: a CDX line for each capture of the URL's key."""
+    output, _, written = context.visit.target.removeprefix("/web/timemap/").partition("/")
+    if output not in MEDIA_TYPES:
+        raise BadInput("A TimeMap's address looks like /web/timemap/json/https://example.org/.")
+    url = parse_address(f"/web/2000/{written}").url
+    key = surt_key(url)
+    captures = context.library.captures.within(KeyRange(key, key))
+    first = next(captures, None)
+    if first is None:
+        return document(f"Not captured: {url}\n", "text/plain", 404)
+    lines = map(line_of, chain([first], captures))
+    return listing(map(json.dumps if output == "json" else as_cdxj, lines), MEDIA_TYPES[output])
 
 
 def _accepted(visit: Visit) -> str | None:

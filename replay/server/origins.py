@@ -10,7 +10,7 @@ from heritrix_py.archive.totals import origin_digest
 LOCAL_DOMAIN = "archive.localhost"
 """Browsers resolve every name under `localhost` to this machine by themselves."""
 
-_LABEL = re.compile(r"(\d{14})-([0-9a-f]{24})", re.ASCII)
+_LABEL = re.compile(r"(\d{14,32})-([0-9a-f]{24})", re.ASCII)
 _MOST_REMEMBERED = 10_000
 
 

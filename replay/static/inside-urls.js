@@ -41,7 +41,7 @@ function original(url) {
 // Whether an address is the archive's already: under its root or another token, or on another isolated origin.
 function isArchived(url) {
   const home = parse(settings.root);
-  const domain = (host) => host.replace(/^\d{14}-[0-9a-f]+\./, "*.");
+  const domain = (host) => host.replace(/^\d{14,}-[0-9a-f]+\./, "*.");
   if (url.href.startsWith(`${settings.root}/`)) return true;
   if (!isolated()) return url.host === home.host && /\/t\/\w+\/web\/\d+[a-z]{2}_\//.test(url.pathname);
   return url.host !== home.host && domain(url.host) === domain(home.host);

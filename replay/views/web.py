@@ -6,12 +6,13 @@ from heritrix_py.archive.capture import Capture
 from heritrix_py.errors import BadInput
 from heritrix_py.extract.documents import has_text
 from heritrix_py.web.timestamps import pad_timestamp
-from replay.addresses import Address, Mode, as_requested, parse_address
+from replay.addresses import Address, Mode, as_requested, parse_address, write_moment
 from replay.history.histories import History, history_of, is_very_long
 from replay.history.texts import is_document
 from replay.history.track import lay_out
-from replay.protocols.memento import as_memento
+from replay.protocols.memento import as_memento, as_redirect
 from replay.resolution import resolve_capture
+from replay.server.visit import Destination
 from replay.views.choosing import asked_query, asked_url
 from replay.views.context import Context
 from replay.views.listings import listing
@@ -42,9 +43,17 @@ def bar(context: Context) -> Response:
 
 def _framed(context: Context, address: Address) -> Response:
     found = resolve_capture(context.library.captures, address.url, address.timestamp, for_reader=True)
+    # A reader is told where a redirect led, if nothing is there. A program gets the redirect itself.
+    if found.redirect and (found.capture or context.visit.destination is Destination.OTHER):
+        if found.gap:
+            context.library.gaps.note(found.gap)
+        url, timestamp = (found.capture or found).url, (found.capture or found.redirect).timestamp
+        return as_redirect(
+            context.redirect(context.links.framed(url, timestamp)), context.visit, found.redirect
+        )
     if found.capture is None:
         return not_captured(context, address.url, found)
-    if found.redirect or address.timestamp is None:
+    if address.timestamp is None:
         return context.redirect(context.links.framed(found.capture.url, found.capture.timestamp))
     is_put_off = is_very_long(context.library, found.capture)
     history = None if is_put_off else history_of(context.library, found.capture.url)
@@ -62,6 +71,7 @@ def _with_bar(
         capture=capture,
         url=as_requested(capture.url),
         timestamp=capture.timestamp,
+        content_moment=write_moment(context.library.captures.moment_of(capture)),
         timeline=context.library.captures.timeline(capture),
         track=lay_out(history, capture, bool(query)) if history else None,
         copy=history.copy_near(capture) if history and (capture.has_failed or capture.is_gone) else None,

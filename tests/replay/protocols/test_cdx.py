@@ -3,12 +3,16 @@
 import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from heritrix_py.archive.blocks import BlockKind, add_block
-from tests.replay.serving import Server
+from replay import create_app
+from replay.protocols import cdx
+from tests.replay.serving import Answer, Server
 from tests.support.archives import Page, build_collection
+from tests.support.work import answers
 
 PYWB_CLIENT = """
 from gevent import monkey; monkey.patch_all()
@@ -17,7 +21,7 @@ from pywb.apps.frontendapp import FrontEndApp
 from werkzeug.test import Client
 places = {"index_paths": "index.cdxj", "archive_paths": "./"}
 client = Client(FrontEndApp(custom_config={"collections": {"c": places}}))
-print(json.dumps([client.get("/c/cdx?" + query).text for query in sys.argv[1:]]))
+print(json.dumps([client.get("/c/" + path).text for path in sys.argv[1:]]))
 """
 QUERIES = [
     "url=a.test/",
@@ -79,7 +83,8 @@ def resumed(server, query):
 def test_answers_are_those_of_pywb(collection, server, program, tmp_path):
     indexer = Path(program("cdx-indexer"))
     subprocess.run([indexer, "-j", "-s", "-o", "index.cdxj", collection.warcs_dir], cwd=tmp_path, check=True)
-    queries = [f"{query}&output=json" for query in QUERIES]
+    queries = [f"cdx?{query}&output=json" for query in QUERIES]
+    queries += [f"timemap/json/http://a.test/{path}" for path in ("", "docs/b?z=1&a=2")]
     command = [indexer.with_name("python"), "-c", PYWB_CLIENT, *queries]
     answers = json.loads(subprocess.check_output(command, cwd=tmp_path, timeout=120).splitlines()[-1])
     its_own = ("source", "source-coll", "access")
@@ -88,7 +93,14 @@ def test_answers_are_those_of_pywb(collection, server, program, tmp_path):
             {k: v for k, v in json.loads(line).items() if k not in its_own} for line in answer.splitlines()
         ]
         assert theirs, query
-        assert list(map(json.loads, lines(server, query))) == theirs, query
+        assert list(map(json.loads, server.get(f"/web/{query}").body.splitlines())) == theirs, query
+
+
+def test_a_timemap_in_cdxj_has_the_lines_of_a_query(server):
+    timemap = server.get("/web/timemap/cdxj/http://a.test/")
+    assert timemap.headers["content-type"].startswith("text/x-cdxj")
+    assert timemap.text.splitlines() == lines(server, "url=a.test/")
+    assert server.get("/web/timemap/cdxj/http://blocked.test/").status == 404
 
 
 def test_collapse_keeps_the_first_of_each_run(server):
@@ -115,6 +127,14 @@ def test_a_collapsed_run_is_not_given_again_after_a_resume_key(server, order):
     assert len(everything) == 400
     assert resumed(server, f"{query}&limit=150") == everything
     assert resumed(server, f"url=a.test&sort={order}&collapse=urlkey&limit=1&fl=url") == ["http://a.test/"]
+
+
+def test_nor_when_the_bound_falls_on_a_capture_that_a_filter_refuses(collection, monkeypatch):
+    monkeypatch.setattr(cdx, "MOST_EXAMINED", 1)
+    app = create_app(collection.root)
+    server = SimpleNamespace(get=lambda path: Answer(200, None, *answers(app, [path])))
+    query = "url=a.test/&collapse=urlkey&filter=!timestamp:2021&fl=timestamp"
+    assert resumed(server, query) == ["20200101000000"]
 
 
 def test_blocked_captures_are_neither_listed_nor_counted(server):

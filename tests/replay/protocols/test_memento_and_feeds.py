@@ -21,6 +21,10 @@ URL = "http://a.test/p?x=1&y=%2F"
 def server(tmp_path_factory):
     body = "<title>Tides &amp; \x0e&lt;b></title><p>harbour &lt;script>alert(1)&lt;/script>"
     pages = [Page(URL, body, year) for year in ("2020", "2022", "2022", "2024")]
+    pages += [
+        Page(f"http://a.test/{name}", "", "2021", status=301, headers={"Location": target})
+        for name, target in [("moved", URL), ("lost", "/none")]
+    ]
     collection = build_collection(tmp_path_factory.mktemp("memento") / "c", pages)
     subprocess.run([sys.executable, "-m", "heritrix_py", "index", "-c", collection.root], check=True)
     with Server(collection) as running:
@@ -50,6 +54,22 @@ def test_a_memento_names_its_date_and_its_original(server, mode):
     found = links(headers["link"])
     assert (found["original"], found["timegate"]) == (URL, f"{server.origin}/web/{URL}")
     assert found["timemap"] == f"{server.origin}/web/timemap/link/{URL}"
+
+
+@pytest.mark.parametrize("mode", ["", "mp_", "id_"])
+@pytest.mark.parametrize(("name", "target"), [("moved", URL), ("lost", "http://a.test/none")])
+def test_an_archived_redirect_is_a_memento_whether_or_not_its_target_was_captured(server, mode, name, target):
+    url = f"http://a.test/{name}"
+    assert server.get(f"/web/{url}").headers["location"] == f"/web/20210101000000/{url}"
+    answer = server.get(f"/web/20210101000000{mode}/{url}")
+    assert (answer.status, answer.headers["location"].endswith(f"/{target}")) == (301 if mode else 302, True)
+    assert answer.headers["memento-datetime"] == "Fri, 01 Jan 2021 00:00:00 GMT"
+    assert links(answer.headers["link"])["original"] == url
+
+
+def test_a_reader_is_told_where_a_redirect_led(server):
+    page = server.get("/web/2021/http://a.test/lost", Sec_Fetch_Dest="document")
+    assert (page.status, "which redirected there" in page.text) == (404, True)
 
 
 def test_the_timemap_lists_each_memento_once(server):
