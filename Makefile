@@ -3,9 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find heritrix_py indexer replay -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 # Many tests wait out real delays, so more processes than cores finish sooner.
-PYTEST := $(BIN)/python -m pytest -n $$(($$(getconf _NPROCESSORS_ONLN) + 2)) --dist loadfile
+IN_PARALLEL := -n $$(($$(getconf _NPROCESSORS_ONLN) + 2)) --dist loadfile
+PYTEST := $(BIN)/python -m pytest $(IN_PARALLEL)
 
-.PHONY: demo test test-slow bench sanitize lint dist trial setup peers clean
+.PHONY: demo test test-slow test-oldest bench sanitize lint dist trial setup peers clean
 
 demo: setup
 	$(BIN)/heritrix-py demo -c build/demo
@@ -15,6 +16,25 @@ test: setup
 
 test-slow: setup
 	$(PYTEST) -m slow
+
+# The oldest that we claim to work with: SQLite 3.34, and each dependency at its lower bound. Linux only.
+# The system's SQLite comes second, for two functions that Python links to and we never call.
+OLDEST := build/oldest
+test-oldest: $(OLDEST)/installed $(OLDEST)/sqlite
+	export LD_PRELOAD="$(CURDIR)/$(OLDEST)/sqlite/lib/libsqlite3.so.0 $$($(CC) -print-file-name=libsqlite3.so.0)" \
+	  && $(OLDEST)/bin/python -c 'import sqlite3; assert sqlite3.sqlite_version_info[:2] == (3, 34)' \
+	  && $(OLDEST)/bin/python -m pytest $(IN_PARALLEL) -m 'not slow' $(ARGS)
+
+$(OLDEST)/sqlite: | $(OLDEST)/installed
+	micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge sqlite=3.34.0
+
+$(OLDEST)/installed: .venv/installed
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/python -m pip install --quiet uv
+	$(OLDEST)/bin/uv pip compile --quiet --python $(OLDEST)/bin/python --resolution lowest-direct \
+	  --extra browser --extra cluster --extra notify --no-strip-extras pyproject.toml > $(OLDEST)/bounds.txt
+	$(OLDEST)/bin/python -m pip install --quiet --requirement $(OLDEST)/bounds.txt --editable '.[dev]'
+	touch $@
 
 lint: setup
 	$(BIN)/ruff check .

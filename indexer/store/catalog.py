@@ -8,6 +8,7 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,11 @@ from indexer.store.packs import TextLocation
 
 FILE = "catalog.sqlite"
 _REMEDY = 'Run "heritrix-py index --rebuild" to make it anew.'
+_IS_OLD_SQLITE = sqlite3.sqlite_version_info < (3, 35)
+# Release 0.3.0 stored two triggers that an old SQLite cannot parse.
+_MEND_TRIGGERS = """PRAGMA writable_schema = ON;
+    UPDATE sqlite_master SET sql = replace(sql, 'ON CONFLICT DO', 'ON CONFLICT (reason) DO')
+    WHERE type = 'trigger' AND sql LIKE '%ON CONFLICT DO%'"""
 
 SCHEMA = """
 CREATE TABLE manifest (json TEXT NOT NULL);
@@ -92,7 +98,11 @@ def version_checksum(version: int, url: str, text: TextLocation) -> int:
 
 def connect(folder: Path, parameters: str) -> Database:
     """Open the catalog for writing, with SQLite's URI parameters. Transactions are begun explicitly."""
-    return Database.connect(folder / FILE, _REMEDY, parameters, autocommit=True)
+    opening = partial(Database.connect, folder / FILE, _REMEDY, parameters, autocommit=True)
+    if _IS_OLD_SQLITE and (folder / FILE).exists():
+        with closing(opening()) as database:
+            database.executescript(_MEND_TRIGGERS)
+    return opening()
 
 
 def read_manifest(database: sqlite3.Connection) -> str:
@@ -111,6 +121,9 @@ class Catalog:
         self._stored, self._manifest = "", Manifest("")
         self._opened: Attributes | None = None
         self._database = open_reader(folder / FILE, _REMEDY, autocommit=True)
+        if _IS_OLD_SQLITE:
+            # Passes over the triggers that a writer has yet to mend. A reader fires none.
+            self._database.execute("PRAGMA writable_schema = ON")
         # An ASGI application is never told that it is done with, and scripts drop a Searcher unclosed.
         weakref.finalize(self, self._database.close).atexit = False
 
