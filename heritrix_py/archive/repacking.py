@@ -1,12 +1,13 @@
 """Copying records into one new WARC, with their robots pointers corrected for it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO
 
 from zlib_ng import zlib_ng
 
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.masked_records import MaskedBlock
 from heritrix_py.archive.pointers import Pointer
 from heritrix_py.warc.checking import payload_digest
 from heritrix_py.warc.digests import digest_of_pieces
@@ -22,10 +23,18 @@ class Repacker:
     """Writes each record as one gzip member, its block unchanged. An ARC record becomes a WARC record.
 
     A robots.txt goes in before the first record that cites it, and only once. `filename` is the final name
-    of `output`, which the pointers will cite.
+    of `output`, which the pointers will cite. Only the records of a URL that `has_login` change: their
+    cookies and credentials are masked.
     """
 
-    def __init__(self, captures: CaptureIndex, output: IO[bytes], filename: str) -> None:
+    def __init__(
+        self,
+        captures: CaptureIndex,
+        output: IO[bytes],
+        filename: str,
+        has_login: Callable[[str], bool] | None = None,
+    ) -> None:
+        self._has_login = has_login
         self._captures = captures
         self._output = output
         self._filename = filename
@@ -56,13 +65,22 @@ class Repacker:
         return self._cited[pointer.record_id]
 
     def _write(self, path: Path, record: Record, changes: Mapping[str, str]) -> Location:
+        chunks = block_chunks(path, record)
+        if self._has_login and self._has_login(record.url) and (block := MaskedBlock(path, record)).differs:
+            chunks = block.chunks()
+            changes = {
+                **changes,
+                "WARC-Block-Digest": digest_of_pieces(block.chunks()),
+                "WARC-Credentials-Masked": "true",
+                "Content-Length": str(block.size),
+            }
         changed = {name.lower() for name in changes}
         fields = [(name, value) for name, value in record.headers if name.lower() not in changed]
         version = record.version if record.version in _KEPT_VERSIONS else "WARC/1.1"
         offset = self._output.tell()
         compressor = zlib_ng.compressobj(6, wbits=31)
         self._output.write(compressor.compress(record_header([*fields, *changes.items()], version)))
-        for piece in block_chunks(path, record):
+        for piece in chunks:
             self._output.write(compressor.compress(piece))
         self._output.write(compressor.compress(RECORD_END) + compressor.flush())
         return Location(self._filename, offset, self._output.tell() - offset)

@@ -10,6 +10,7 @@ from heritrix_py.crawl.frontier.schema import State
 from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.leases import Outlink
 from heritrix_py.crawl.ledger import Ledger
+from heritrix_py.crawl.login.evidence import NOTE, Evidence
 from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.statuses import Status
 from heritrix_py.crawl.work.metadata import metadata_at
@@ -78,6 +79,9 @@ class Admission:
         self._accepted.pop(candidate.url, None)
         self._remembers_all = False
 
+    def is_in_scope(self, candidate: Candidate) -> bool:
+        return self._scope.decide(candidate).accepted
+
     def best_path(self, candidate: Candidate) -> Candidate:
         """The path to a leased URL, which may have become shorter while it was out."""
         if self._accepted.get(candidate.url) == distance(candidate.hops):
@@ -85,6 +89,8 @@ class Admission:
         return self._ledger.urls.path_to(candidate.url) or candidate
 
     def _judge_links(self, page: Candidate, outlinks: Iterable[Outlink], nofollow: bool) -> None:
+        if self._scope.logins:
+            outlinks = [link for link in outlinks if not self._refuse_action(page.child(*link))]
         known, link_hops = self._accepted.get, page.link_hops
         as_link, as_requisite = link_hops + 1.0, link_hops - 0.5
         # On a server that answers every URL, guesses made from guesses would never end.
@@ -110,6 +116,31 @@ class Admission:
                 self._remember(url, best)
             else:
                 self._judge(page.child(url, hop, context))
+
+    def _refuse_action(self, link: Candidate) -> bool:
+        """Reject a URL that its page shows to act, even if another page's link to it has been queued."""
+        rule = self._scope.rule_against_action(link) if link.note(NOTE) else None
+        if rule is None:
+            return False
+        urls = self._ledger.urls
+        self._reject(link, rule)
+        entry = urls.get(link.url)
+        if entry and not entry.candidate.is_seed and self._outranks(link, entry.candidate):
+            is_queued = entry.state in (State.QUEUED, State.WAITING)
+            if is_queued or (entry.state is State.REJECTED and not entry.attempts):
+                urls.reroute(link, self._ledger.hosts.queue_of(link.url).id, entry.state, 0, rule)
+            if is_queued:
+                self.withdraw(link, rule)
+        return True
+
+    def _outranks(self, action: Candidate, other: Candidate) -> bool:
+        """Whether one link's evidence that a URL acts also rules out another path to it."""
+        if not action.note(NOTE) or other.is_seed or other.note(NOTE) not in ("", Evidence.METHOD):
+            return False
+        is_plain_link = other.hops.endswith(_LINKS) and not other.note(NOTE)
+        if action.note(NOTE) == Evidence.METHOD and (is_plain_link or other.redirects):
+            return False
+        return self._scope.rule_against_action(action) is not None
 
     def _judge(self, candidate: Candidate, is_new: bool = False) -> None:
         decision = self._scope.decide(candidate)
@@ -137,6 +168,8 @@ class Admission:
             ledger.count(None, State.QUEUED)
             ledger.hosts.fill(queue)
         elif entry := ledger.urls.get(candidate.url):
+            if entry.state is State.REJECTED and self._outranks(entry.candidate, candidate):
+                return
             is_nearer = best < distance(entry.candidate.hops)
             # As a requisite, a URL may pass a budget or a robots.txt that stopped it as a page.
             is_refused = entry.state in (State.DISALLOWED, State.OVER_BUDGET)

@@ -16,6 +16,11 @@ class Hop(StrEnum):
     MANIFEST = "M"  # listed in a sitemap or a feed
 
 
+def with_note(context: str, name: str, value: str) -> str:
+    """A link's context, with something that its page said about it."""
+    return f"{context}[{name}={value}]"
+
+
 class Candidate(NamedTuple):
     """A URL to be judged by the scope and perhaps fetched. Every field is a plain string."""
 
@@ -27,7 +32,7 @@ class Candidate(NamedTuple):
     seed: str = ""
     """The seed from which this URL descends."""
     context: str = ""
-    """Where on `via` it was found, such as `img/@src`."""
+    """Where on `via` it was found, such as `img/@src`. Notes may follow, as in `a/@href[acts=label]`."""
 
     @classmethod
     def from_seed(cls, url: str) -> "Candidate":
@@ -37,6 +42,10 @@ class Candidate(NamedTuple):
     def child(self, url: str, hop: str, context: str = "") -> "Candidate":
         """The candidate for a URL that was found on this one."""
         return Candidate(url, self.url, self.hops + hop, self.seed, context)
+
+    def note(self, name: str) -> str:
+        """The value of a note in the context, or ""."""
+        return self.context.partition(f"[{name}=")[2].partition("]")[0] if "[" in self.context else ""
 
     @property
     def is_seed(self) -> bool:

@@ -12,6 +12,7 @@ from heritrix_py.crawl.hosts import Host, Queue
 from heritrix_py.crawl.leases import Lease, LeaseResult, RobotsOutcome, RobotsPointer, Task
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.robots_keeper import Governing, RobotsKeeper
+from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.servers import Servers
 from heritrix_py.crawl.statuses import Status
 
@@ -34,7 +35,8 @@ class Obstacle(NamedTuple):
 class Dispatcher:
     """Nothing is requested but what is leased here, or cleared for the page of such a lease."""
 
-    def __init__(self, ledger: Ledger, robots: RobotsKeeper, blocks: BlockWatch) -> None:
+    def __init__(self, ledger: Ledger, robots: RobotsKeeper, blocks: BlockWatch, scope: Scope) -> None:
+        self._scope = scope
         self._blocks = blocks
         self._ledger = ledger
         self._robots = robots
@@ -86,6 +88,8 @@ class Dispatcher:
         for task in lease.tasks[len(result.outcomes) :]:
             if task.robots_for:
                 ledger.hosts.add_errand(task)
+            elif task.checks_login:
+                queue.login_probe = task
             elif task.is_probe:
                 queue.probe = task
             else:
@@ -114,9 +118,12 @@ class Dispatcher:
         return leases
 
     def obstacle(self, queue: Queue, candidate: Candidate) -> Obstacle | None:
-        """Whether a URL is blocked, given up, over budget or too far off topic."""
+        """Whether a URL is blocked, acts on the account, or is given up, over budget or too far off topic."""
         if self._blocks.in_force and (rule := self._blocks.rule_against(candidate.url)):
             return Obstacle(State.REJECTED, Status.BLOCKED, rule)
+        # It may have been queued, or tried by the run that is being patched, before there was a login.
+        if self._scope.logins and (rule := self._scope.rule_against_action(candidate)):
+            return Obstacle(State.REJECTED, Status.OUT_OF_SCOPE, rule)
         if given_up := queue.host.given_up or queue.given_up:
             return Obstacle(State.FAILED, given_up.status, given_up.reason)
         if setting := self._ledger.budgets.refusal(queue.host.name, candidate):
@@ -137,8 +144,8 @@ class Dispatcher:
         host.queues.rotate(-1)
         if queue.given_up and queue.given_up.until < time.monotonic():
             queue.given_up = None
-        if queue.probe:
-            return self._probe(queue, queue.probe)
+        if probe := queue.login_probe or queue.probe:
+            return self._probe(queue, probe)
 
         size = self._lease_size(host)
         upcoming = self._ledger.urls.peek(queue.id, size)
@@ -163,7 +170,10 @@ class Dispatcher:
         governing = self._robots.governing(queue, task.candidate) if not queue.given_up else None
         if queue.awaits_robots:
             return None
-        queue.probe = None
+        if task.checks_login:
+            queue.login_probe = None
+        else:
+            queue.probe = None
         url = task.candidate.url
         if governing is None or not governing.rules.check(url).allowed:
             return None
@@ -173,7 +183,8 @@ class Dispatcher:
 
     def _lease_size(self, host: Host) -> int:
         """One URL, unless there is no pause to wait out and no byte to count between requests."""
-        if host.in_doubt:
+        # With a login, each page may show that it is lost, or that the next URL acts on the account.
+        if host.in_doubt or (self._scope.logins and self._scope.logins.covers(f"http://{host.name}/")):
             return 1
         # A browser may ask for a URL that comes later in its own lease.
         if self._uses_browser or host.pace.delay_after(1.0) or self._ledger.budgets.limits_bytes(host.name):
@@ -205,9 +216,17 @@ class Dispatcher:
                     self._short_of_pages.add(queue.host)
                     break
                 room -= 1
+            if candidate.hops.endswith("R"):
+                task = structs.replace(task, link=self._link_behind(candidate))
             tasks.append(task if ruling.allowed else structs.replace(task, ignores_robots=True))
         ledger.urls.lease([task.candidate.url for task in tasks])
         return tasks
+
+    def _link_behind(self, redirected: Candidate) -> Candidate | None:
+        step: Candidate | None = redirected
+        for _ in range(redirected.redirects):
+            step = step and self._ledger.urls.path_to(step.via)
+        return step
 
     def _close_hopeless(self, queue: Queue, candidate: Candidate) -> bool:
         """End a URL if there is an obstacle to it, and say if there was."""

@@ -33,6 +33,7 @@ from heritrix_py.web.urls import host_of
 
 if TYPE_CHECKING:
     from heritrix_py.crawl.clearing import Clearing
+    from heritrix_py.crawl.login.monitor import LoginMonitor
     from heritrix_py.crawl.remote.pool import RemotePool
     from heritrix_py.crawl.topic.description import Description
 
@@ -78,10 +79,15 @@ class Engine:
             ledger.focus = Focus(ledger, scope, topic, run)
         self._admission = Admission(ledger, scope, run.warcs_dir)
         self._robots = RobotsKeeper(ledger)
-        self._outages = Outages(ledger, scope, worker.mark_bot_check)
-        self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks)
-        add_seed_hosts = (remote or worker.fetcher).add_seed_hosts
-        self._steering = Steering(run, ledger, scope, self._admission, add_seed_hosts)
+        self._outages = Outages(ledger, scope, worker.mark)
+        self._logins: LoginMonitor | None = None
+        if scope.logins:
+            from heritrix_py.crawl.login import monitor
+
+            self._logins = monitor.LoginMonitor(ledger, scope, self._outages, worker.mark)
+        self._dispatcher = Dispatcher(ledger, self._robots, worker.blocks, scope)
+        add_seed_origins = (remote or worker.fetcher).add_seed_origins
+        self._steering = Steering(run, ledger, scope, self._admission, add_seed_origins)
         self._clearing: Clearing | None = None
         if profile.uses_browser:
             from heritrix_py.crawl import clearing
@@ -121,7 +127,13 @@ class Engine:
             if self._clearing:
                 stack.callback(self._clearing.close)
             self._warnings = take_up(
-                self._run, self._ledger, self._admission, self._scope, self._outages, self._worker.originals
+                self._run,
+                self._ledger,
+                self._admission,
+                self._scope,
+                self._outages,
+                self._worker.originals,
+                self._logins,
             )
             queue_what_is_lacking(self._run, self._ledger, self._scope)
             self._steering.sweep()
@@ -134,7 +146,8 @@ class Engine:
     @property
     def warnings(self) -> list[str]:
         """What the operator should hear once the crawl has returned."""
-        return self._warnings + (self._ledger.focus.warnings if self._ledger.focus else [])
+        of_logins = list(self._logins.warnings()) if self._logins else []
+        return self._warnings + of_logins + (self._ledger.focus.warnings if self._ledger.focus else [])
 
     @property
     def _seconds(self) -> float:
@@ -153,7 +166,7 @@ class Engine:
                 due = self._ledger.hosts.next_due()
                 if due is None and not self._pool.busy and self._next_retry is None:
                     # Leads are offered with the next outcome, and none comes if robots.txt refused the rest.
-                    if self._admission.offer_leads():
+                    if self._admission.offer_leads() or (self._logins and self._logins.keep_run_going()):
                         continue
                     if not self._outages.keep_run_going():
                         return self._ending_when_idle()
@@ -268,6 +281,8 @@ class Engine:
             ledger.log.attempt(outcome, worker)
         elif not task.robots_for:
             settle(ledger, self._admission, queue, outcome, worker)
+        if self._logins:
+            self._logins.note(outcome)
         self._outages.note(queue.host, outcome)
         if task.robots_for:
             self._robots.settle(outcome, worker)
@@ -287,6 +302,8 @@ class Engine:
         frontier.account(self._watermark.advance(self._dispatcher.out, self._dispatcher.last_issued))
         frontier.set_fact("seconds", self._seconds)
         self._outages.save()
+        if self._logins:
+            self._logins.save()
         began = time.thread_time()
         self._ledger.commit()
         pause = min(_WORK_PER_COMMIT * (time.thread_time() - began), _COMMIT_AT_LEAST_EVERY)
@@ -339,6 +356,9 @@ class Engine:
         self._worker.close()
         ledger.frontier.set_fact("finished", ending if is_over else None)
         self._commit()
+        # A session that is dead must not replace the operator's cookies when the run goes on.
+        for site in self._logins.lost if self._logins else ():
+            self._cookies.keep(site, ())
         if is_over:
             self._cookies.discard()
         return summarise(

@@ -64,11 +64,13 @@ class Queue:
     awaits_robots: bool = False
     probe: Task | None = None
     """Goes before its URLs."""
+    login_probe: Task | None = None
+    """Goes before that."""
     given_up: GivenUp | None = None
 
     @property
     def is_ready(self) -> bool:
-        return (self.has_urls or self.probe is not None) and not self.awaits_robots
+        return bool(self.has_urls or self.probe or self.login_probe) and not self.awaits_robots
 
 
 class Hosts:

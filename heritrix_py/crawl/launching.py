@@ -12,13 +12,14 @@ from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.desk import Action, Desk
 from heritrix_py.crawl.control.patching import prepare_patch
-from heritrix_py.crawl.control.precautions import require_secrets, secret_settings
+from heritrix_py.crawl.control.precautions import proxy_warning, require_secrets, secret_settings
 from heritrix_py.crawl.control.presence import be_present
 from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.engine import Engine
 from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import Run, each_run, next_run
+from heritrix_py.crawl.login.sites import LoginSites
 from heritrix_py.crawl.profile import Profile, profile_to_toml
 from heritrix_py.crawl.profile.writing import changed_keys
 from heritrix_py.crawl.recovery import seal_warcs
@@ -26,7 +27,7 @@ from heritrix_py.crawl.work.worker import Assignment, Worker
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.storage.files import make_folder
 from heritrix_py.storage.locks import LockBusy
-from heritrix_py.web.urls import host_of
+from heritrix_py.web.urls import split
 
 if TYPE_CHECKING:
     from heritrix_py.crawl.remote.pool import RemotePool
@@ -68,7 +69,7 @@ def launch(
 ) -> Iterator[Launch]:
     """Hold a job, and resume its unfinished run or begin the next. A resumed run gains any new seeds.
 
-    `warn` hears of workers that are lost, refused or awaited, perhaps on another thread.
+    `warn` hears of doubtful settings, and (perhaps on another thread) of workers lost, refused or awaited.
     `update` may wrap `update_index`, which takes minutes after a large crawl was interrupted.
     """
     if profile.workers.are_remote and profile.uses_browser:
@@ -79,6 +80,7 @@ def launch(
         from heritrix_py.crawl.topic.description import describe
 
         topic = describe(profile.topic)
+    logins = LoginSites(profile)
     with _only_writer(collection, job):
         last = next(each_run(collection, job, newest_first=True), None)
         damage = last.frontier_damage(thorough=patch or not (new or last.is_over())) if last else None
@@ -101,16 +103,18 @@ def launch(
             CookieKeeper(last.cookies_path).discard()
         run = last if last and is_resumed else next_run(collection, job)
         seeds = list(dict.fromkeys([*(patched or run).seeds(), *seeds]))
-        scope = SteeredScope(profile, seeds, job_rule=guide.rule)
+        scope = SteeredScope(profile, seeds, job_rule=guide.rule, logins=logins)
+        for warning in filter(None, [logins.warning(seeds), proxy_warning(profile, seeds)]):
+            warn(warning)
         _require_examples_in_reach(profile, scope)
         # A recrawl can refer only to the captures that the index knows.
         outside = any(each.recrawl.outside_originals for each in (profile, *profile.hosts.values()))
         warnings = update(collection, outside) if outside or any(run.warcs_dir.glob("*")) else []
-        seed_hosts = frozenset(map(host_of, [*seeds, *profile.topic.example_urls]))
+        seed_origins = frozenset(split(url).origin for url in [*seeds, *profile.topic.example_urls])
         patch_of = patched.name if patched else run.patch_of
         assignment = Assignment(
             profile,
-            seed_hosts,
+            seed_origins,
             job,
             run.name,
             run.warcs_dir,

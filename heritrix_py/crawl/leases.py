@@ -38,6 +38,7 @@ class Interstitial(StrEnum):
     """What a site sent in place of a page, as the values of the WARC-Interstitial field."""
 
     BOT_CHECK = "bot-check"
+    LOGIN = "login"
 
 
 class RobotsPointer(Struct, frozen=True):
@@ -64,6 +65,12 @@ class Task(Struct, frozen=True):
     """The method of a page's request that has no place in the frontier, such as a POST."""
     is_probe: bool = False
     """The URL has been captured. The request only shows whether the host is well, and is not stored."""
+    checks_login: bool = False
+    """It is a probe that shows whether the login still works."""
+    is_anonymous: bool = False
+    """It is such a probe, sent without the login for comparison."""
+    link: Candidate | None = None
+    """For the target of a redirect, the link that led to the first redirect. That decides the referrer."""
 
 
 class Lease(Struct, frozen=True):
@@ -137,6 +144,8 @@ class Outcome(Struct, frozen=True):
     """An `Interstitial`, if the response is not what was asked for. `problem` then describes it."""
     signature: str = ""
     """The same for two pages or redirects that say the same. Empty for any other response."""
+    login: str = ""
+    """A `login.evidence.Sign`, if the site has a login."""
     ended: float | None = None
     """When the host's part was over, on the worker's monotonic clock."""
 

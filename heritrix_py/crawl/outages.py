@@ -80,6 +80,7 @@ class Outages:
         self._health: defaultdict[Host, HostHealth] = defaultdict(HostHealth)
         self._outages: dict[Host, _Outage] = {}
         self._in_doubt: set[Host] = set()
+        self._shut_out: set[Host] = set()
         self._next_release = math.inf
         self._replacements: list[str] = ledger.frontier.fact("replacement_signatures", [])
         self._stalled_before = set(ledger.frontier.fact("stalled_hosts", {}))
@@ -128,6 +129,8 @@ class Outages:
         if not health.has_pages:
             wanted = task.candidate.hops.rstrip("R").removesuffix("P")
             health.has_pages = not Candidate("", hops=wanted).is_requisite
+        if host in self._shut_out or (task.checks_login and not outcome.retryable):
+            return
         if task.is_probe:
             self._note_probe(host, outcome)
         elif task.robots_for:
@@ -155,6 +158,14 @@ class Outages:
         outage = self._outages.setdefault(host, _Outage(time.monotonic()))
         outage.reason, outage.is_requested = _request_to_wait(seconds), True
         self._park_until(host, outage, outage.began + seconds)
+
+    def shut_out(self, host: Host, reason: str, has_answered: bool) -> None:
+        """Ask no more of a host in this sitting, for a reason that only the operator can remove."""
+        self._shut_out.add(host)
+        self._in_doubt.discard(host)
+        self._health[host].has_answered = has_answered
+        self._park_until(host, outage := _Outage(time.monotonic(), reason, failures=1), math.inf)
+        self._outages[host] = outage
 
     def release(self, now: float) -> float:
         """Give a turn to each parked host whose pause is over. Returns when the next pause ends."""
@@ -198,6 +209,8 @@ class Outages:
 
     def is_essential(self, host: Host) -> bool:
         """Whether it is a seed's host, or has pages in a scope that is narrower than the whole web."""
+        if host in self._shut_out:
+            return True
         return host.is_seed or (self._health[host].has_pages and self._ledger.profile.scope.kind != "any")
 
     def _has_served(self, host: Host, origin: str) -> bool:

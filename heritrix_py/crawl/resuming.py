@@ -1,6 +1,7 @@
 """Brings a run's frontier to the point from which crawling starts, or starts again."""
 
 import time
+from typing import TYPE_CHECKING
 
 from heritrix_py.crawl.admission import Admission
 from heritrix_py.crawl.candidate import Candidate, Hop
@@ -18,9 +19,18 @@ from heritrix_py.crawl.scope import Scope
 from heritrix_py.crawl.settling import settle
 from heritrix_py.crawl.work.originals import Originals
 
+if TYPE_CHECKING:
+    from heritrix_py.crawl.login.monitor import LoginMonitor
+
 
 def take_up(
-    run: Run, ledger: Ledger, admission: Admission, scope: Scope, outages: Outages, originals: Originals
+    run: Run,
+    ledger: Ledger,
+    admission: Admission,
+    scope: Scope,
+    outages: Outages,
+    originals: Originals,
+    logins: "LoginMonitor | None",
 ) -> list[str]:
     """Admit the seeds, recover what a kill left uncommitted, apply a new scope, and give the hosts turns.
 
@@ -40,6 +50,8 @@ def take_up(
         was_lacking = _recover(ledger, admission, outcome)
         if was_lacking:
             outages.note_recovered(ledger.hosts.queue_of(outcome.task.candidate.url).host, outcome)
+            if logins:
+                logins.note_recovered(outcome)
         # Those after a lost one are taken again too, or its cookie would replace their newer one.
         if outcome.sets_cookie and (was_lacking or cookie_setters):
             cookie_setters.append(outcome)
@@ -51,6 +63,8 @@ def take_up(
             ledger.queue_again(entry, entry.rule)
         retry_unreached_seeds(run, ledger)
         warnings += rescope(ledger, admission, scope, seeds)
+    if logins:
+        logins.restore()
     outages.restore(is_new_patch)
     ledger.frontier.set_fact("incomplete", None)
     note_scope(ledger)

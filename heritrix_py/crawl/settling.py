@@ -47,7 +47,7 @@ def settle(ledger: Ledger, admission: Admission, queue: Queue, outcome: Outcome,
     parent = admission.best_path(task.candidate)
     if outcome.redirect:
         admission.offer(parent.child(outcome.redirect, Hop.REDIRECT, "location"))
-        _bounce(ledger, outcome.redirect, task.candidate.url)
+        _bounce(ledger, admission, outcome.redirect, task.candidate.url)
     admission.offer_links(parent, outcome.outlinks, outcome.nofollow)
     if outcome.modified:
         ledger.urls.set_modified(outcome.modified)
@@ -67,13 +67,18 @@ def _settle_aside(ledger: Ledger, queue: Queue, outcome: Outcome, worker: int) -
     ledger.budgets.spend(queue.host.name, 0, outcome.size)
 
 
-def _bounce(ledger: Ledger, target: str, source: str) -> None:
+def _bounce(ledger: Ledger, admission: Admission, target: str, source: str) -> None:
     """Fetch a URL again if its redirects led back to it and set a cookie on the way."""
     chain = ledger.urls.follow_redirects(target)
     is_cycle = bool(chain) and chain[-1].candidate.url == source
     if not is_cycle or not any(entry.sets_cookie for entry in chain):
         return
-    if chain[0].state is State.CAPTURED and chain[0].attempts < _MOST_BOUNCES:
+    first = chain[0]
+    if (
+        first.state is State.CAPTURED
+        and first.attempts < _MOST_BOUNCES
+        and admission.is_in_scope(first.candidate)
+    ):
         ledger.urls.move(target, State.QUEUED)
         ledger.count(State.CAPTURED, State.QUEUED)
         ledger.hosts.fill(ledger.hosts.queue_of(target))

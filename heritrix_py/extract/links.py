@@ -1,8 +1,10 @@
 """The links of a page."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from heritrix_py.extract.references import Findings, LinkKind, Reference
@@ -41,6 +43,10 @@ class PageLinks:
     """META robots asks that navigation links be left alone. They are listed all the same."""
     script_links: tuple[ScriptLink, ...] = ()
     """What its inline scripts import, or seem to name."""
+    referrer_policy: str = ""
+    """The one that the page names in a meta element."""
+    link_policies: Mapping[str, str] = field(default_factory=dict)
+    """By URL, those that single elements name."""
 
 
 def has_links(media_type: str) -> bool:
@@ -61,17 +67,21 @@ def find_links(
     source = Source(body, charset_label, media_type)
     found = scan(source.data, url)
     links: dict[tuple[str, LinkKind], Link] = {}
+    policies: dict[str, str] = {}
     for base, references in found.groups:
         urls = resolve_all(references, base, source.codec)
         if base != url:
             _lead_to_base(references, urls, base)
         add_links(links, references, urls, Link)
+        for start, end, policy in found.tag_policies if references is found.groups[0][1] else ():
+            first, last = (bisect_left(references, at, key=itemgetter(0)) for at in (start, end))
+            policies.update((link, policy) for link in urls[first:last] if link)
     page = found.groups[0][0] or url
     scripted = [
         link for start, end in found.scripts for link in script_links(source.data[start:end], page, page)
     ]
     nofollow = not found.nofollow_for.isdisjoint(("robots", agent.lower()))
-    return PageLinks(tuple(links.values()), nofollow, tuple(scripted))
+    return PageLinks(tuple(links.values()), nofollow, tuple(scripted), found.referrer_policy, policies)
 
 
 def _lead_to_base(references: list[Reference], urls: list[str | None], base: str | None) -> None:

@@ -61,6 +61,10 @@ class Findings:
     """The text of inline scripts, which the scanner does not read."""
     nofollow_for: set[str] = field(default_factory=set)
     """The names of the meta elements that say "nofollow": `robots`, or one crawler's. In lower case."""
+    referrer_policy: str = ""
+    """The one that a meta element names."""
+    tag_policies: list[tuple[int, int, str]] = field(default_factory=list)
+    """The tags that have a referrer policy of their own."""
     head: int = 0
     """Where markup can be inserted to come before every script."""
     charset_tag: tuple[int, int] | None = None

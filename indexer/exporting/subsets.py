@@ -17,12 +17,14 @@ from heritrix_py.archive.pointers import Pointer
 from heritrix_py.archive.repacking import Repacker
 from heritrix_py.archive.robots_trails import RobotsTrails
 from heritrix_py.audit.fetches import is_fetch, read_fetch
+from heritrix_py.crawl.scope.sites import site_host, site_of
 from heritrix_py.crawl.work.identity import software
 from heritrix_py.warc.reader import read_record
 from heritrix_py.warc.records import BrokenRecord, Record, is_continued
 from heritrix_py.warc.spelling import warc_fields
 from heritrix_py.warc.writer import Location, new_record_id, pack_record
 from heritrix_py.web.timestamps import now, parse_warc_date
+from heritrix_py.web.urls import host_of
 from indexer.building.selection import completed_by
 from indexer.exporting.selection import Selection
 from indexer.exporting.standalone import standing_alone
@@ -80,7 +82,9 @@ class _Subset:
         self._index, self._note = selection.index, selection.note
         self._output = output
         self._on_capture = on_capture
-        self._repacker = Repacker(self._index, output, filename)
+        login_sites = {site_of(site_host(site)) for site in self._index.count_logins()}
+        has_login = (lambda url: site_of(host_of(url)) in login_sites) if login_sites else None
+        self._repacker = Repacker(self._index, output, filename, has_login)
         self._trails = RobotsTrails(self._index)
         self._warcinfos = Warcinfos()
         self._copied_infos: dict[object, str] = {}

@@ -6,11 +6,12 @@ from ipaddress import ip_address
 
 from heritrix_py.archive.collection import SETTINGS_FILE, Collection
 from heritrix_py.crawl.fetch.addresses import fixed_addresses
+from heritrix_py.crawl.fetch.proxies import unused_proxy_variable
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.profile.settings import TopicSettings
 from heritrix_py.errors import BadInput
-from heritrix_py.web.urls import host_of
+from heritrix_py.web.urls import host_of, split
 
 
 def contact_warning(contact: str, seeds: Iterable[str]) -> str | None:
@@ -55,13 +56,26 @@ def topic_warning(profile: Profile) -> str | None:
     )
 
 
+def proxy_warning(profile: Profile, seeds: Iterable[str]) -> str | None:
+    """A warning if the environment names a proxy for a seed, which the crawl is not going to use."""
+    direct = (seed for seed in seeds if not profile.for_host(split(seed).authority).fetch.proxy)
+    if variable := unused_proxy_variable(direct):
+        return (
+            f"{variable} is set, but this crawl connects directly. To use that proxy, add "
+            "--set fetch.proxy=env. If not, unset the variable or name the host in no_proxy."
+        )
+    return None
+
+
 def _is_loopback(host: str) -> bool:
     return any(ip_address(address).is_loopback for address in fixed_addresses(host))
 
 
 def secret_settings(profile: Profile) -> list[str]:
-    """The names, never the values, of the secrets in a profile. A saved profile lacks these."""
+    """The names, never the values, of the secrets in a profile. A saved profile lacks the values."""
     names = ["fetch.proxy (with its login)"] if "@" in profile.fetch.proxy else []
+    if profile.fetch.cookies_file or profile.browser.login_state:
+        names.append("cookies (fetch.cookies_file or browser.login_state)")
     for host, own in profile.hosts.items():
         section = f'hosts."{host}".fetch'
         if own.fetch.password:
@@ -79,7 +93,7 @@ def require_secrets(earlier: Run, profile: Profile) -> None:
     present += [name.replace(':443"', '"') for name in present]
     if missing := [name for name in earlier.withheld_settings() if name not in present]:
         raise BadInput(
-            f'Run {earlier.name} of job "{earlier.job}" used secrets, which are never saved: '
+            f'Run {earlier.name} of job "{earlier.job}" used secrets that this command lacks: '
             f"{', '.join(missing)}. Give them again with --profile or --set. "
             "To crawl without them, give the URLs and --new."
         )

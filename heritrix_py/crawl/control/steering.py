@@ -16,7 +16,7 @@ from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.outages import ParkedHost
 from heritrix_py.crawl.scope import Decision, Scope
 from heritrix_py.crawl.summary import Progress
-from heritrix_py.web.urls import host_of
+from heritrix_py.web.urls import split
 
 _RATE_SECONDS = 10.0
 _MOST_PARKED = 10
@@ -122,7 +122,7 @@ class Steering:
         known = dict.fromkeys(self._run.seeds())
         new = [seed for seed in seeds if seed not in known]
         self._run.save_seeds([*known, *new])
-        self._allow_hosts(map(host_of, new))
+        self._allow_hosts(split(seed).origin for seed in new)
         refusals = []
         for seed in new:
             self._scope.add_seed(seed)

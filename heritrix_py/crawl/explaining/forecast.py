@@ -13,6 +13,7 @@ from heritrix_py.crawl.explaining.recorded import explain_in_run, explain_record
 from heritrix_py.crawl.explaining.values import Explanation, Fate, Finding
 from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.jobs import Run, known_runs
+from heritrix_py.crawl.login.sites import LoginSites
 from heritrix_py.crawl.profile import Profile, load_profile
 from heritrix_py.crawl.robots import parse_robots
 from heritrix_py.crawl.scope import Scope
@@ -86,7 +87,7 @@ def _forecast(run: Run, url: str, profile: Profile, exclusions: Sequence[str]) -
         redirects = [
             (s, entry.redirect) for s in seeds for entry in urls.follow_redirects(s) if entry.redirect
         ]
-        scope = SteeredScope(profile, seeds, redirects)
+        scope = SteeredScope(profile, seeds, redirects, logins=LoginSites(profile))
         scope.exclude(exclusions)
         entry, variant = urls.get(url), urls.variant_of(scope.normalise(url))
         origin = origins.find(split(url).origin)

@@ -4,7 +4,13 @@ from heritrix_py.crawl.explaining.values import Fate, Finding
 
 _TRAP = "If it is a real page, give it as a seed, or set scope.cut_traps=false together with a budget."
 _WIDEN = "Give it as a seed, add a pattern to scope.include, or widen scope.kind."
+_HARMLESS = "If it is only a page, give it as a seed, or add a pattern to scope.allow_actions."
 _SCOPE_RULES = {
+    "logout": ("Its address or its link's text says that it logs out, and the crawl has a login.", _HARMLESS),
+    "account-action": (
+        "Its address or its link shows that it would change something, and the crawl has a login.",
+        _HARMLESS,
+    ),
     "out-of-scope": ("It lies outside what the seeds stand for.", _WIDEN),
     "guessed-page": ("It was only guessed from a script, and may be a page elsewhere.", _WIDEN),
     "guess-from-a-guess": (

@@ -55,20 +55,19 @@ def public_addresses(host: str, addresses: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class AddressPolicy:
-    """Knows the hosts that the operator named, with or without `www.`."""
+    """Knows the origins that the operator named, with or without `www.`."""
 
-    def __init__(self, seed_hosts: Iterable[str], seed_hosts_only: bool) -> None:
+    def __init__(self, seed_origins: Iterable[str], seed_hosts_only: bool) -> None:
         self._seed_hosts: set[str] = set()
         self._seed_origins: set[str] = set()
-        self._plain_sites: dict[str, bool] = {}
         self._seed_hosts_only = seed_hosts_only
-        self.add_seed_hosts(seed_hosts)
+        self.add_seed_origins(seed_origins)
 
-    def add_seed_hosts(self, hosts: Iterable[str]) -> None:
-        origins = [origin.replace("://www.", "://") for origin in hosts]
-        self._seed_hosts.update([host_of(origin) or without_www(origin) for origin in origins])
-        self._seed_origins.update(origins)
-        self._plain_sites = {}
+    def add_seed_origins(self, origins: Iterable[str]) -> None:
+        added = [origin.replace("://www.", "://") for origin in origins]
+        self._seed_hosts.update(map(host_of, added))
+        self._seed_origins.update(added)
+        self._plain_sites: dict[str, bool] = {}
 
     def seeds_say_http(self, parts: UrlParts) -> bool:
         """Whether a seed has this http origin, or all the seeds in its domain use plain http."""

@@ -34,6 +34,15 @@ def read_cookie_file(path: str) -> list[SavedCookie]:
     return cookies
 
 
+def origins_with_storage(path: str) -> list[str]:
+    """The origins for which a Playwright login state has local storage, where many sites keep a token."""
+    try:
+        state = json.loads(read_text_file(Path(path), "login state", MAX_FILE_SIZE))
+        return [str(entry["origin"]) for entry in state.get("origins", ())]
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return []
+
+
 def _from_line(line: str) -> SavedCookie:
     # Pasting through an editor or a chat turns tabs into spaces, and trims the tab before an empty value.
     fields = line.split("\t", 6) if line.count("\t") >= 5 else line.split(None, 6)
@@ -58,8 +67,14 @@ def _from_json(document: Any) -> list[SavedCookie]:
             entry["name"],
             entry["value"],
         )
-        for entry in (document["cookies"] if isinstance(document, dict) else document)
+        for entry in (_cookie_entries(document))
     ]
+
+
+def _cookie_entries(document: Any) -> Any:
+    if not isinstance(document, dict):
+        return document
+    return document.get("cookies", []) if "origins" in document else document["cookies"]
 
 
 def _cookie(

@@ -41,7 +41,7 @@ class Fetcher:
 
     def __init__(self, settings: FetchSettings) -> None:
         self.settings = settings
-        self._policy = AddressPolicy(settings.seed_hosts, settings.seed_hosts_only)
+        self._policy = AddressPolicy(settings.seed_origins, settings.seed_hosts_only)
         self._resolver = Resolver()
         self._dialer = Dialer(self._resolver)
         self._dialer.check(settings)
@@ -70,9 +70,9 @@ class Fetcher:
             lookup = self._resolver.take_unreported(parts.host)
             return Failure(failed.kind, str(failed), time.monotonic() - deadline.start, lookup)
 
-    def add_seed_hosts(self, hosts: Iterable[str]) -> None:
-        """Extend `seed_hosts`, for seeds that the operator adds during a crawl."""
-        self._policy.add_seed_hosts(hosts)
+    def add_seed_origins(self, origins: Iterable[str]) -> None:
+        """Extend `seed_origins`, for seeds that the operator adds during a crawl."""
+        self._policy.add_seed_origins(origins)
 
     def load_cookies(self, path: str) -> None:
         """Add the operator's cookies from a file. They are masked in the records."""

@@ -86,7 +86,14 @@ def compose_request(
     start = f"{method} {target} HTTP/1.1\r\n".encode()
     wire = recorded = b"".join([start, *lines.values(), b"\r\n", request.body])
     if (masks or request.body) and settings.mask_credentials:
-        recorded = b"".join([start, *(lines | masks).values(), b"\r\n", without_passwords(request.body)])
+        recorded = b"".join(
+            [
+                start,
+                *(lines | masks).values(),
+                b"\r\n",
+                without_passwords(request.body, additions.login is not LoginUse.NONE),
+            ]
+        )
     if additions.login is LoginUse.NONE or not settings.mask_credentials:
         return Outgoing(method, wire, recorded)
     # A server may echo a key, or renew it, under the name by which it was sent.

@@ -73,8 +73,8 @@ class FetchSettings:
     """Whether hosts that no seed named may be at private, loopback or link-local addresses."""
 
     # The rest describe the fetcher as a whole, and are read only when it is made.
-    seed_hosts: frozenset[str] = frozenset()
-    """Hosts that may be at any address, with or without `www.`."""
+    seed_origins: frozenset[str] = frozenset()
+    """Their hosts may be at any address, with or without `www.`. A login may go to those that say http."""
     seed_hosts_only: bool = False
     """Refuse every other host before it is looked up."""
     cookies_file: str | None = None

@@ -262,6 +262,10 @@ class Urls:
         """The URL and payload digest of each capture whose payload lies in an earlier record."""
         return self._in_batches("url, digest", "state = 3 AND revisit IS NOT NULL")
 
+    def fetched_since(self, moment: float) -> Iterator[Entry]:
+        """The URLs whose outcome is that of a request made after a time."""
+        return map(_entry, self._in_batches(_ENTRY, "attempts > 0 AND fetched_at > ?", moment))
+
     def stored_in(self, filename: str, start: int) -> Iterator[Entry]:
         """The captured URLs whose records in a file reach beyond an offset."""
         condition = "state = 3 AND filename = ? AND metadata_offset >= ?"

@@ -81,10 +81,10 @@ class Proxy(Kind):
     def read(self, value: object, folder: Path) -> str:
         text = _line(value).strip()
         found = re.fullmatch(r"(?i:http://)?((?:.*@)?(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::(\d{1,5}))?)/?", text)
-        if not text:
-            return ""
+        if text in ("", "env"):
+            return text
         if not found or "://" in found[1] or int(found[2] or 0) > 65535:
-            raise ValueError('an HTTP proxy, such as "http://proxy.example.org:3128"')
+            raise ValueError('an HTTP proxy, such as "http://proxy.example.org:3128", or "env"')
         return "http://" + found[1]
 
     def write(self, value: object) -> str:

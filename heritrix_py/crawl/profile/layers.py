@@ -76,6 +76,12 @@ class Layer:
         port = found[3] or ("443" if is_https else "80")
         return (found[1] or "") + split(url).authority + ("" if port == "80" else f":{port}")
 
+    def note_plain_http(self, written: str) -> None:
+        """A section that is named with `http://` or port 80 means its secrets to go over plain http."""
+        values = self.values.get(self.host_name(written), {})
+        if re.search(r"^http:|:80/?$", written.strip().lower()) and HOST_ONLY & values.keys():
+            values.setdefault("fetch.login_over_http", True)
+
     def _add_hosts(self, hosts: object) -> None:
         advice = 'Write a host\'s section as [hosts."example.org".politeness], with the name in quotes.'
         if not isinstance(hosts, dict):
@@ -90,6 +96,7 @@ class Layer:
                 if nested and key not in SECTIONS:
                     raise self.refuse(f"unknown section {_shown(f'hosts.{name}.{key}')}. {advice}")
             self.add_table(table, self.host_name(name))
+            self.note_plain_http(name)
 
 
 def _shown(value: object) -> str:
@@ -176,6 +183,8 @@ def layer_from_override(assignment: str) -> Layer:
             ) from None
     else:
         layer.add(key, _unquoted(text), host)
+    if found:
+        layer.note_plain_http(found[1])
     return layer
 
 

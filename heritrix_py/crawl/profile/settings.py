@@ -81,6 +81,10 @@ class ScopeSettings(Struct, frozen=True):
     strip_parameters: Annotated[
         tuple[str, ...], ListOf("Query parameters that don't make a URL a new one; `*` matches anything.")
     ]
+    allow_actions: Annotated[
+        tuple[str, ...],
+        ListOf("Regular expressions for URLs that only seem to log out or act on the account.", Pattern()),
+    ]
     rules: Annotated[
         tuple[str, ...],
         ListOf("Your own Python rules, each as `file.py:name` or `module:name`.", RuleReference()),
@@ -151,12 +155,17 @@ class FetchSection(Struct, frozen=True):
     allow_private_addresses: Annotated[
         bool, Switch("Follow links to private and loopback addresses that no seed named.")
     ]
-    proxy: Annotated[str, Proxy("An HTTP proxy, as `http://user:password@host:port`.")]
+    proxy: Annotated[
+        str,
+        Proxy("An HTTP proxy, as `http://user:password@host:port`, or `env` to use `http_proxy`."),
+    ]
     cookies_file: Annotated[str, FilePath("A cookies.txt file to start from.")]
     username: Annotated[str, Text("The user for Basic or Digest authentication.")]
     password: Annotated[str, Secret("That user's password.")]
     headers: Annotated[tuple[tuple[str, str], ...], HeaderTable("Extra request headers, as a table.")]
-    mask_credentials: Annotated[bool, Switch("Keep passwords and cookies out of the request records.")]
+    login_over_http: Annotated[bool, Switch("Send a login over plain http even where no seed says http.")]
+    check_login: Annotated[bool, Switch("Stop, resumably, when a site no longer accepts the login.")]
+    mask_credentials: Annotated[bool, Switch("Keep passwords and a login's cookies out of the records.")]
 
     def __repr__(self) -> str:
         # Some of these are secrets, and a repr can end up in any log.

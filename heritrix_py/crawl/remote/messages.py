@@ -16,12 +16,12 @@ class News:
     """One that a server has deleted comes as expired."""
     payloads: list[tuple[str, Stored]] = field(default_factory=list)
     """The digests and places of responses that may serve as originals."""
-    seed_hosts: list[str] = field(default_factory=list)
+    seed_origins: list[str] = field(default_factory=list)
 
     def add(self, more: "News") -> None:
         self.cookies += more.cookies
         self.payloads += more.payloads
-        self.seed_hosts += more.seed_hosts
+        self.seed_origins += more.seed_origins
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,7 +62,7 @@ class RemotePool:
         self._fetcher = fetcher
         self._inbox: queue.SimpleQueue[tuple[Link | None, Report] | None] = queue.SimpleQueue()
         self._office = Office(assignment, posts, Horizon(run), lambda *item: self._inbox.put(item), warn)
-        self._seed_hosts: list[str] = []
+        self._seed_origins: list[str] = []
         self._loads: dict[Link, int] = {}
         self._homes: dict[str, Link] = {}
         self._hosts: dict[int, str] = {}
@@ -115,9 +115,9 @@ class RemotePool:
         """End the wait in `results`. Safe in a signal handler."""
         self._inbox.put(None)
 
-    def add_seed_hosts(self, hosts: Iterable[str]) -> None:
-        news = News(seed_hosts=list(hosts))
-        self._seed_hosts += news.seed_hosts
+    def add_seed_origins(self, origins: Iterable[str]) -> None:
+        news = News(seed_origins=list(origins))
+        self._seed_origins += news.seed_origins
         self._spread(news, None)
 
     def stop(self, cancel: bool = False) -> None:
@@ -170,7 +170,7 @@ class RemotePool:
     def _receive(self, link: Link | None, report: Report) -> list[LeaseResult]:
         if link and not report.results:
             self._loads = {other: load for other, load in self._loads.items() if other.is_open} | {link: 0}
-            link.tell(News(self._fetcher.saved_cookies(), seed_hosts=self._seed_hosts))
+            link.tell(News(self._fetcher.saved_cookies(), seed_origins=self._seed_origins))
         news = News(report.cookies)
         self._fetcher.restore_cookies(report.cookies)
         for result in report.results:

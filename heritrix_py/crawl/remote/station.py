@@ -107,8 +107,8 @@ class _Station:
     def _learn(self, news: News) -> None:
         self._worker.blocks.refresh()
         self._cookies.adopt(news.cookies)
-        if news.seed_hosts:
-            self._worker.fetcher.add_seed_hosts(news.seed_hosts)
+        if news.seed_origins:
+            self._worker.fetcher.add_seed_origins(news.seed_origins)
         for digest, stored in news.payloads:
             self._worker.originals.note(digest, stored)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.profile import Profile
@@ -13,6 +14,9 @@ from heritrix_py.crawl.scope.rules import ABSTAIN, ACCEPT, REJECT, Rule
 from heritrix_py.crawl.scope.sites import registered_domain, site_and_target, site_host
 from heritrix_py.crawl.scope.territory import Territory
 from heritrix_py.web.timestamps import now
+
+if TYPE_CHECKING:
+    from heritrix_py.crawl.login.sites import LoginSites
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +43,15 @@ class Scope:
         seeds: Iterable[str],
         redirects: Iterable[tuple[str, str]] = (),
         job_rule: Rule | None = None,
+        logins: "LoginSites | None" = None,
     ) -> None:
+        self.logins = logins or None
+        self._login_rules: tuple[Rule, ...] = ()
+        if logins:
+            from heritrix_py.crawl.login.rules import AccountAction, Logout
+
+            allowed = tuple(map(re.compile, profile.scope.allow_actions))
+            self._login_rules = (AccountAction(logins, allowed), Logout(logins, allowed))
         self._settings = profile.scope
         self._examples = frozenset(profile.topic.example_urls)
         self._territory = Territory(self._settings.kind)
@@ -86,6 +98,11 @@ class Scope:
             if verdict is not ABSTAIN:
                 return rule.name if verdict is REJECT else None
         return _OUT_OF_SCOPE.rule
+
+    def rule_against_action(self, candidate: Candidate) -> str | None:
+        """The rule, if any, by which a candidate would log out or act on the account."""
+        rejecting = (rule for rule in reversed(self._login_rules) if rule.decide(candidate) is REJECT)
+        return next((rule.name for rule in rejecting), None)
 
     def normalise(self, url: str) -> str:
         """`url` without session IDs and tracking parameters. URLs equal in this form are one page."""
@@ -175,5 +192,6 @@ class Scope:
         yield from map(load_rule, settings.rules)
         yield rules.MaxRedirects(settings.max_redirects)
         yield rules.Prerequisite()
+        yield from self._login_rules
         if not settings.offsite:
             yield rules.NoOffsite(self._seed_hosts)

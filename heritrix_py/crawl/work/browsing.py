@@ -15,6 +15,9 @@ from heritrix_py.crawl.fetch.browser.values import Answer, Plan, Rendering, Wish
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.fetch.values import Request
 from heritrix_py.crawl.leases import Lease, LeaseResult, Outcome, Task
+from heritrix_py.crawl.login.evidence import NOTE, Sign
+from heritrix_py.crawl.login.pages import label_acts
+from heritrix_py.crawl.login.responses import with_request_note
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.work.discovery import Content
 from heritrix_py.crawl.work.identity import user_agent
@@ -52,7 +55,7 @@ class Browsing:
     """A worker's browsers. Making this raises `HeritrixError` if they can't be had."""
 
     def __init__(
-        self, profile: Profile, fetcher: Fetcher, originals: Originals, fetch: FetchResource
+        self, profile: Profile, fetcher: Fetcher, originals: Originals, fetch: FetchResource, has_login: bool
     ) -> None:
         require_playwright()
         from heritrix_py.crawl.fetch.browser.renderer import Renderer
@@ -60,11 +63,10 @@ class Browsing:
         self._fetcher = fetcher
         self._originals = originals
         self._fetch = fetch
+        self._has_login = has_login
         own = profile.browser
         sections = [each.browser for each in (profile, *profile.hosts.values())]
         selectors = {selector for each in sections for selector in (*each.click, each.submit) if selector}
-        if own.login_state:
-            fetcher.load_cookies(own.login_state)
         self.renderer = Renderer(own.chromium, own.windows, own.login_state, selectors)
 
     def wants(self, task: Task, head: ResponseHead, content: Content, profile: Profile) -> bool:
@@ -88,7 +90,15 @@ class Browsing:
     ) -> Rendering | None:
         """What a page becomes in a browser. None if that was cancelled."""
         answer, cookies = _answer(head, payload), self._fetcher.cookies_for(page.url)
-        plan = Plan(page.url, answer, profile.browser, user_agent(profile), cookies, lease.delay)
+        plan = Plan(
+            page.url,
+            answer,
+            profile.browser,
+            user_agent(profile),
+            cookies,
+            lease.delay,
+            label_acts if self._has_login else None,
+        )
         supply = _Supply(page, plan, lease, line, self._originals, self._fetch)
         rendering = self.renderer.render(plan, supply.answer)
         if rendering and supply.requests > _MOST_REQUESTS:
@@ -100,7 +110,11 @@ class Browsing:
         """A rendering in the form of a response, so that its links are found and chosen like any page's."""
         links = [f'<a href="{html.escape(url)}"></a>' for url in rendering.links]
         media = [f'<video src="{html.escape(url)}"></video>' for url in rendering.media]
-        kept = [(name, value) for name, value in head.headers if name.lower() == "x-robots-tag"]
+        kept = [
+            (name, value)
+            for name, value in head.headers
+            if name.lower() in ("x-robots-tag", "referrer-policy")
+        ]
         headers = Headers([("Content-Type", "text/html; charset=utf-8"), *kept])
         return replace(head, headers=headers), iter([rendering.html, "".join(links + media).encode()])
 
@@ -109,9 +123,17 @@ class Browsing:
         """What a page holds as it was sent and as it was shown."""
         outlinks: dict[tuple[str, str], str] = {}
         for url, hop, context in sent.outlinks + shown.outlinks:
-            outlinks.setdefault((url, hop), context)
+            if (url, hop) not in outlinks or f"[{NOTE}=" in context:
+                outlinks[url, hop] = context
+        # A probe is not shown in a browser, so only the markup that was sent can be compared with its answer.
+        login = sent.login
+        if shown.login == Sign.LOGOUT_LINK != sent.login:
+            login = Sign.SHOWN_LOGOUT_LINK
+        elif Sign.LOGIN_FORM in (shown.login, sent.login) and rendering.html:
+            login = shown.login
         return (shown if rendering.html else sent)._replace(
             media_type=sent.media_type,
+            login=login,
             outlinks=tuple((url, hop, context) for (url, hop), context in outlinks.items()),
             nofollow=sent.nofollow or shown.nofollow,
             problem=rendering.problem or sent.problem or shown.problem,
@@ -164,7 +186,10 @@ class _Supply:
         if source := self._candidates.get(wish.redirected_from):
             self._candidates[url] = source.child(url, Hop.REDIRECT, "location")
         else:
-            self._candidates[url] = self._page.child(url, Hop.EMBED, f"browser/{wish.kind}")
+            context = f"browser/{wish.kind}"
+            if self._plan.is_action and wish.request.method != "GET":
+                context = with_request_note(context, wish.request)
+            self._candidates[url] = self._page.child(url, Hop.EMBED, context)
         return self._candidates[url]
 
     def _stored(self, filename: str, offset: int) -> Answer | None:

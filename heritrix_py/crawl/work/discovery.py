@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from heritrix_py.crawl.candidate import Candidate, Hop
+from heritrix_py.crawl.candidate import Candidate, Hop, with_note
 from heritrix_py.crawl.leases import Outlink
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.extract.header_links import header_links, header_says_nofollow
-from heritrix_py.extract.links import Link, LinkKind, find_links, has_links
+from heritrix_py.extract.links import Link, LinkKind, PageLinks, find_links, has_links
 from heritrix_py.extract.listings import Listing, Role, may_be_listing, read_listing
 from heritrix_py.extract.scanner.source import Source
 from heritrix_py.extract.scripts import ScriptLink, script_links
 from heritrix_py.web.codings import GZIP_MAGIC
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import is_html, is_script, is_xml
+from heritrix_py.web.referrers import is_default, policy_named
 
 if TYPE_CHECKING:
     from heritrix_py.crawl.topic.pages import PageWords
@@ -25,6 +26,7 @@ _HOPS = {
     LinkKind.MEDIA: Hop.EMBED.value,
 }
 _DEEPEST_SITEMAP = 5
+POLICY_NOTE = "referrerpolicy"
 
 
 class Content(NamedTuple):
@@ -40,6 +42,7 @@ class Content(NamedTuple):
     words: "PageWords | None" = None
     interstitial: str = ""
     signature: str = ""
+    login: str = ""
 
 
 LinkChooser = Callable[[str, bytes, str | None, Content], tuple[Outlink, ...]]
@@ -67,24 +70,44 @@ def discover_in_head(candidate: Candidate, headers: Headers, media_type: str, pr
 
 
 def discover_in_body(
-    candidate: Candidate, body: bytes, media_type: str, charset: str | None, profile: Profile
+    candidate: Candidate,
+    body: bytes,
+    media_type: str,
+    charset: str | None,
+    profile: Profile,
+    headers: Headers,
 ) -> Content:
     url = candidate.url
+    policy = policy_named(headers.tokens("referrer-policy")) if "referrer-policy" in headers else ""
     if _may_list(candidate, media_type, body) and (listing := read_listing(url, body, charset)):
         return _from_listing(candidate, listing, media_type)
     if is_script(media_type):
         page_url = _page_running(candidate)
         found = script_links(Source(body, charset, media_type).data, url, page_url)
         outlinks, problem = _from_scripts(found, "script", profile)
-        return Content(media_type, tuple(outlinks), problem=problem)
+        return Content(media_type, _with_policies(outlinks, PageLinks(), policy), problem=problem)
     page = find_links(url, body, media_type, charset, profile.robots.agent)
     outlinks, problem = _from_scripts(page.script_links, "script/#text", profile)
     nofollow = profile.robots.obey_nofollow and page.nofollow
-    return Content(media_type, tuple(_followed(page.links) + outlinks), nofollow, problem)
+    return Content(
+        media_type, _with_policies(_followed(page.links) + outlinks, page, policy), nofollow, problem
+    )
 
 
 def _followed(links: Iterable[Link]) -> list[Outlink]:
     return [(url, _HOPS[kind], context) for url, kind, context in links if kind in _HOPS]
+
+
+def _with_policies(outlinks: list[Outlink], page: PageLinks, of_header: str) -> tuple[Outlink, ...]:
+    """Each link with a note of its referrer policy, where that is not the default."""
+    general = page.referrer_policy or of_header
+    if is_default(general) and not page.link_policies:
+        return tuple(outlinks)
+    policies = (page.link_policies.get(url, general) for url, _, _ in outlinks)
+    return tuple(
+        (url, hop, context if is_default(policy) else with_note(context, POLICY_NOTE, policy))
+        for (url, hop, context), policy in zip(outlinks, policies, strict=True)
+    )
 
 
 def _may_list(candidate: Candidate, media_type: str, start: bytes) -> bool:

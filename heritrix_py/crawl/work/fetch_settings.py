@@ -9,7 +9,7 @@ from heritrix_py.crawl.work.identity import user_agent
 
 
 def fetch_settings(
-    profile: Profile, authority: str, seed_hosts: frozenset[str], spool: Path
+    profile: Profile, authority: str, seed_origins: frozenset[str], spool: Path
 ) -> FetchSettings:
     """The settings for requests to one `host` or `host:port`; for "", those of the fetcher as a whole."""
     own = profile.for_host(authority)
@@ -24,10 +24,10 @@ def fetch_settings(
         ca_file=fetch.ca_file or None,
         proxy=fetch.proxy or None,
         access=tuple(_access(profile, authority)),
-        login_over_http=True,
+        login_over_http=fetch.login_over_http,
         mask_credentials=fetch.mask_credentials,
         allow_private=fetch.allow_private_addresses,
-        seed_hosts=seed_hosts,
+        seed_origins=seed_origins,
         seed_hosts_only=not profile.scope.offsite,
         cookies_file=fetch.cookies_file or None,
         spool_dir=str(spool),

@@ -17,6 +17,7 @@ from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import block_chunks, read_record
 from heritrix_py.warc.records import BrokenRecord, Record
 from heritrix_py.web.framing import is_chunked
+from heritrix_py.web.media import is_html
 from heritrix_py.web.messages import ResponseHead
 from heritrix_py.web.timestamps import parse_http_date, to_timestamp
 
@@ -57,7 +58,7 @@ class Originals:
         self._index = index if index and index.count() else None
         self._recent: dict[str, tuple[str, int, str]] = {}
 
-    def condition_for(self, url: str, outside: bool) -> Condition | None:
+    def condition_for(self, url: str, outside: bool, has_login: bool = False) -> Condition | None:
         """How to ask for a URL conditionally, if its last capture was sound and had a validator."""
         if self._index is None or (last := self._index.last_of(url)) is None:
             return None
@@ -68,7 +69,14 @@ class Originals:
         if capture is None or capture.url != url or not self._may_serve(capture, outside):
             return None
         original = _read(capture.path, capture.offset, capture.record_id, capture.digest)
-        return Condition(headers, original) if original and original.head.status == 200 else None
+        if original is None or original.head.status != 200:
+            return None
+        # A member's version of a page often has the date and the ETag of the public one.
+        if is_html(capture.media_type) and (
+            has_login or "warc-credentials-masked" in original.record.headers
+        ):
+            return None
+        return Condition(headers, original)
 
     def holding(self, exchange: Exchange, settings: RecrawlSettings) -> Original | None:
         """A record with this very payload, under headers that give it the same meaning."""

@@ -74,6 +74,7 @@ def read_content(
     extractors: Sequence[Extractor],
     choose_links: LinkChooser | None = None,
     reviewer: "Reviewer | None" = None,
+    has_login: bool = False,
 ) -> Content:
     """Decode as much of the body as the crawl needs, which for most types is only its first bytes."""
     candidate = task.candidate
@@ -118,7 +119,7 @@ def read_content(
             return Content(media_type, problem=problem, robots_body=body)
         if not is_whole:
             problem = f"links were sought only in the first {limit >> 20} MB"
-        in_body = discover_in_body(candidate, body, media_type, charset, profile)
+        in_body = discover_in_body(candidate, body, media_type, charset, profile, head.headers)
         own, failure = run_extractors(extractors, candidate.url, body, media_type)
         found = in_body._replace(
             outlinks=in_head.outlinks + in_body.outlinks + own,
@@ -129,7 +130,12 @@ def read_content(
             found = found._replace(signature=_signature(candidate, page, text, found))
         if reviewer:
             found = reviewer.review(candidate, body, charset, found)
-        return chosen(found, body)
+        found = chosen(found, body)
+        if has_login and is_html(found.media_type):
+            from heritrix_py.crawl.login.responses import with_page_signs
+
+            found = with_page_signs(found, candidate.url, body, charset)
+        return found
 
     first = _gather(chunks, _LARGE)
     if len(first) < _LARGE:

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from heritrix_py.crawl.fetch.values import Exchange, Lookup
+from heritrix_py.crawl.fetch.values import Exchange, LoginUse, Lookup
 from heritrix_py.crawl.leases import Revisit, RobotsOutcome, RobotsPointer, Stored
 from heritrix_py.crawl.work.originals import Original
 from heritrix_py.warc.digests import digest_of
@@ -20,6 +20,7 @@ from heritrix_py.warc.writer import (
     new_record_ids,
     pack_record,
 )
+from heritrix_py.web.credentials import MASK
 from heritrix_py.web.timestamps import warc_date
 
 
@@ -61,6 +62,8 @@ class Recorder:
             response.append(("WARC-IP-Address", exchange.ip))
         if exchange.truncated:
             response.append(("WARC-Truncated", exchange.truncated))
+        if exchange.login is not LoginUse.NONE and (exchange.masked or MASK.encode() in exchange.raw_head):
+            response.append(("WARC-Credentials-Masked", "true"))
         kind, block = "response", exchange.block()
         if original:
             response += _revisit_fields(exchange, original)

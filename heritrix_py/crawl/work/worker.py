@@ -25,9 +25,10 @@ from heritrix_py.crawl.leases import (
     Stored,
     Task,
 )
+from heritrix_py.crawl.login.sites import LoginSites
 from heritrix_py.crawl.open_files import connections_allowed
 from heritrix_py.crawl.profile import Profile
-from heritrix_py.crawl.work.discovery import Content, LinkChooser
+from heritrix_py.crawl.work.discovery import POLICY_NOTE, Content, LinkChooser
 from heritrix_py.crawl.work.extractors import load_extractor
 from heritrix_py.crawl.work.fetch_settings import fetch_settings
 from heritrix_py.crawl.work.identity import warcinfo
@@ -41,6 +42,7 @@ from heritrix_py.warc.writer import WarcWriter
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import parse_content_type
 from heritrix_py.web.messages import ResponseHead
+from heritrix_py.web.referrers import referrer_for
 from heritrix_py.web.urls import split
 
 if TYPE_CHECKING:
@@ -53,7 +55,7 @@ class Assignment:
     """All that a worker needs to know about a run. It can be pickled."""
 
     profile: Profile
-    seed_hosts: frozenset[str]
+    seed_origins: frozenset[str]
     job: str
     run: str
     warcs_dir: Path
@@ -72,7 +74,7 @@ class Worker:
     def __init__(self, assignment: Assignment) -> None:
         self._profile = profile = assignment.profile
         self._settings_for = lru_cache(maxsize=1024)(
-            partial(fetch_settings, profile, seed_hosts=assignment.seed_hosts, spool=assignment.spool_dir)
+            partial(fetch_settings, profile, seed_origins=assignment.seed_origins, spool=assignment.spool_dir)
         )
         self._extractors = {
             reference: load_extractor(reference)
@@ -84,6 +86,9 @@ class Worker:
         self.originals = Originals(assignment.collection_root, assignment.warcs_dir)
         idle = connections_allowed(profile.politeness.total_connections)
         self.fetcher = Fetcher(replace(self._settings_for(""), max_idle_connections=idle))
+        if profile.browser.login_state:
+            self.fetcher.load_cookies(profile.browser.login_state)
+        self._logins = LoginSites(profile) or None
         self._writer = WarcWriter(
             assignment.warcs_dir,
             "-".join(
@@ -103,7 +108,9 @@ class Worker:
         if profile.uses_browser:
             from heritrix_py.crawl.work import browsing
 
-            self._browsing = browsing.Browsing(profile, self.fetcher, self.originals, self._fetch_resource)
+            self._browsing = browsing.Browsing(
+                profile, self.fetcher, self.originals, self._fetch_resource, bool(self._logins)
+            )
 
     def work(self, lease: Lease, number: int) -> LeaseResult:
         """Make a lease's requests in order, for as long as it is polite to go on."""
@@ -140,9 +147,9 @@ class Worker:
                 break
         return LeaseResult(lease.id, number, tuple(outcomes))
 
-    def mark_bot_check(self, url: str, stored: Stored) -> None:
-        """Record that an earlier capture has turned out to be a bot check."""
-        self._recorder.record_interstitial(url, stored, Interstitial.BOT_CHECK)
+    def mark(self, url: str, stored: Stored, kind: Interstitial = Interstitial.BOT_CHECK) -> None:
+        """Record that an earlier capture has turned out not to be the page."""
+        self._recorder.record_interstitial(url, stored, kind)
 
     def stop(self) -> None:
         """Start no further request."""
@@ -188,12 +195,17 @@ class Worker:
             settings = replace(settings, max_size=max(settings.max_size, MAX_ROBOTS))
         profile = self._profile.for_host(host)
         url, recrawl = task.candidate.url, profile.recrawl
-        request = resource.request if resource else Request(url)
+        request = resource.request if resource else _request_for(task)
         if resource:
             settings = replace(settings, timeout=min(settings.timeout, resource.seconds))
         may_repeat = request.method == "GET" and not (_is_robots(task) or task.is_probe)
+        has_login = bool(self._logins and self._logins.covers(url))
         is_conditional = recrawl.conditional and recrawl.deduplicate and may_repeat
-        condition = self.originals.condition_for(url, recrawl.outside_originals) if is_conditional else None
+        condition = (
+            self.originals.condition_for(url, recrawl.outside_originals, has_login)
+            if is_conditional
+            else None
+        )
         media = MediaFilter(profile.scope, task)
         started = time.time()
         if condition:
@@ -216,7 +228,7 @@ class Worker:
             payload = (unchanged or result).payload_chunks
             content = self._read(task, head, payload(), profile, lease)
             if task.is_probe:
-                return _probed(task, result, content)
+                return _probed(task, result, self._signed(content, task, result))
             if result.truncated is Truncation.UNWANTED:
                 content = Content(parse_content_type(result.head.headers.get("content-type"))[0])
             # Every other record cites its robots.txt, so that is stored whatever the blocks say.
@@ -227,7 +239,7 @@ class Worker:
             rule = media.rule_against(head.status, content.media_type)
             # A page that broke off is kept and tried again, or its later links would be lost.
             if rule and result.truncated is not Truncation.DISCONNECT and not content.interstitial:
-                return _left_out(task, result, head.status, content, rule)
+                return _left_out(task, result, head.status, self._signed(content, task, result), rule)
             conversions: list[tuple[str, bytes]] = []
             if resource:
                 resource.receive(head, payload())
@@ -241,6 +253,7 @@ class Worker:
                 shown = self._read(task, *self._browsing.as_response(rendering, head), profile, lease)
                 content = self._browsing.joined(content, shown, rendering)
                 conversions = rendering.conversions
+            content = self._signed(content, task, result)
             return self._capture(task, result, lease, profile, delay, content, unchanged, conversions, ended)
         finally:
             result.close()
@@ -250,10 +263,26 @@ class Worker:
     ) -> Content:
         extractors = [self._extractors[reference] for reference in profile.discovery.extractors]
         try:
-            return read_content(task, head, payload, profile, extractors, self._choose_links, lease.reviewer)
+            return read_content(
+                task,
+                head,
+                payload,
+                profile,
+                extractors,
+                self._choose_links,
+                lease.reviewer,
+                bool(self._logins),
+            )
         except Exception as error:
             # Whatever a page does to the link finder, it costs neither the capture nor the crawl.
             return Content("", problem=f"its links could not be read ({type(error).__name__})")
+
+    def _signed(self, content: Content, task: Task, exchange: Exchange) -> Content:
+        if not self._logins:
+            return content
+        from heritrix_py.crawl.login.responses import with_final_sign
+
+        return with_final_sign(content, task.candidate, exchange, task.is_anonymous)
 
     def _capture(
         self,
@@ -306,6 +335,13 @@ class Worker:
             **signals._asdict(),
             **content._asdict(),
         )
+
+
+def _request_for(task: Task) -> Request:
+    url, link = task.candidate.url, task.link or task.candidate
+    is_from_page = link.hops.endswith(("L", "E", "X", "M"))
+    referrer = referrer_for(url, link.via, link.note(POLICY_NOTE)) if is_from_page else ""
+    return Request(url, referrer=referrer, anonymous=task.is_anonymous)
 
 
 def _is_robots(task: Task) -> bool:

@@ -12,6 +12,7 @@ from heritrix_py.extract.scanner import values, vocabulary
 from heritrix_py.extract.scanner.css import css_references
 from heritrix_py.extract.scanner.entities import Unescaped
 from heritrix_py.extract.scanner.html_tokenizer import Tag, Tokenizer
+from heritrix_py.web.referrers import OLD_NAMES, policy_named
 from heritrix_py.web.urls import resolve
 
 _MAX_SRCDOC_DEPTH = 4
@@ -96,6 +97,9 @@ class _Page:
             name, content = _keyword(tag, "name"), _keyword(tag, "content")
             if name and "no" in content and _NOFOLLOW.search(content):
                 self.found.nofollow_for.add(name)
+            if name == "referrer":
+                policy = policy_named([OLD_NAMES.get(content, content)])
+                self.found.referrer_policy = policy or self.found.referrer_policy
             names = (name, _keyword(tag, "property"), _keyword(tag, "itemprop"))
             kind = next(filter(None, map(vocabulary.URL_METAS.get, names)), None)
             if kind and vocabulary.looks_like_url(content):
@@ -168,6 +172,12 @@ class _Page:
     def ping(self, tag: Tag, name: str) -> None:
         self.references += self.parts(tag, name, LinkKind.FORM, values.word_spans)
 
+    def referrer_policy(self, tag: Tag, name: str) -> None:
+        if "noreferrer" in _keyword(tag, "rel") and tag.name != "link":
+            self.found.tag_policies.append((tag.start, tag.end, "no-referrer"))
+        elif name != "rel" and (policy := policy_named([_keyword(tag, name)])):
+            self.found.tag_policies.append((tag.start, tag.end, policy))
+
     def restraint(self, tag: Tag, name: str) -> None:
         start, end, value = tag.attributes[name]
         if value:
@@ -216,6 +226,8 @@ _ELEMENTS: dict[str, Callable[[_Page, Tag], None]] = {
 _ATTRIBUTES: dict[str, Callable[[_Page, Tag, str], None]] = {
     "integrity": _Page.restraint,
     "ping": _Page.ping,
+    "referrerpolicy": _Page.referrer_policy,
+    "rel": _Page.referrer_policy,
     "srcdoc": _Page.srcdoc,
     "style": _Page.style_attribute,
     **dict.fromkeys(vocabulary.SRCSET_ATTRIBUTES, _Page.srcset),

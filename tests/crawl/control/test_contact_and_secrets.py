@@ -79,3 +79,17 @@ def test_joining_the_demos_collection_gets_a_warning(crawler, site, cli):
     assert (demo.returncode, "Warning" in demo.stderr) == (0, False)
     crawler.run(site.url())
     assert "holds the demo's" in crawler.stderr
+
+
+def test_a_proxy_in_the_environment_is_named_and_used_only_when_asked(crawler, site, make_site, monkeypatch):
+    proxy = make_site()
+    proxy.fallback = site.fallback = lambda visit: Reply("page")
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    monkeypatch.setenv("no_proxy", "other.test")
+    crawler.run(site.url())
+    assert ("http_proxy is set" in crawler.stderr, proxy.log) == (True, [])
+    crawler.run(site.url(), "--set", "fetch.proxy=env")
+    assert ("http_proxy" in crawler.stderr, site.url() in proxy.paths) == (False, True)
+    monkeypatch.setenv("no_proxy", site.host)
+    crawler.run(site.url())
+    assert "http_proxy" not in crawler.stderr

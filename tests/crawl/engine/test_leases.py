@@ -24,7 +24,7 @@ def travel(value):
 
 def test_a_worker_needs_only_plain_values_and_respects_the_deadline(site, tmp_path):
     site.add("/", "<img src=i>")
-    assignment = Assignment(load_profile(), frozenset([site.host]), "job", "run", tmp_path, tmp_path)
+    assignment = Assignment(load_profile(), frozenset([site.origin]), "job", "run", tmp_path, tmp_path)
     tasks = (Task(Candidate.from_seed(site.url())),)
     lease = Lease(1, site.origin, tasks, RobotsPointer("ignored"), Pace(0, 0, 0, 1), 0, time.time() + 60)
     with closing(Worker(travel(assignment))) as worker:
@@ -36,7 +36,7 @@ def test_a_worker_needs_only_plain_values_and_respects_the_deadline(site, tmp_pa
 
 def test_leases_that_start_together_are_sent_and_dated_a_pause_apart(site, tmp_path):
     site.add("/", "page")
-    assignment = Assignment(load_profile(), frozenset([site.host]), "job", "run", tmp_path, tmp_path)
+    assignment = Assignment(load_profile(), frozenset([site.origin]), "job", "run", tmp_path, tmp_path)
     tasks = (Task(Candidate.from_seed(site.url())),)
     lease = Lease(
         1, site.origin, tasks, RobotsPointer("ignored"), Pace(0.3, 0.3, 0, 3), 0.3, time.time() + 60
@@ -53,7 +53,7 @@ def test_leases_that_start_together_are_sent_and_dated_a_pause_apart(site, tmp_p
 
 def test_requests_that_await_their_turn_are_not_sent_once_the_server_pushes_back(site, tmp_path):
     site.handle("/", lambda visit: time.sleep(0.3) or Reply("busy", 429, headers={"Retry-After": "60"}))
-    assignment = Assignment(load_profile(), frozenset([site.host]), "job", "run", tmp_path, tmp_path)
+    assignment = Assignment(load_profile(), frozenset([site.origin]), "job", "run", tmp_path, tmp_path)
     tasks = (Task(Candidate.from_seed(site.url())),)
     lease = Lease(1, site.origin, tasks, RobotsPointer("ignored"), Pace(2, 2, 0, 3), 2, time.time() + 60)
     with closing(Worker(assignment)) as worker, ThreadPoolExecutor(3) as threads:

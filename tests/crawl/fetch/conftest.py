@@ -12,7 +12,7 @@ def make_fetcher():
     fetchers = []
 
     def make(**settings):
-        settings.setdefault("seed_hosts", frozenset({"127.0.0.1"}))
+        settings.setdefault("seed_origins", frozenset({"http://127.0.0.1"}))
         settings.setdefault("login_over_http", True)
         fetchers.append(Fetcher(FetchSettings(**settings)))
         return fetchers[-1]

@@ -28,17 +28,19 @@ def test_a_name_with_both_kinds_keeps_only_its_public_addresses():
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "a.localhost"])
 def test_a_private_address_needs_a_seed_or_the_setting(site, make_fetcher, host):
     request = Request(f"http://{host}:{site.port}/")
-    fetcher = make_fetcher(seed_hosts=frozenset())
+    fetcher = make_fetcher(seed_origins=frozenset())
     refusal = fetcher.fetch(request)
     assert (refusal.kind, site.log) == (FailureKind.PRIVATE_ADDRESS, [])
     assert "fetch.allow_private_addresses" in refusal.message
-    fetcher.add_seed_hosts([host])
+    fetcher.add_seed_origins([f"http://{host}"])
     assert fetcher.fetch(request).status == 404
-    assert make_fetcher(seed_hosts=frozenset(), allow_private=True).fetch(request).status == 404
+    assert make_fetcher(seed_origins=frozenset(), allow_private=True).fetch(request).status == 404
 
 
 def test_other_hosts_are_refused_when_only_the_seeds_are_allowed(site, make_fetcher):
-    fetcher = make_fetcher(seed_hosts=frozenset({"a.localhost"}), seed_hosts_only=True, allow_private=True)
+    fetcher = make_fetcher(
+        seed_origins=frozenset({"http://a.localhost"}), seed_hosts_only=True, allow_private=True
+    )
     assert fetcher.fetch(Request(site.url())).kind is FailureKind.OFFSITE
     assert fetcher.fetch(Request(f"http://b.localhost:{site.port}/")).kind is FailureKind.OFFSITE
     assert not site.log

@@ -58,7 +58,7 @@ def fetch_from(make_site, make_fetcher, root, tmp_path):
         context.load_cert_chain(tmp_path / "server.pem")
         server = make_site(tls=context)
         server.add("/", "page", headers={"Connection": "close"})
-        settings.setdefault("seed_hosts", frozenset({"localhost", "127.0.0.1"}))
+        settings.setdefault("seed_origins", frozenset({"https://localhost", "http://127.0.0.1"}))
         fetcher = make_fetcher(ca_file=str(tmp_path / "root.pem"), **settings)
         results = [fetcher.fetch(Request(f"https://localhost:{server.port}/")) for _ in range(2)]
         assert len(server.log) == sum(result.status == 200 for result in results) != 1
@@ -106,9 +106,9 @@ def test_a_fetched_certificate_must_be_an_authoritys(site, fetch_from, root):
 
 @pytest.mark.parametrize(("offsite", "cause"), [(True, "private address"), (False, "--no-offsite")])
 def test_the_pointer_is_under_the_address_policy(site, fetch_from, root, offsite, cause):
-    seeds = frozenset({"localhost"})
+    seeds = frozenset({"https://localhost"})
     failure = fetch_from(
-        issue("middle", root), site.url("/ca"), seed_hosts=seeds, seed_hosts_only=not offsite
+        issue("middle", root), site.url("/ca"), seed_origins=seeds, seed_hosts_only=not offsite
     )
     assert (failure.retryable, cause in failure.message, site.log) == (False, True, [])
 

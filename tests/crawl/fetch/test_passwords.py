@@ -3,6 +3,7 @@
 import pytest
 
 from heritrix_py.crawl.fetch.outgoing import Additions, compose_request
+from heritrix_py.crawl.fetch.passwords import without_passwords
 from heritrix_py.crawl.fetch.values import FetchSettings, LoginUse, Request
 from heritrix_py.web.urls import split
 
@@ -27,3 +28,9 @@ def test_only_the_password_is_masked(body, is_masked):
     )
     assert made.wire.endswith(body)
     assert made.recorded == (made.wire.replace(b"sesame", b"******") if is_masked else made.wire)
+
+
+def test_a_session_token_in_a_body_is_masked_only_for_a_login():
+    body = b'{"refresh_token": "sesame", "page_token": "2"}'
+    assert without_passwords(body, has_login=True) == body.replace(b"sesame", b"******")
+    assert without_passwords(body) == body

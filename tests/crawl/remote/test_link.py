@@ -63,7 +63,7 @@ def test_a_lease_comes_back_only_when_its_host_has_had_its_rest(
     run = next_run(Collection.create(tmp_path), "j")
     run.folder.mkdir(parents=True, exist_ok=True)
     profile = load_profile(None, ["workers.lease=1", "workers.clock_skew=0.2"])
-    assignment = Assignment(profile, frozenset([quick.host]), "j", run.name, run.warcs_dir, run.folder)
+    assignment = Assignment(profile, frozenset([quick.origin]), "j", run.name, run.warcs_dir, run.folder)
     link = Link("w", Office(assignment, line, Horizon(run), lambda _, each: reports.put(each), print))
     assert reports.get(timeout=60).results == []
     for number, site in enumerate([quick, slow], 1):

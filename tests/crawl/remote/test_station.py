@@ -20,8 +20,8 @@ from tests.support.dask_cluster import wait_until
 
 @pytest.fixture
 def assignment(site, tmp_path):
-    hosts = frozenset([site.host])
-    return Assignment(load_profile(), hosts, "j", "1", tmp_path / "warcs", tmp_path, file_token=tmp_path.name)
+    seeds = frozenset([site.origin])
+    return Assignment(load_profile(), seeds, "j", "1", tmp_path / "warcs", tmp_path, file_token=tmp_path.name)
 
 
 def lease_for(site):

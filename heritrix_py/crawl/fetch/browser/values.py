@@ -41,6 +41,8 @@ class Plan:
     """The page's `Cookie` header, for its scripts to read."""
     delay: float
     """The seconds to pause before a form is submitted."""
+    is_action: Callable[[str], bool] | None = None
+    """With a login, whether the text of a link or button says that it must not be clicked."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,11 +99,22 @@ class Visit:
         before = self._seen
         # From the last, so that one which vanishes does not renumber the rest.
         for target in reversed(await self._targets(selector).all()):
+            if await self._is_action(target):
+                continue
             if link := await self._link_of(target):
                 await self._click_link(target, link)
             elif await self._press(target):
                 await self._settle()
         return self._seen > before
+
+    async def _is_action(self, target: Locator) -> bool:
+        if self._plan.is_action is None:
+            return False
+        try:
+            labels = await target.evaluate(scripts.LABELS_OF, timeout=2000)
+        except Error:
+            return True
+        return any(self._plan.is_action(str(label)) for label in labels)
 
     async def _link_of(self, target: Locator) -> str | None:
         with suppress(Error):
