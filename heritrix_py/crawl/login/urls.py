@@ -30,7 +30,7 @@ _ACTION_KEYS = re.compile(
     r"(?:\w+ )?(?:action|aktion|accion|task|cmd|command|op|operation|method)"
     r"|a|act|sa|do|mode|func|function|event|fuseaction"
 )
-_SEARCH_KEYS = re.compile(r"q|s|query|search|keywords?|terms?|tags?|highlight|filter")
+_SEARCH_KEYS = re.compile(r"q|s|query|search|keywords?|terms?|tags?|highlight|filter|image|img|icon")
 _RETURN_KEYS = re.compile(
     r"(?:next|return|redirect|redir|back|came ?from|continue|destination|goto|from|referr?er)"
     r"(?: ?(?:to|ur[il]|path))?"

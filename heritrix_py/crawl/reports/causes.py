@@ -17,6 +17,7 @@ _CAUSES = {
     "offsite": ("on another host, under --no-offsite", f"Run {_PATCH} --set scope.offsite=true"),
     "scope": ("out of scope", f"Set scope.offsite_requisites=true or add to scope.include{_IN_A_PATCH}"),
     "excluded": ("excluded by a pattern or rule", f"Narrow scope.exclude or scope.rules{_IN_A_PATCH}"),
+    "action": ("taken for an action on the account", f"Add it to scope.allow_actions{_IN_A_PATCH}"),
     "excluded_by_order": (
         'excluded by "control exclude"',
         f"A patch keeps the exclusion, so start the next run: {_NEXT_RUN}",
@@ -53,6 +54,8 @@ _BY_RULE = {
     "out-of-scope": "scope",
     "watch-resting": "resting",
     "operator-exclude": "excluded_by_order",
+    "logout": "action",
+    "account-action": "action",
     "max-hops": "hops",
     "max-redirects": "hops",
 }

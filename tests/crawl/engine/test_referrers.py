@@ -1,6 +1,5 @@
 """`Referer` is what a browser would send."""
 
-
 import pytest
 
 from heritrix_py.web.referrers import referrer_for

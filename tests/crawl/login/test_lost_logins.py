@@ -155,6 +155,18 @@ def test_worker_processes_notice_it_too(crawler, members):
     stop_then_resume(crawler, members, "--workers", "1")
 
 
+def test_an_application_that_draws_its_own_login_form_is_judged_in_the_browser(crawler, members, chromium):
+    script = "fetch('/api' + location.pathname).then(r => r.text()).then(t => document.body.innerHTML = t)"
+    for path in ("/a", "/b"):
+        members.site.add(path, f"<body><script>{script}</script>")
+    members.refusal, members.session = "form", None
+    command = [members.site.url("/a"), members.site.url("/b"), "--browser", *members.options]
+    assert "shows a login form" in crawler.run(*command, status=1)["incomplete"]["cause"]
+    members.log_in("second-secret")
+    crawler.run(*command)
+    assert {"/api/a", "/api/b"} <= set(members.served)
+
+
 def test_a_recrawl_never_takes_the_public_version_for_the_members(crawler, members):
     def page(visit):
         if visit.headers["If-None-Match"]:

@@ -31,7 +31,7 @@ ACTIONS = """
 """
 PAGES = """
 / /blog/how-to-delete-files /articles/how-to-log-out-everywhere /blog/2024/05/delete-files
-/blog/logout-buttons
+/blog/logout-buttons /load.php?modules=icons&image=logOut
 /remove-stains /wiki/Delete /docs/sql/delete /sql-delete.html /help/delete-account /tag/logout /tags/delete/2
 /search?q=logout /?s=delete /search?query=delete+account /login?next=/logout /watch?v=1 /watch/7 /archive/2024
 /report/12 /subscribe /about/follow /deleted-scenes /exit-polls /model/3 /urban/4 /catalogo/dia-del-libro
