@@ -157,6 +157,8 @@ class _Payload:
                 headers[name] = value
         if self.reply.under_token:
             headers["cache-control"] = "private, max-age=60"
+        if self.capture.interstitial:
+            headers["x-archive-interstitial"] = self.capture.interstitial
         if problem := content.problem or self.capture.truncated:
             headers["x-archive-incomplete"] = quote(str(problem), safe=" ,:()")
         if self.reply.visit.destination is not Destination.OTHER and is_download(content.media_type):

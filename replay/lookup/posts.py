@@ -15,7 +15,8 @@ from heritrix_py.archive.nearness import Moment
 from heritrix_py.archive.request_keys import body_query, request_body
 from heritrix_py.warc.records import BrokenRecord
 
-_EACH_SIDE = 500
+# A crawl may send thousands of different questions to one address, but most are found among the nearest.
+_EACH_SIDE = (500, 10_000)
 _LONGEST_REQUEST = 2 * 1024 * 1024
 _MOST_FIELDS = 256
 _VOLATILE_NAME = re.compile(
@@ -47,10 +48,15 @@ def answer_to(
 
     Bodies may differ in order and in nonces. If they differ in anything else, it was another question.
     """
-    candidates = captures.answers_to(method, url, moment, _EACH_SIDE)
-    if not candidates:
-        return None
-    asked = _summarise(content_type, body)
+    for limit in _EACH_SIDE:
+        candidates = captures.answers_to(method, url, moment, limit)
+        found = _most_alike(candidates, _summarise(content_type, body)) if candidates else None
+        if found or len(candidates) < limit:
+            break
+    return found
+
+
+def _most_alike(candidates: list[Capture], asked: _Summary) -> Capture | None:
     best, least = None, None
     for capture in candidates:
         try:
@@ -72,7 +78,7 @@ def _difference(one: _Summary, other: _Summary) -> int | None:
     return 2 if one.likely_lasting == other.likely_lasting else None
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2 * _EACH_SIDE[-1])
 def _archived(capture: Capture) -> _Summary:
     return _summarise(*request_body(capture, _LONGEST_REQUEST))
 

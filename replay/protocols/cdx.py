@@ -2,6 +2,7 @@
 
 import heapq
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
@@ -141,9 +142,11 @@ class _Scan:
         return first <= line["timestamp"] <= last and all(each.passes(line) for each in self._query.filters)
 
     def _first_of_each_run(self, lines: Iterator[Line]) -> Iterator[Line]:
-        """The run of the last line before a resume key has had its line, in an earlier answer."""
-        last = self._captures.get(self._query.last_passed)
+        """The run of the last line before a resume key or a page has had its line, in an earlier answer."""
+        query, last = self._query, self._captures.get(self._query.last_passed)
         given = [line_of(last)] if last else []
+        if query.page:
+            given = list(deque(filter(self._passes, map(line_of, self._page(query.page - 1))), 1))
         runs = groupby(chain(given, lines), self._collapsed)
         return islice((next(same) for _, same in runs), len(given), None)
 

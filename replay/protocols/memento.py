@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from heritrix_py.archive.capture import Capture, Timeline
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.archive.interstitials import name_of
 from heritrix_py.web.timestamps import http_date, parse_timestamp
 from replay.addresses import as_requested
 from replay.server.visit import Visit
@@ -52,7 +53,8 @@ def resource_links(visit: Visit, url: str, timemap_relation: str = "timemap") ->
 
 def memento_link(visit: Visit, capture: Capture, relations: Iterable[str] = ()) -> str:
     address = visit.absolute(visit.links.framed(capture.url, capture.timestamp))
-    return f'<{address}>; rel="{" ".join([*relations, "memento"])}"; datetime="{datetime_of(capture)}"'
+    link = f'<{address}>; rel="{" ".join([*relations, "memento"])}"; datetime="{datetime_of(capture)}"'
+    return f'{link}; title="{name_of(capture.interstitial)}"' if capture.interstitial else link
 
 
 def timeline_links(visit: Visit, capture: Capture, timeline: Timeline) -> list[str]:

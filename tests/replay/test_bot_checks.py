@@ -30,7 +30,8 @@ def test_it_is_shown_only_by_its_own_timestamp(server):
     assert server.get(f"/web/{URL}").headers["location"] == f"/web/20200101000000/{URL}"
     for mode in ("id_", "mp_"):
         assert "tides" in server.get(f"/web/2022{mode}/{URL}").text
-        assert "One moment" in server.get(f"/web/{WALL}{mode}/{URL}").text
+        exact = server.get(f"/web/{WALL}{mode}/{URL}")
+        assert (exact.headers["x-archive-interstitial"], "One moment" in exact.text) == ("bot-check", True)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,7 @@ def test_it_is_shown_only_by_its_own_timestamp(server):
     [
         f"/web/{WALL}/{URL}",
         f"/web/*/{URL}",
+        f"/web/timemap/link/{URL}",
         "/web/*/http://h.test/*",
         f"/read?url={URL}&timestamp={WALL}",
         f"/provenance?url={URL}&timestamp={WALL}",

@@ -145,6 +145,11 @@ def test_what_was_missing_is_a_seed_file_without_blocked_urls(tmp_path):
     ]
 
 
+def test_a_post_is_found_among_many_to_its_address(tmp_path):
+    many = [each for n in range(600) for each in posted(f"q={n}", f"{n}")]
+    assert answer(build_collection(tmp_path, many), API, "POST", b"q=0") == "0"
+
+
 def test_only_what_a_reader_was_told_is_missing_is_listed(tmp_path):
     pages = [Page("http://a.test/search.html", "<p>Search")]
     pages += [Page(f"http://a.test/{n}", status=302, headers={"Location": f"/{n}-gone"}) for n in (1, 2)]

@@ -126,6 +126,7 @@ def test_a_collapsed_run_is_not_given_again_after_a_resume_key(server, order):
     everything = lines(server, query)
     assert len(everything) == 400
     assert resumed(server, f"{query}&limit=150") == everything
+    assert [line for n in range(3) for line in lines(server, f"{query}&pageSize=500&page={n}")] == everything
     assert resumed(server, f"url=a.test&sort={order}&collapse=urlkey&limit=1&fl=url") == ["http://a.test/"]
 
 
