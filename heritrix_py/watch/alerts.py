@@ -22,7 +22,7 @@ def alerts_of(
         elif finding.kind in ("down", "recovered") and finding.is_new:
             state = "is down" if finding.kind == "down" else "has recovered"
             yield Notice("alert", finding.url, f"{finding.url} {state}", finding.message, noticed)
-        elif finding.kind == "uncompared":
+        elif finding.kind == "uncompared" and finding.is_new:
             title = f"{finding.url} may have changed"
             yield Notice("alert", finding.url, title, finding.message, noticed, after=noticed)
     for (site, message), urls in unmatched.items():

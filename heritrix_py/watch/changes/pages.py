@@ -49,7 +49,8 @@ def what_became(
     was_there = before is not None and is_good(before)
     if after is None:
         if later and (sent := later[-1].interstitial):
-            return Finding("uncompared", later[-1].url, f"Not compared: the site sent {name_of(sent)}.")
+            message = f"Not compared: the site sent {name_of(sent)}."
+            return Finding("uncompared", later[-1].url, message, not (earlier and earlier[-1].interstitial))
         return "unreached" if was_there else None
     if before is not None and was_there:
         if says_gone(after):

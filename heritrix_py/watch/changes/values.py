@@ -40,7 +40,7 @@ class Finding:
     down, recovered: `url` is a site's root. selector: it matched this page before, and no longer does.
     unmatched: it matches neither version. uncompared: the payload differs, but a text could not be had.
     damaged: `url` is empty, and the message names a run whose frontier cannot be read.
-    `is_new` is false for a site that was already down in the earlier run.
+    `is_new` is false for what was already so in the earlier run.
     """
 
     kind: FindingKind

@@ -175,6 +175,19 @@ def test_every_captured_bot_check_is_marked(crawler, site, pages, reply):
     assert checks and {mark["WARC-Concurrent-To"] for mark in marks} == checks
 
 
+def test_worker_processes_ride_out_an_outage_and_stop_at_a_refusal(crawler, site, pages):
+    def trouble(visit):
+        if len(site.log) <= 20:
+            return Reply(status=503) if 5 < len(site.log) < 13 else False
+        return unknown_check(visit)
+
+    pages.trouble = trouble
+    assert "refusing us" in crawler.run(site.url(), "--workers", "2", status=1)["incomplete"]["cause"]
+    pages.mend()
+    assert crawler.run(site.url(), "--workers", "2")["totals"]["pages"] == 31 and pages.is_whole
+    assert crawler.cli("verify", "-c", crawler.folder).returncode == 0
+
+
 def test_a_bot_check_in_place_of_the_seed_is_no_capture(crawler, site):
     site.fallback = lambda visit: Reply(CHECK)
     summary = crawler.run(site.url(), status=1)
@@ -332,3 +345,19 @@ def test_the_log_gives_the_length_of_the_body_and_a_revisit_is_marked_as_truncat
         crawler.run(site.url())
         assert crawler.log()[-1][2] == "12"
     assert [record.headers["WARC-Truncated"] for record in crawler.records("revisit")] == ["length"]
+
+
+def test_watch_tells_of_a_bot_check_and_reports_no_change(crawler, site, pages):
+    def visit(status):
+        done = crawler.cli("watch", "-c", crawler.folder, site.url(), "--once", "--json", *QUICK)
+        assert done.returncode == status, done.stderr
+        return [(notice["kind"], notice["text"]) for notice in json.loads(done.stdout)["notices"]]
+
+    visit(0)
+    pages.trouble = lambda visit: Reply(CHECK)
+    ((kind, text),) = visit(1)
+    assert kind == "alert" and "a bot check" in text
+    assert {kind for kind, _ in visit(1)} == {"alert"}
+    assert visit(1) == []
+    pages.mend()
+    assert {kind for kind, _ in visit(0)} == {"alert"}
