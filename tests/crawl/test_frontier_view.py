@@ -24,5 +24,5 @@ def test_damage_past_the_first_page_is_one_line(tmp_path):
     Frontier(path).close()
     data = path.read_bytes()
     path.write_bytes(data[:4096].ljust(len(data), b"x"))
-    with pytest.raises(HeritrixError, match="cannot be read"), FrontierView(path) as view:
+    with pytest.raises(HeritrixError, match="is damaged"), FrontierView(path) as view:
         view.fact("finished")

@@ -12,6 +12,7 @@ import pytest
 
 from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.archive.collection import Collection
+from heritrix_py.audit.verification import accept_losses
 from indexer import build_index
 from indexer.attributes.table import Attributes
 from indexer.commands.index import index
@@ -146,6 +147,7 @@ def test_the_running_counts_follow_every_change(tmp_path):
     originals = add_pages(collection, KNOWN)
     check(without_text=2, captures=6)
     originals.unlink()
+    accept_losses(collection, [str(originals)], "Removed")
     check(without_text=4, captures=0)
     add_pages(collection, KNOWN)
     with closing(sqlite3.connect(next(tmp_path.glob("index/text/*/catalog.sqlite")))) as catalog:

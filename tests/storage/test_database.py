@@ -1,5 +1,6 @@
 """Making, upgrading and reading SQLite files, and what is said of a damaged one."""
 
+import asyncio
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,7 +10,9 @@ import pytest
 
 from heritrix_py.storage.database import DatabaseDamaged, Format
 from indexer import build_index
+from replay import create_app
 from tests.support.archives import Page, build_collection
+from tests.support.work import ask
 
 pytestmark = pytest.mark.in_process
 
@@ -91,3 +94,13 @@ def test_verify_finds_a_damaged_capture_index_and_its_advice_works(cli, collecti
     path.unlink()
     assert [cli(name, "-c", collection.root).returncode for name in ("index", "verify")] == [0, 0]
     assert "h2.test/27" in cli("search", "27", "-c", collection.root).stdout
+
+
+@pytest.mark.parametrize("target", ["/", "/health", "/cdx?url=h2.test/27", "/web/2026/http://h2.test/27"])
+def test_the_server_names_a_damaged_capture_index_only_in_its_terminal(collection, capsys, target):
+    app, path = create_app(collection.root), collection.index_dir / "captures.sqlite"
+    sound = path.read_bytes()
+    path.write_bytes(sound[:8192] + bytes(len(sound) - 8192))
+    status, body = asyncio.run(ask(app, target, "127.0.0.1"))
+    assert (status in (502, 503), str(path).encode() in body) == (True, False)
+    assert f"{path} is damaged" in capsys.readouterr().err
