@@ -79,6 +79,7 @@ def _as_opensearch(visit):
 def write_readers_files(folder, web):
     (folder / "root-ca.pem").write_bytes(web.authority_file.read_bytes())
     (folder / "seeds.txt").write_text("https://example.org/docs/\nhttps://news.example.org/\n")
+    (folder / "cookies.txt").write_text(".example.org\tTRUE\t/\tTRUE\t0\tsession\t1\n")
     (folder / "report.pdf").write_bytes(pdf(FLOOD))
     (folder / "bookmarks.html").write_text(
         "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><DT><H3>News</H3>\n"

@@ -87,4 +87,6 @@ def _check_settings(settings):
     try:
         load_profile("default", [each for each in settings if not _PLACEHOLDER.fullmatch(each)])
     except BadInput as error:
-        raise click.UsageError(str(error)) from None
+        # The reader's files are there only when the command is run.
+        if "a file that exists" not in str(error):
+            raise click.UsageError(str(error)) from None
