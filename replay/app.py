@@ -9,6 +9,8 @@ from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from heritrix_py.archive.access import withhold_logins
+from heritrix_py.archive.collection import Collection
 from replay.addresses import is_content
 from replay.content.mapping import TOKEN_FOLDER
 from replay.content.service import content_response
@@ -28,8 +30,10 @@ _UNKNOWN_HOST = (
 _TOO_LARGE = "The body of a request to the archive may be 1 MB at most.\n"
 
 
-def build_app(collection_path: Path, deployment: Deployment) -> ASGIApp:
+def build_app(collection_path: Path, deployment: Deployment, hides_logins: bool = False) -> ASGIApp:
     """See `replay.create_app`."""
+    if hides_logins:
+        withhold_logins(Collection.open(collection_path))
     library = Library(collection_path)
     views = Starlette(routes=ROUTES, exception_handlers=problems.HANDLERS)
     views.router.redirect_slashes = False  # it would build its redirects from the proxy's Host header

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from operator import attrgetter
 
+from heritrix_py.archive.access import WITHHELD
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.nearness import Moment
@@ -27,6 +28,8 @@ class Resolution:
     looping: bool = False
     gap: str | None = None
     """The URL that a patch crawl would have to get, if a GET found nothing."""
+    leads_to_withheld: bool = False
+    """Its redirects end at an address that may not be named."""
 
 
 def resolve_capture(
@@ -51,6 +54,8 @@ def resolve_capture(
     if capture is None and for_reader and method == "GET":
         capture = captures.nearest(url, moment)
     while capture and (location := capture.redirect):
+        if location == WITHHELD:
+            return Resolution(url, None, leads_to_withheld=True)
         if any(capture.id == earlier.id for earlier in followed) or len(followed) == MOST_REDIRECTS:
             capture = _way_out(captures, followed)
             if capture is None:

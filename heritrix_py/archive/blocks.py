@@ -1,20 +1,22 @@
 """Blocks: what the collection's keeper has taken out of sight. They live in `state/blocks.json`.
 
-`CaptureIndex` enforces them, and everything that shows a capture asks it.
+Crawls ask a `BlockList` what not to collect. What may be shown is for the `AccessPolicy` to say.
 """
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.storage.files import new_file
 from heritrix_py.warc.digests import normalise_digest
+from heritrix_py.web.normaliser import page_key
 from heritrix_py.web.surt import LAST_CHARACTER, surt_host, surt_key, surt_starts
 from heritrix_py.web.timestamps import now, pad_timestamp, to_timestamp
 from heritrix_py.web.urls import from_user, host_of
@@ -24,7 +26,7 @@ FORMAT_VERSION = 1
 
 class BlockKind(StrEnum):
     URL = "url"
-    """One URL, in any spelling that has its key."""
+    """One URL, in any spelling that has its `page_key`."""
     PREFIX = "prefix"
     SITE = "site"
     """A host on any port, with its subdomains."""
@@ -46,18 +48,21 @@ class Block:
     lifted: str | None = None
     lifted_reason: str = ""
 
-    def key_ranges(self) -> Iterator[tuple[str, str]]:
-        """The first and last SURT keys of each stretch in which it covers all that `fits`."""
-        starts = []
+    def exact_keys(self) -> set[str]:
+        """The keys that it covers one by one. A key is also covered if its `page_key` is."""
+        if self.kind not in (BlockKind.URL, BlockKind.PREFIX):
+            return set()
+        key = surt_key(self.value)
+        return {key} if self.has_query else {key, page_key(key)}
+
+    def starts(self) -> list[str]:
+        """What the other keys that it covers start with, if they `fit`."""
         if self.kind is BlockKind.SITE:
-            starts = [surt_host(self.value) + mark for mark in "),:"]
-        elif self.has_query:
-            starts = [surt_key(self.value.partition("?")[0]) + "?"]
-        elif self.kind is BlockKind.PREFIX:
-            starts = surt_starts(self.value)
-        if self.kind in (BlockKind.URL, BlockKind.PREFIX):
-            yield surt_key(self.value), surt_key(self.value)
-        yield from ((start, start + LAST_CHARACTER) for start in starts)
+            return [surt_host(self.value) + mark for mark in "),:"]
+        if self.has_query:
+            key = surt_key(self.value.partition("?")[0])
+            return [f"{each}?" for each in {key, page_key(key)}]
+        return surt_starts(self.value) if self.kind is BlockKind.PREFIX else []
 
     def fits(self, key: str) -> bool:
         """Keys sort their parameters, so those of a prefix may stand anywhere among them."""
@@ -98,16 +103,21 @@ class BlockList:
         for block in self.blocks:
             if block.kind is BlockKind.DIGEST:
                 self._exact[block.value].append(block)
-            for first, last in block.key_ranges():
-                (self._exact if first == last else self._starts)[first].append(block)
+            for key in block.exact_keys():
+                self._exact[key].append(block)
+            for start in block.starts():
+                self._starts[start].append(block)
         self._lengths = sorted({len(start) for start in self._starts})
 
     def covering(self, key: str, timestamp: str, digest: str = "") -> Block | None:
         """The block that hides a capture with this SURT key, time and payload digest."""
-        groups = [self._exact.get(key, ()), self._exact.get(digest, ())]
-        groups += [self._starts.get(key[:length], ()) for length in self._lengths]
-        near = (block for group in groups for block in group)
-        return next((block for block in near if block.applies_at(timestamp) and block.fits(key)), None)
+        for spelling in {key, page_key(key)}:
+            groups = [self._exact.get(spelling, ()), self._exact.get(digest, ())]
+            groups += [self._starts.get(spelling[:length], ()) for length in self._lengths]
+            for block in chain(*groups):
+                if block.applies_at(timestamp) and block.fits(spelling):
+                    return block
+        return None
 
     def covering_url(self, url: str, timestamp: str | None = None, digest: str = "") -> Block | None:
         """The same for a URL, by default as if it were captured now."""

@@ -171,11 +171,12 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
         )
 
     def withholds(self, url: str) -> bool:
-        """Whether a block covers a URL now, or hides any capture of it."""
-        if not self.blocks.blocks:
+        """Whether a rule covers a URL now, or hides any capture of it."""
+        if not self.policy.in_force:
             return False
-        hidden = "SELECT 1 FROM main.captures WHERE key = ? AND is_blocked(key, timestamp, digest) LIMIT 1"
-        return bool(self.blocks.covering_url(url) or self._rows(hidden, [surt_key(url)]))
+        held = "SELECT count(*) FROM main.captures WHERE key = ?"
+        counts = f"SELECT ({held}) > count(*) FROM captures WHERE key = ?"
+        return self.policy.covers(url) or bool(self._rows(counts, [surt_key(url)] * 2)[0][0])
 
     def history(self, url: str) -> Iterator[Capture]:
         """The captures of the page that `nearest` finds which can be shown, oldest first."""

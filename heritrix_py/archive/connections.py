@@ -1,14 +1,13 @@
-"""A reader's connection to the capture index. This is the one place where blocks are enforced.
+"""A reader's connection to the capture index. This is the one place where the access policy is enforced.
 
-While any block is in force, temporary views named `captures`, `sites` and `months` stand in front of the
+While any rule is in force, temporary views named `captures`, `sites` and `months` stand in front of the
 tables, so no query can forget to ask. Only a query that says `main.captures` sees past them.
 """
 
 import weakref
-from pathlib import Path
 from typing import Any
 
-from heritrix_py.archive.blocks import BlockKind, BlockList, blocks_path, read_blocks
+from heritrix_py.archive.access import AccessPolicy, file_stamp, policy_watch
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import (
     SOURCE_OF_CONVERSION,
@@ -18,14 +17,17 @@ from heritrix_py.archive.database import (
     variant_of,
 )
 from heritrix_py.archive.totals import IS_PAGE
+from heritrix_py.web.normaliser import NOISE_MARKS
 from heritrix_py.web.surt import surt_host
 from heritrix_py.web.urls import host_of
 
-Stamp = tuple[int, int] | None
-
 _MOST_REMEMBERED = 1000
 
-_HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures WHERE +timestamp BETWEEN ? AND ?"
+_SHOWS_ALL = AccessPolicy()
+
+_HIDE = "INSERT OR IGNORE INTO hidden SELECT id FROM main.captures AS captures WHERE"
+_IN_PERIOD = "+timestamp BETWEEN ? AND ?"
+_IS_NOISY = f"({' OR '.join(f'instr(key, {mark!r})' for mark in NOISE_MARKS)})"
 _HIDE_CONVERSIONS = """INSERT OR IGNORE INTO hidden SELECT made.id
     FROM main.captures AS source CROSS JOIN main.captures AS made USING (key, timestamp, date)
     WHERE source.id IN hidden AND +made.file = +source.file
@@ -55,9 +57,9 @@ _FIND_DATES = """UPDATE reduced_sites SET (first, last) = (
 ) WHERE site = :site"""
 _VIEWS = f"""
 PRAGMA query_only = OFF;
-CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT is_blocked(key, timestamp, digest)
+CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT {{hides_capture}}
     AND (kind != 'conversion'
-        OR NOT EXISTS ({SOURCE_OF_CONVERSION} AND is_blocked(source.key, source.timestamp, source.digest)));
+        OR NOT EXISTS ({SOURCE_OF_CONVERSION} AND {{hides_source}}));
 CREATE TEMP TABLE hidden (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW hidden_captures AS
     SELECT site, timestamp, {IS_PAGE} AS is_page
@@ -81,24 +83,25 @@ class Connection:
     """For one thread. It is good for as long as `is_current` says."""
 
     def __init__(self, collection: Collection, enforces_blocks: bool) -> None:
-        self._database_path = database_path(collection)
-        self._blocks_path = blocks_path(collection) if enforces_blocks else None
-        self._stamps = self._current_stamps()
-        self.blocks = BlockList(read_blocks(collection) if enforces_blocks else ())
+        self._path = str(path := database_path(collection))
+        self._current_policy = policy_watch(collection).current if enforces_blocks else lambda: _SHOWS_ALL
+        self._file = self._current_file()
+        self.policy = self._current_policy()
         self._counted_at: int | None = None
         self._remembered_at: int | None = None
         self._remembered: dict[tuple[Any, ...], list[Any]] = {}
-        self.sql = open_for_reading(self._database_path) if self._stamps[0] else open_empty()
+        self.sql = open_empty() if self._file is None else open_for_reading(path)
         weakref.finalize(self, self.sql.close).atexit = False
         self.sql.create_function("variant_of", 1, variant_of, deterministic=True)
-        if self.blocks.blocks:
-            covering = self.blocks.covering
-            self.sql.create_function("is_blocked", 3, lambda *capture: covering(*capture) is not None)
-            self.sql.executescript(_VIEWS)
+        if self.policy.in_force:
+            self.sql.create_function("policy_hides", -1, self.policy.hides)
+            hides = {"hides_capture": self._hides("captures"), "hides_source": self._hides("source")}
+            self.sql.executescript(_VIEWS.format_map(hides))
 
     def is_current(self) -> bool:
-        """False once the database has been made anew, or the blocks have changed."""
-        return self._stamps == self._current_stamps() and not self.sql.is_outdated()
+        """False once the database has been made anew, or the policy has changed."""
+        is_same = self._file == self._current_file() and self.policy is self._current_policy()
+        return is_same and not self.sql.is_outdated()
 
     def remembered(self, query: str, *values: str | int) -> list[Any]:
         """A query's few rows, which are kept until the index changes. Don't change the list."""
@@ -111,23 +114,27 @@ class Connection:
 
     def count_hidden(self) -> None:
         """Bring the table `hidden`, and with it the views of totals, up to date with the captures."""
-        version = self.sql.execute("PRAGMA main.data_version").fetchone()[0] if self.blocks.blocks else None
+        version = self.sql.execute("PRAGMA main.data_version").fetchone()[0] if self.policy.in_force else None
         if version == self._counted_at:
             return
         with self.sql as sql:
             for table in ("hidden", "hidden_sites", "hidden_months", "reduced_sites"):
                 sql.execute(f"DELETE FROM {table}")
-            for block in self.blocks.blocks:
-                # Only these cover less than their ranges, and a call for each of a site's captures is slow.
-                fitting = " AND is_blocked(key, timestamp, digest)" if block.has_query else ""
-                for keys in block.key_ranges():
-                    sql.execute(f"{_HIDE} AND key BETWEEN ? AND ?{fitting}", [*block.period, *keys])
-                if block.kind is BlockKind.DIGEST:
-                    # Originals and revisits each have an index of their own.
-                    for kind in ("kind != 'revisit'", "kind = 'revisit'"):
-                        sql.execute(f"{_HIDE} AND digest = ? AND {kind}", [*block.period, block.value])
-            # A conversion has its source's key and time, so only a block by digest can miss it.
-            if any(block.kind is BlockKind.DIGEST for block in self.blocks.blocks):
+            for first, last, period, only_noisy in self.policy.scopes():
+                # Asking the policy about each of a site's captures is slow, so it is spared where it can be.
+                test = _IN_PERIOD if period else self._hides("captures")
+                test = f"{_IS_NOISY} AND {test}" if only_noisy else test
+                sql.execute(f"{_HIDE} key BETWEEN ? AND ? AND {test}", [first, last, *(period or ())])
+            for block in self.policy.digests:
+                # Originals and revisits each have an index of their own.
+                for kind in ("kind != 'revisit'", "kind = 'revisit'"):
+                    sql.execute(
+                        f"{_HIDE} {_IN_PERIOD} AND digest = ? AND {kind}", [*block.period, block.value]
+                    )
+            if self.policy.hides_logins:
+                sql.execute(f"{_HIDE} id IN (SELECT capture FROM logins)")
+            # A conversion has its source's key and time, so a rule for a URL never misses it.
+            if self.policy.digests or self.policy.hides_logins:
                 sql.execute(_HIDE_CONVERSIONS)
             for statement in (_COUNT_SITES, _COUNT_MONTHS, _REDUCE_SITES):
                 sql.execute(statement)
@@ -137,15 +144,15 @@ class Connection:
                     sql.execute(search, known | {"host": surt_host(host_of(f"http://{site}/"))})
         self._counted_at = version
 
-    def _current_stamps(self) -> tuple[int | None, Stamp]:
-        database = _stamp(self._database_path)
-        return database and database[0], _stamp(self._blocks_path) if self._blocks_path else None
+    def _hides(self, row: str) -> str:
+        """The SQL test of a row of `main.captures`."""
+        file = f", (SELECT f.source FROM files f WHERE f.id = {row}.file)" * self.policy.depends_on_files
+        tests = {
+            f"policy_hides({row}.key, {row}.timestamp, {row}.digest{file})": self.policy.has_rules,
+            f"{row}.id IN (SELECT capture FROM logins)": self.policy.hides_logins,
+        }
+        return f"({' OR '.join(test for test, applies in tests.items() if applies)})"
 
-
-def _stamp(path: Path) -> Stamp:
-    """The blocks' file only ever grows, so its size tells even where the time of change is coarse."""
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_ino or -1, status.st_size ^ status.st_mtime_ns
+    def _current_file(self) -> int | None:
+        stamp = file_stamp(self._path)
+        return stamp and stamp[0]

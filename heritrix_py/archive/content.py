@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from heritrix_py.archive.access import WITHHELD
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.errors import HeritrixError
@@ -84,6 +85,17 @@ class Content:
         return b"".join(pieces)[:limit]
 
 
+class _WithheldRedirect(Content):
+    """Its headers and its body would name an address that may not be shown."""
+
+    def __init__(self, own: _Stored, original: _Stored) -> None:
+        super().__init__(own, original)
+        self.headers = Headers([("Location", WITHHELD)])
+
+    def chunks(self, limit: int = MAX_DECODED) -> Iterator[bytes]:
+        return iter(())
+
+
 def load_content(captures: CaptureIndex, capture: Capture) -> Content:
     original = captures.original_of(capture)
     if original is None:
@@ -92,7 +104,8 @@ def load_content(captures: CaptureIndex, capture: Capture) -> Content:
             " which is in none of the collection's files."
         )
     own = _open(captures, capture)
-    return Content(own, own if original is capture else _open(captures, original))
+    kind = _WithheldRedirect if capture.redirect == WITHHELD else Content
+    return kind(own, own if original is capture else _open(captures, original))
 
 
 def _open(captures: CaptureIndex, capture: Capture) -> _Stored:

@@ -1,9 +1,12 @@
 """The capture index as a whole: its counts, sites, months and files. No capture is read for these."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from heritrix_py.archive.capture import MonthSummary, Overview, SiteSummary
 from heritrix_py.archive.rows import CaptureRows
+from heritrix_py.warc.digests import digest_of
 
 
 class CaptureSummaries(CaptureRows):
@@ -20,14 +23,14 @@ class CaptureSummaries(CaptureRows):
             " - (SELECT count(DISTINCT capture) FROM removed"
             " WHERE capture > :id AND capture NOT IN (SELECT id FROM main.captures))"
         )
-        if self.blocks.blocks:
+        if self.policy.in_force:
             query += " - (SELECT count(*) FROM hidden WHERE id > :id)"
         return int(self._totals(query, {"id": capture_id})[0][0])
 
     def overview(self) -> Overview:
         """All the sites together."""
         count = "(SELECT sites FROM overall)"
-        if self.blocks.blocks:
+        if self.policy.in_force:
             count += " - (SELECT count(*) FROM hidden_sites) + (SELECT count(*) FROM reduced_sites)"
         first, last = "first FROM sites ORDER BY 1", "last FROM sites ORDER BY 1 DESC"
         return Overview(
@@ -60,19 +63,37 @@ class CaptureSummaries(CaptureRows):
         """The captures that blocks hide now, for what is derived from them, such as the text index."""
         return (
             frozenset(id for (id,) in self._totals("SELECT id FROM hidden"))
-            if self.blocks.blocks
+            if self.policy.in_force
             else frozenset()
         )
 
     def blocked_urls(self) -> dict[int, str]:
         """The URL of each of `blocked_ids`. These are for look-ups, and never to be shown."""
         query = "SELECT id, url FROM hidden CROSS JOIN main.captures USING (id)"
-        return dict(self._totals(query)) if self.blocks.blocks else {}
+        return dict(self._totals(query)) if self.policy.in_force else {}
+
+    def blocked_captures(self) -> list[tuple[str, str]]:
+        """The URL and timestamp of each of `blocked_ids`, for taking them out of other places."""
+        query = "SELECT DISTINCT url, timestamp FROM hidden CROSS JOIN main.captures USING (id)"
+        return self._totals(query) if self.policy.in_force else []
+
+    def sharing_payloads(self, capture_ids: Iterable[int]) -> dict[str, str]:
+        """The URLs of shown captures that have the payload of one of some captures, each with its digest."""
+        query = """SELECT DISTINCT url, digest FROM captures WHERE digest = :digest AND kind != 'revisit'
+            UNION SELECT url, digest FROM captures WHERE digest = :digest AND kind = 'revisit'"""
+        of_page = "SELECT digest FROM main.captures WHERE id = ? AND status = 200 AND digest NOT IN ('', ?)"
+        digests = {row[0] for each in capture_ids for row in self._rows(of_page, [each, digest_of(b"")])}
+        sql = self._connection().sql
+        return dict(row for digest in digests for row in sql.execute(query, {"digest": digest}))
 
     def files(self) -> list[tuple[Path, Path]]:
         """Each indexed file, and where its records are read: the same path, or that of a seekable copy."""
         rows = self._rows("SELECT source, path FROM files ORDER BY id")
         return [(self._locate(source), self._locate(path)) for source, path in rows]
+
+    def file_stamps(self) -> dict[str, str | None]:
+        """By each file's name, its `ArchiveFile.stamp` when it was last read to its end."""
+        return {os.fsdecode(name): stamp for name, stamp in self._rows("SELECT source, stamp FROM files")}
 
     def count_attendants(self) -> int:
         """The number of requests, metadata records and the like in all files."""

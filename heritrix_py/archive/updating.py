@@ -12,6 +12,7 @@ from heritrix_py.archive.capture_writer import CaptureWriter, KnownFile
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.database import database_path, open_for_writing
 from heritrix_py.archive.entries import Haul
+from heritrix_py.archive.pywb_folders import record_folders
 from heritrix_py.archive.reconciling import reconcile
 from heritrix_py.archive.scanning import ScanStretches, scan_file
 from heritrix_py.archive.sources import ArchiveFile, name_in, survey
@@ -104,6 +105,8 @@ class _Update:
             if outside or not Path(name).is_absolute()
         }
         found = survey(self._collection, outside)
+        if outside:
+            report.warnings += record_folders(self._collection, (file.name for file in found.files), known)
         plan = reconcile(self._collection, found, known)
         report.other_files = [file.path for file in sorted(plan.other_files, key=lambda file: -file.size)]
         report.warnings += [

@@ -15,7 +15,9 @@ from heritrix_py.errors import BadInput
 if TYPE_CHECKING:
     from heritrix_py.archive.blocks import Block, BlockKind
     from heritrix_py.archive.collection import Collection
+    from heritrix_py.archive.other_copies import OtherCopy
 
+_MOST_LISTED = 20
 _ONE_OF = "Give exactly one of URL, --prefix, --site, --digest and --undo."
 
 
@@ -71,8 +73,12 @@ def block(
         warn(f"This block hides no further capture, though it holds for later ones. {cause}")
     elif undo and twin:
         warn(f"Block {twin.number} covers the same, and is still in force.")
+    copies = _other_copies(collection, blocks[0]) if target else []
     if as_json:
-        print_json({"blocks": [dataclasses.asdict(entry) for entry in blocks], "captures_hidden": hidden})
+        entries = [dataclasses.asdict(entry) for entry in blocks]
+        print_json(
+            {"blocks": entries, "captures_hidden": hidden, "other_copies": [c._asdict() for c in copies]}
+        )
         return
     for entry in blocks:
         click.echo(printable(_describe(entry)))
@@ -82,7 +88,26 @@ def block(
             period = [*(["--from", first] if first else []), *(["--to", last] if last else [])]
             wider = command_line("block", collection_dir, "--prefix", folder, *period)
             say(f"The URLs below that one are still shown. To block them too: {wider}")
+        _list_copies(copies)
         say(f"To lift it: {command_line('block', collection_dir, '--undo', str(blocks[0].number))}")
+    if (target or undo) and (collection.index_dir / "text").is_dir():
+        say(f"To rank pages by the links that are shown now: {command_line('index', collection_dir)}")
+
+
+def _other_copies(collection: "Collection", block: "Block") -> "list[OtherCopy]":
+    from heritrix_py.archive.other_copies import other_copies
+
+    return other_copies(collection, block)
+
+
+def _list_copies(copies: "list[OtherCopy]") -> None:
+    if copies:
+        say(f"Still shown, and perhaps copies of what you blocked ({counted(len(copies), 'URL')}):")
+    for copy in copies[:_MOST_LISTED]:
+        why = f"the same payload, {copy.digest}" if copy.digest else "the same path"
+        say(f"  {printable(copy.url)}  ({why})")
+    if len(copies) > _MOST_LISTED:
+        say(f"  and {len(copies) - _MOST_LISTED:,} more")
 
 
 def _target(given: dict[str, str | None]) -> "tuple[BlockKind, str] | None":

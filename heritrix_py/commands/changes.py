@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,6 +62,7 @@ def changes(
     from heritrix_py.archive.updating import update_captures
     from heritrix_py.commands.progress import ProgressLine
     from heritrix_py.crawl.profile import load_profile
+    from heritrix_py.crawl.redaction import Redactor
     from heritrix_py.storage.database import DatabaseUnavailable
     from heritrix_py.watch.changes.comparing import find_changes
     from heritrix_py.watch.changes.rules import Rules
@@ -83,10 +85,13 @@ def changes(
             warnings = [*map(str, update.damage), *update.warnings]
         except (OSError, DatabaseUnavailable) as error:
             warnings = [stale_index_warning(error)]
+        job = job and Redactor(captures).real_job(job)
         comparing = line.stage("Comparing", "URLs")
         report = find_changes(
             collection, texts, job, start, end, lambda saved: saved.overridden(**options), own, comparing
         )
+        shown_as = report.job and Redactor(captures).job(report.job)
+    report = replace(report, job=shown_as)
     for warning in warnings:
         warn(warning)
     if report.before is None:

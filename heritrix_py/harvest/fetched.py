@@ -9,11 +9,11 @@ from heritrix_py.crawl.frontier.store import FrontierView
 from heritrix_py.crawl.frontier.urls import Entry
 from heritrix_py.crawl.leases import Outlink
 from heritrix_py.crawl.profile import Profile
-from heritrix_py.crawl.scope.normalising import Normaliser
 from heritrix_py.crawl.statuses import is_gone
 from heritrix_py.crawl.summary import seed_report
 from heritrix_py.crawl.work.metadata import metadata_at
 from heritrix_py.warc.records import OPEN_SUFFIX
+from heritrix_py.web.normaliser import Normaliser
 
 _NOFOLLOW = "robots.obey_nofollow"
 _CHOICES = ("no-offsite", "exclude:", "operator-exclude:", "custom:", "scope.")

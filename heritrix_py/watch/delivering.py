@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from heritrix_py.archive.blocks import BlockList
+from heritrix_py.crawl.redaction import Redactor
 from heritrix_py.text.differences import Piece
 from heritrix_py.watch.notices import Notice, message_for
-from heritrix_py.watch.outbox import Delivery, Outbox, is_blocked
+from heritrix_py.watch.outbox import Delivery, Outbox, as_shown
 from heritrix_py.watch.receivers import Receiver
 from heritrix_py.watch.subscriptions import Subscription
 from heritrix_py.web.timestamps import parse_timestamp
@@ -44,10 +44,10 @@ class Courier:
         names = [name for name, each in self._subscriptions.items() if each.wants(notice, pieces)]
         return [(name, key) for name in names for key in self._receivers[name]]
 
-    def deliver(self, outbox: Outbox, blocks: BlockList, now: datetime, patient: bool = False) -> Dispatch:
+    def deliver(self, outbox: Outbox, redactor: Redactor, now: datetime, patient: bool = False) -> Dispatch:
         """Send what is due. If `patient`, leave alone the receivers whose pause after a failure lasts."""
         dispatch = Dispatch()
-        for (name, key), queue in self._queues(outbox, blocks).items():
+        for (name, key), queue in self._queues(outbox, redactor).items():
             subscription = self._subscriptions.get(name)
             if subscription is None:
                 if not patient:
@@ -56,25 +56,34 @@ class Courier:
                     )
             elif not (patient and queue[0].not_before > now.timestamp()):
                 messages = _due_messages(subscription, queue, now)
-                self._send(outbox, self._receivers[name][key], messages, now, dispatch)
+                self._send(
+                    outbox, redactor.job(outbox.job), self._receivers[name][key], messages, now, dispatch
+                )
         dispatch.waiting = len(outbox.waiting())
         return dispatch
 
-    def _queues(self, outbox: Outbox, blocks: BlockList) -> dict[tuple[str, str], list[Delivery]]:
+    def _queues(self, outbox: Outbox, redactor: Redactor) -> dict[tuple[str, str], list[Delivery]]:
         """What waited for a URL that has been corrected since goes to the corrected one."""
         for delivery in outbox.waiting():
             receivers = self._receivers.get(delivery.subscription)
-            if is_blocked(delivery.notice, blocks):
+            if as_shown(delivery.notice, redactor) is None:
                 outbox.mark_done([delivery])
             elif receivers and delivery.receiver not in receivers:
                 outbox.readdress(delivery, receivers)
         queues = defaultdict(list)
         for delivery in outbox.waiting():
-            queues[delivery.subscription, delivery.receiver].append(delivery)
+            if shown := as_shown(delivery.notice, redactor):
+                queues[delivery.subscription, delivery.receiver].append(replace(delivery, notice=shown))
         return queues
 
     def _send(
-        self, outbox: Outbox, to: Receiver, messages: list[list[Delivery]], now: datetime, dispatch: Dispatch
+        self,
+        outbox: Outbox,
+        job: str,
+        to: Receiver,
+        messages: list[list[Delivery]],
+        now: datetime,
+        dispatch: Dispatch,
     ) -> None:
         """A message that is too long is halved, down to one notice. That may still go without its text."""
         failures, has_failed = 0, False
@@ -82,7 +91,7 @@ class Courier:
         while unsent:
             message = unsent.popleft()
             notices = [each.notice for each in message]
-            subject, body = message_for(notices, outbox.job, self._base_url)
+            subject, body = message_for(notices, job, self._base_url)
             is_too_long = len(message) > 1 and len(subject) + len(body) > to.longest
             is_sent = not is_too_long and to.send(subject, body)
             if not is_sent and (is_too_long or to.may_want_less):
@@ -90,7 +99,7 @@ class Courier:
                     unsent.extendleft([message[half:], message[:half]])
                     continue
                 is_sent = len(notices[0].text) > _SHORT_TEXT and to.send(
-                    *message_for([replace(notices[0], text=_LEFT_OUT)], outbox.job, self._base_url)
+                    *message_for([replace(notices[0], text=_LEFT_OUT)], job, self._base_url)
                 )
             if is_sent:
                 outbox.mark_done(message)

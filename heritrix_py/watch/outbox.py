@@ -3,11 +3,11 @@
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
-from heritrix_py.archive.blocks import BlockList
+from heritrix_py.crawl.redaction import Redactor
 from heritrix_py.watch.notices import Notice
 
 _FIRST_PAUSE = 5.0
@@ -90,10 +90,18 @@ def latest_notices(connection: sqlite3.Connection, job: str | None) -> Iterator[
         yield name, msgspec.json.decode(notice, type=Notice)
 
 
-def is_blocked(notice: Notice, blocks: BlockList) -> bool:
-    """Whether a notice quotes a version that has been taken down since."""
+def as_shown(notice: Notice, redactor: Redactor) -> Notice | None:
+    """None if it is about a page, or quotes a version, that has been taken down since."""
+    if not redactor.policy.in_force:
+        return notice
     versions = zip((notice.before, notice.after), notice.digests, strict=True)
-    return any(blocks.covering_url(notice.url, moment, digest) for moment, digest in versions if moment)
+    if any(redactor.policy.covers(notice.url, moment, digest) for moment, digest in versions if moment):
+        return None
+    if redactor.hides(notice.url) or (
+        redactor.policy.hides_logins and redactor.captures.withholds(notice.url)
+    ):
+        return None
+    return replace(notice, title=redactor.text(notice.title), text=redactor.text(notice.text))
 
 
 def _pause(attempts: int) -> float:

@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from heritrix_py.archive.blocks import BlockList, read_blocks
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.crawl.completeness import Incompleteness, incompleteness_of
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import runs_of
+from heritrix_py.crawl.redaction import Redactor
 from heritrix_py.errors import HeritrixError
 from heritrix_py.storage.database import DatabaseFailure
 from heritrix_py.storage.files import new_file
@@ -96,8 +97,9 @@ class Watcher:
 
     def deliver(self, patient: bool = False) -> Dispatch:
         """See `Courier.deliver`."""
-        outbox, blocks = Outbox(self._noticer.connection, self.job), BlockList(read_blocks(self.collection))
-        return self._noticer.courier.deliver(outbox, blocks, now(), patient)
+        outbox = Outbox(self._noticer.connection, self.job)
+        with closing(CaptureIndex(self.collection)) as captures:
+            return self._noticer.courier.deliver(outbox, Redactor(captures), now(), patient)
 
     def write_feed(self, base_url: str, path: Path | None) -> None:
         """The collection's feed goes into its state. This job's own goes to `path`, if there is one."""

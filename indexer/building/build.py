@@ -5,11 +5,12 @@ loses only what came after the last.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import starmap
 
-from heritrix_py.archive.blocks import BlockList, read_blocks
+from heritrix_py.archive.access import policy_watch
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.workers import Workers
@@ -23,6 +24,8 @@ from indexer.links.inverting import invert_links, is_usable
 from indexer.links.sheets import ReadLinks, Sheet
 from indexer.links.values import LinkFiles, LinkSource
 from indexer.store.catalog_writer import CatalogWriter
+from indexer.store.hidden import hidden_captures, withheld_versions
+from indexer.store.manifest import mark_of
 
 _FEW_LINK_TASKS = 2
 _JUDGED_AGAIN = "a later file says more about it"
@@ -49,7 +52,7 @@ class Build:
         self._tell = tell
         self._staff = Staff(pool, catalog.folder.parent)
         self._merges = Merges(catalog, self._staff)
-        reporter = Reporter(report, BlockList(read_blocks(collection)))
+        reporter = Reporter(report, policy_watch(collection).current())
         self._new_round = partial(
             Round, collection.root, captures, catalog, reporter, seconds_per_document, main_only
         )
@@ -105,7 +108,10 @@ class Build:
     def _invert_links(self) -> None:
         manifest = self._catalog.manifest
         previous = LinkFiles(*manifest.links) if manifest.links else None
-        if manifest.is_linked and (not previous or is_usable(self._catalog.folder, previous)):
+        withheld = self._withheld_versions()
+        if manifest.is_ranked_without(withheld) and (
+            not previous or is_usable(self._catalog.folder, previous)
+        ):
             return
         self._tell(Progress("links", 0, 0))
         self._catalog.choose_links()
@@ -116,11 +122,18 @@ class Build:
             sources,
             manifest.next_version,
             previous,
+            withheld=withheld,
             run=self._read_links,
             side_by_side=self._staff.pool.count > 1,
         )
-        self._catalog.manifest = replace(manifest, links=files, linked_at=manifest.state)
+        self._catalog.manifest = replace(manifest, links=files, linked_at=manifest.state + mark_of(withheld))
         self._catalog.commit()
+
+    def _withheld_versions(self) -> bytes:
+        with closing(CaptureIndex(self._collection)) as shown:
+            hidden = hidden_captures(shown, self._catalog.manifest)
+        attributes = self._catalog.attributes
+        return withheld_versions(attributes.captured, attributes.without(hidden).captured) if hidden else b""
 
     def _read_links(self, tasks: list[ReadLinks]) -> Iterator[list[Sheet]]:
         return self._staff.run_all(tasks, is_small=len(tasks) <= _FEW_LINK_TASKS)

@@ -2,7 +2,7 @@
 
 import sys
 
-from heritrix_py.archive.blocks import BlockList
+from heritrix_py.archive.access import AccessPolicy
 from heritrix_py.archive.capture import Capture
 from indexer.building.report import IndexReport, WithoutText
 
@@ -10,9 +10,9 @@ from indexer.building.report import IndexReport, WithoutText
 class Reporter:
     """Names nothing that is blocked, and nothing that an earlier build reported and this one only retried."""
 
-    def __init__(self, report: IndexReport, blocks: BlockList) -> None:
+    def __init__(self, report: IndexReport, policy: AccessPolicy) -> None:
         self.report = report
-        self._blocks = blocks
+        self._policy = policy
         self._earlier_reasons: dict[int, str] = {}
 
     def retrying(self, capture: int, reason: str) -> None:
@@ -26,8 +26,8 @@ class Reporter:
             self.report.without_text.append(WithoutText(capture.url, capture.timestamp, sys.intern(reason)))
 
     def partly_read(self, url: str, holder: Capture, problem: str) -> None:
-        if not self._blocks.covering_url(url, holder.timestamp, holder.digest):
+        if not self._policy.covers(url, holder.timestamp, holder.digest):
             self.report.damage.append(f"{url}: only a part of its text is indexed: {problem}")
 
     def _is_blocked(self, capture: Capture) -> bool:
-        return self._blocks.covering(capture.key, capture.timestamp, capture.digest) is not None
+        return self._policy.hides(capture.key, capture.timestamp, capture.digest, str(capture.source))

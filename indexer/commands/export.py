@@ -1,6 +1,7 @@
 """The `export` command."""
 
 import sys
+import time
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Literal
@@ -8,8 +9,8 @@ from typing import Literal
 import click
 
 from heritrix_py.commands.options import collection_option, json_option
-from heritrix_py.commands.output import counted, print_json, warn
-from heritrix_py.errors import BadInput, HeritrixError
+from heritrix_py.commands.output import print_json, warn
+from heritrix_py.errors import BadInput
 from indexer.exporting.formats import FORMATS
 
 _OPENSEARCH = "opensearch"
@@ -83,6 +84,7 @@ def export(
     from heritrix_py.commands.progress import ProgressLine
     from indexer.commands import export_display
     from indexer.exporting import targets
+    from indexer.exporting.losses import losses, unread_files
     from indexer.exporting.note import Request
     from indexer.exporting.preparing import select
     from indexer.query.parser import parse_query
@@ -100,7 +102,7 @@ def export(
     if output == "-" and as_json:
         raise BadInput('--json and "-o -" would both write to stdout. Give -o a path.')
     request = Request(query, any_word, by or ("version" if holds == "text" else "capture"), text or "full")
-    collection = Collection.open(collection_dir)
+    collection, began = Collection.open(collection_dir), time.time()
 
     with ExitStack() as stack:
         if form is None:
@@ -111,15 +113,17 @@ def export(
             target = targets.at_path(collection, form, output, force)
         with ProgressLine() as line:
             selection = stack.enter_context(select(collection, request, holds, not no_index, line.update))
+            note = selection.note
+            note.losses += losses(selection.index)
+            # With --no-index, the user has chosen to do without them.
+            (note.remarks if no_index else note.losses).extend(unread_files(selection.index, began))
         with nullcontext() if output == "-" and sys.stdout.isatty() else ProgressLine() as shown:
             selection.progress = shown.stage("Exporting", "captures") if shown else None
             target.write(selection)
-        note = selection.note
         export_display.report(note, holds, target)
         if as_json:
             print_json(export_display.as_json(name, note, target))
     if name == "warc" and output.endswith(".warc"):
         warn(f"{output} is gzipped, and some tools go by the name. Rename it to end in .warc.gz.")
-    if note.faults:
-        lacking = counted(note.faults, "document" if holds == "text" else "capture")
-        raise HeritrixError(f"The export is incomplete: {lacking} could not be exported whole.")
+    if not note.is_complete:
+        raise click.exceptions.Exit(1)

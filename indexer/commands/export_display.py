@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import click
 
-from heritrix_py.commands.output import counted, printable, say, warn
+from heritrix_py.commands.output import counted, printable, say, warn_of
 from heritrix_py.errors import BadInput
 from indexer.commands.omissions import line_of, summed_up
 from indexer.exporting.formats import Format, Holds
@@ -26,14 +26,21 @@ def stdout_for(form: Format) -> IO[bytes]:
 
 def report(note: Note, holds: Holds, target: Target) -> None:
     """The note in words, on stderr."""
-    for remark in note.remarks:
-        warn(remark)
+    unit = "document" if holds == "text" else "capture"
+    if not note.is_complete:
+        listed = [f"{counted(note.faults, unit)} could not be exported whole"] if note.faults else []
+        unlisted = ["a part of the collection could not be read"] if note.losses else []
+        click.secho("Error: ", fg="red", nl=False, err=True)
+        say(f"The export is incomplete: {', and '.join(listed + unlisted)}.")
+    warn_of(note.statements())
+    if note.withheld:
+        say(f"Withheld by access rules, in the whole collection: {counted(note.withheld, 'capture')}.")
     for reason, captures in note.passed_over.items():
         say(f"Passed over {counted(captures, 'capture')}: {reason}.")
     if note.left_out:
         _list_omissions(note, in_full=not target.keeps_note)
     query = note.request.query
-    amount = counted(note.written, "document" if holds == "text" else "capture")
+    amount = counted(note.written, unit)
     place = f" to {target.name}" if target.name else ""
     scope = "" if query is None else f" for the query {query}{' (any word)' * note.request.any_word}"
     say(f"Exported {amount}{place}{scope}.")

@@ -1,20 +1,23 @@
 """A sorted CDXJ index, by which pywb replays the collection's files where they lie."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.request_keys import request_query
+from heritrix_py.crawl.redaction import Redactor
+from heritrix_py.warc.reader import open_archive
 from heritrix_py.warc.records import BrokenRecord
 from heritrix_py.warc.writer import Location
 from heritrix_py.web.surt import surt_key
 from indexer.exporting.formats import Output
 from indexer.exporting.note import Note
-from indexer.exporting.selection import Selection
-from indexer.exporting.subsets import NO_ORIGINAL
+from indexer.exporting.selection import NO_ORIGINAL, Selection
 
 NO_KEY = "its request can't be read, so it has no index key ({})"
 
@@ -53,7 +56,7 @@ def is_replayed(capture: Capture) -> bool:
 
 def write(selection: Selection, output: Output) -> None:
     note = selection.note
-    names = _Names(selection.collection.warcs_dir)
+    names = _Names(selection.collection, selection.redactor)
     with closing(_SortedIndex(note)) as index:
         for capture in selection.captures():
             original = selection.index.original_of(capture)
@@ -61,10 +64,12 @@ def write(selection: Selection, output: Output) -> None:
                 note.passed_over[_NOT_REPLAYED] += 1
             elif original is None:
                 note.leave_out(capture, NO_ORIGINAL)
-            elif original is not capture and selection.index.get(original.id) is None:
+            elif original is not capture and not selection.may_copy(original):
                 note.leave_out(capture, _ORIGINAL_BLOCKED, fault=False)
             elif packed := next((each for each in (capture, original) if each.path != each.source), None):
                 note.leave_out(capture, f'{packed.source.name} has no random access; use "export warc"')
+            elif problem := names.problem_with(capture) or names.problem_with(original):
+                note.leave_out(capture, problem)
             else:
                 for each in {capture, original}:
                     index.add(each, Location(names.of(each.source), each.offset, each.length))
@@ -76,11 +81,49 @@ def write(selection: Selection, output: Output) -> None:
 class _Names:
     """A file goes by its place in `warcs/` or its bare name, and by its full path if that is taken."""
 
-    def __init__(self, warcs_dir: Path) -> None:
-        self._warcs_dir = warcs_dir
+    def __init__(self, collection: Collection, redactor: Redactor) -> None:
+        self._warcs_dir, self._links_dir = collection.warcs_dir, collection.index_dir / "aliases"
+        self._redactor = redactor
         self._owners: dict[str, Path] = {}
+        self._known: dict[Path, tuple[str, int] | OSError] = {}
+
+    def problem_with(self, capture: Capture) -> str | None:
+        """Why a line for it would lead to no record. No record is read, so only the file's size can tell."""
+        path = capture.source
+        if path not in self._known:
+            try:
+                with open_archive(path) as file:
+                    self._known[path] = self._shown_name(path), file.seek(0, os.SEEK_END)
+            except OSError as error:
+                self._known[path] = error
+        known = self._known[path]
+        if isinstance(known, OSError):
+            return f"its record in {path.name} can't be read ({known.strerror})"
+        return (
+            f"{path.name} is too short to hold its record"
+            if known[1] < capture.offset + capture.length
+            else None
+        )
 
     def of(self, path: Path) -> str:
+        """For a file that has no `problem_with` it."""
+        known = self._known[path]
+        assert not isinstance(known, OSError)
+        return known[0]
+
+    def _shown_name(self, path: Path) -> str:
+        """A name that tells of a withheld address gives way to a link, which is found from `warcs/`."""
+        name = self._plain_name(path)
+        if (alias := self._redactor.file(name)) == name:
+            return name
+        link = self._links_dir / alias.replace("/", "-")
+        if not (link.exists() and link.samefile(path)):
+            link.parent.mkdir(exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(os.path.relpath(path.resolve(), link.parent.resolve()))
+        return Path(os.path.relpath(link.parent.resolve(), self._warcs_dir.resolve()), link.name).as_posix()
+
+    def _plain_name(self, path: Path) -> str:
         if path.is_relative_to(self._warcs_dir):
             return path.relative_to(self._warcs_dir).as_posix()
         if path.name not in self._owners:

@@ -75,7 +75,7 @@ def _entry(selection: Selection, selected: SelectedText) -> Entry:
         first_timestamp=group.first,
         record_type=capture.kind,
         record_id=capture.record_id,
-        warc_file=name_in(selection.collection, capture.source),
+        warc_file=selection.redactor.file(name_in(selection.collection, capture.source)),
         warc_offset=_offset_in_source(capture),
         text_kind="full" if wants_text else "none",
         text=stored.read(0, len(stored)) if wants_text else None,

@@ -7,8 +7,10 @@ after a rebuild, therefore replaces it.
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.errors import BadInput, HeritrixError
 from indexer.exporting.entries import Entry, entries_with_sources
 from indexer.exporting.note import Note
@@ -18,6 +20,8 @@ from indexer.exporting.selection import SelectedText, Selection
 MAPPING_VERSION = 1
 BULK_BYTES = 5 << 20
 
+# A query may have 1,024 clauses.
+_DELETED_AT_ONCE = 300
 _OWNER = "heritrix-py"
 # Lucene refuses a term of over 32,766 bytes, and a character may take four.
 _KEYWORD = {"type": "keyword", "ignore_above": 8191}
@@ -55,11 +59,27 @@ def prepare_index(server: Server, by: str) -> None:
 def load(selection: Selection, server: Server, bulk_bytes: int = BULK_BYTES) -> None:
     """Send the selection to a prepared index. Documents that the server refuses are faults in the note."""
     by = selection.request.by
+    _delete_withheld(server, selection.index)
     documents = (_document(selected, entry, by) for selected, entry in entries_with_sources(selection))
     for batch in _batches(documents, bulk_bytes):
         _deliver(server, batch, selection.note)
     # This only makes the last documents searchable a moment sooner, so a user may lack the right to it.
     server.ask("POST", "/_refresh")
+
+
+def _delete_withheld(server: Server, captures: CaptureIndex) -> None:
+    """An earlier export may have sent them."""
+    withheld = iter(captures.blocked_captures())
+    while some := list(islice(withheld, _DELETED_AT_ONCE)):
+        each = [
+            {"bool": {"filter": [{"term": {"url": url}}, {"term": {"timestamp": timestamp}}]}}
+            for url, timestamp in some
+        ]
+        answer = server.ask(
+            "POST", "/_delete_by_query", json.dumps({"query": {"bool": {"should": each}}}).encode()
+        )
+        if answer.status != 200 or answer.value.get("failures") or "deleted" not in answer.value:
+            raise _refusal(server, "to delete the documents of withheld captures", answer)
 
 
 def _checked_meta(server: Server, found: Answer, by: str) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def select(
     remarks = _update_indexes(collection, needs_text, progress) if update else []
     progress("Choosing captures", "", 0, 0)
     selection = Selection(collection, request, holds)
-    if not selection.index.count_after(0):
+    if not (selection.index.count_after(0) or selection.note.withheld):
         selection.close()
         crawl = command_line("crawl", collection.root, "URL")
         raise HeritrixError(f'{collection.root} has no captures yet. Run "{crawl}".')

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from heritrix_py.archive.access import WITHHELD
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import UnreadableCapture, load_content
@@ -24,7 +25,7 @@ def take_requisites(index: CaptureIndex, chosen: Chosen, note: Note) -> None:
         for url, is_guess in _needed_by(index, capture):
             found = index.nearest(url, Moment.of(page))
             if found is None:
-                is_blocked = index.blocks.covering_url(url, capture.timestamp) is not None
+                is_blocked = url == WITHHELD or index.hides_address(url, capture.timestamp)
                 if not (is_guess or is_blocked) and chosen.is_newly_absent(url):
                     note.leave_out_at(
                         url, "", f"{capture.url} needs it, but it was not captured", fault=False

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from typing import NamedTuple, Self, TypeVar
 
+from heritrix_py.archive.access import WITHHELD
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.command_lines import command_line
+from heritrix_py.crawl.redaction import Redactor
 from indexer.errors import IndexDamaged, NotIndexed
 from indexer.exporting.chosen import Chosen, Group
 from indexer.exporting.formats import Holds
@@ -19,6 +21,8 @@ from indexer.searching.snapshots import Snapshot
 from indexer.store.packs import StoredText
 
 Item = TypeVar("Item")
+
+NO_ORIGINAL = "it is a revisit whose original is in none of the files"
 
 _NOT_AVAILABLE = "not available from the capture index"
 
@@ -36,7 +40,7 @@ class Selection:
     """The captures that a request asks for, and the note that goes with them.
 
     Making one raises QueryError or NotIndexed, so those come before any output. One thread at a time may
-    use it. Every capture is looked up in `index`: what that withholds is not exported, and not named.
+    use it. Every capture is looked up in `index`: what that withholds is counted, and not named.
     """
 
     def __init__(self, collection: Collection, request: Request, holds: Holds) -> None:
@@ -48,7 +52,8 @@ class Selection:
         self.takes_all = holds == "records" and request.query is None and request.by == "capture"
         with ExitStack() as stack:
             self.index = stack.enter_context(closing(CaptureIndex(collection)))
-            self.note = stack.enter_context(closing(Note(request)))
+            self.redactor = Redactor(self.index)
+            self.note = stack.enter_context(closing(Note(request, self.redactor.text)))
             self._chosen = stack.enter_context(closing(Chosen()))
             if holds == "text" or request.query is not None:
                 searcher = stack.enter_context(Searcher(collection.root))
@@ -59,22 +64,23 @@ class Selection:
             elif not self.takes_all:
                 self._offer_records()
             self._finish_choosing(holds)
-            if damaged := self.index.count_damage():
-                self.note.remarks.append(
-                    f"Damaged records in the collection's files were not read: {damaged:,}."
-                )
+            self.note.withheld = len(self.index.blocked_ids())
             self._resources = stack.pop_all()
 
     def captures(self) -> Iterator[Capture]:
-        """For records: each selected capture once, in the order of the capture index. May be called again.
+        """For records: each selected capture once, in the order of the capture index.
 
         A query's results include the pages' requisites. What the records themselves refer to (the
         originals of revisits, robots.txt) is for the writer to add, through `index`.
         """
         if self.takes_all:
-            return self._counted(self.index.after(0), self.index.count_after(0))
+            return self._exportable(self._counted(self.index.after(0), self.index.count_after(0)))
         taken = filter(None, map(self.index.get, self._chosen.taken()))
-        return self._counted(taken, self._chosen.count_taken())
+        return self._exportable(self._counted(taken, self._chosen.count_taken()))
+
+    def may_copy(self, capture: Capture) -> bool:
+        """Whether a capture's record may leave the collection. A redirect's record names its target."""
+        return capture.redirect != WITHHELD and self.index.get(capture.id) is not None
 
     def texts(self) -> Iterator[SelectedText]:
         """For text: each selected document, in the order of the capture index."""
@@ -87,6 +93,8 @@ class Selection:
             capture = self.index.get(group.capture_id)
             if capture and (original := self.index.original_of(capture)):
                 yield SelectedText(capture, original, group, self._snapshot.packs.open(entry.text))
+            elif capture:
+                self.note.leave_out(capture, NO_ORIGINAL)
             else:
                 self.note.passed_over[_NOT_AVAILABLE] += group.captures
 
@@ -98,6 +106,13 @@ class Selection:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _exportable(self, captures: Iterator[Capture]) -> Iterator[Capture]:
+        for capture in captures:
+            if capture.redirect == WITHHELD:
+                self.note.withheld += 1
+            else:
+                yield capture
 
     def _offer_versions(self, snapshot: Snapshot, versions: Matching) -> None:
         manifest, update = snapshot.commit.manifest, command_line("index", self.collection.root)
@@ -137,13 +152,17 @@ class Selection:
                 take_requisites(self.index, self._chosen, self.note)
         elif self._snapshot and self.request.query is None:
             self._note_textless(self._snapshot, offered)
+        if self._snapshot and self.request.query is not None:
+            waiting = (each for each in self._snapshot.catalog.without_text() if each.is_unread)
+            if unread := sum(self.index.get(each.id) is not None for each in waiting):
+                self.note.losses.append(
+                    f"Captures whose text could not be read were not searched: {unread:,}."
+                )
 
     def _note_textless(self, snapshot: Snapshot, with_text: int) -> None:
         for textless in snapshot.catalog.without_text():
             if capture := self.index.get(textless.id):
-                # A revisit of something that the collection never had is a gap, and not damage.
-                is_fault = textless.is_unread and self.index.original_of(capture) is not None
-                self.note.leave_out(capture, textless.reason, is_fault)
+                self.note.leave_out(capture, textless.reason, textless.is_unread)
         read = self.index.count_after(0) - self.index.count_after(snapshot.commit.manifest.last_capture)
         if (others := read - with_text - self.note.left_out) > 0:
             self.note.passed_over["not documents (images, styles, scripts, redirects, errors)"] = others

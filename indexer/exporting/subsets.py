@@ -26,15 +26,14 @@ from heritrix_py.warc.writer import Location, new_record_id, pack_record
 from heritrix_py.web.timestamps import now, parse_warc_date
 from heritrix_py.web.urls import host_of
 from indexer.building.selection import completed_by
-from indexer.exporting.selection import Selection
+from indexer.exporting.redacted_records import redacted
+from indexer.exporting.selection import NO_ORIGINAL, Selection
 from indexer.exporting.standalone import standing_alone
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 OnCapture = Callable[[Capture, Location], None]
-
-NO_ORIGINAL = "it is a revisit whose original is in none of the files"
 
 
 class Tally(BytesIO):
@@ -80,6 +79,7 @@ class _Subset:
         on_capture: OnCapture | None,
     ) -> None:
         self._index, self._note = selection.index, selection.note
+        self._may_copy, self._redactor = selection.may_copy, selection.redactor
         self._output = output
         self._on_capture = on_capture
         login_sites = {site_of(site_host(site)) for site in self._index.count_logins()}
@@ -120,8 +120,8 @@ class _Subset:
 
     def finish(self, took_all: bool) -> None:
         strays = self._index.count_attendants() - self._companions
-        # The records beside a capture that can't be read were not counted, and would pass for strays.
-        if took_all and self._read_all and strays > 0:
+        # The records beside a capture that is withheld or unreadable would pass for strays.
+        if took_all and self._read_all and strays > 0 and not self._note.withheld:
             self._note.remarks.append(f"Records that belong to no capture were not copied: {strays:,}.")
         if self._made_whole:
             self._note.remarks.append(
@@ -142,6 +142,7 @@ class _Subset:
             warcinfo = self._warcinfos.of(capture, record.headers)
             self._companions += sum(not mark_for(each) for each in companions)
             segments = self._segments_of(capture, record)
+            record, *companions = (self._redacted(capture, each) for each in (record, *companions))
             robots = list(self._robots_for(capture, record))
         except (BrokenRecord, OSError) as error:
             self._read_all = False
@@ -150,13 +151,13 @@ class _Subset:
         original = self._index.original_of(capture)
         if original is None:
             return NO_ORIGINAL
-        is_blocked = original is not capture and self._index.get(original.id) is None
+        is_blocked = original is not capture and not self._may_copy(original)
         if not (original is capture or is_blocked or self.add(original)):
             return NO_ORIGINAL
         if self._is_repeat(record):
             self._note.passed_over["the same record in another place"] += 1
             return None
-        for needed in robots:
+        for needed in filter(self._may_copy, robots):
             self.add(needed)
         belonging = {"WARC-Warcinfo-ID": self._place_info(capture, warcinfo)}
         if is_blocked:
@@ -183,6 +184,9 @@ class _Subset:
         if self._on_capture:
             self._on_capture(capture, location)
         return None
+
+    def _redacted(self, capture: Capture, record: Record) -> Record:
+        return redacted(self._redactor, capture.path, record, capture.timestamp)
 
     def _segments_of(self, capture: Capture, record: Record) -> list[tuple[Path, Record]]:
         if not is_continued(record.headers):
@@ -211,7 +215,7 @@ class _Subset:
             yield from self._trails.leading_to(origin, capture)[:-1]
         elif robots := pointer.follow(self._index):
             yield from self._trails.leading_to(capture.url, robots) or [robots]
-        elif pointer.record_id:
+        elif pointer.record_id and not self._index.withholds(pointer.url):
             self._note.leave_out(capture, "the robots.txt that it cites is in none of the files")
 
     def _place_info(self, capture: Capture, warcinfo: Record | None) -> str:
@@ -220,11 +224,12 @@ class _Subset:
             return self._own_info
         key = warcinfo.id or (capture.path, warcinfo.offset)
         if key not in self._copied_infos:
+            warcinfo = self._redacted(capture, warcinfo)
             if warcinfo.id:
                 self._repacker.add(capture.path, warcinfo)
             self._copied_infos[key] = warcinfo.id or self._write(
                 "warcinfo",
-                [("WARC-Filename", capture.source.name), ("Content-Type", "text/plain")],
+                [("WARC-Filename", self._redactor.file(capture.source.name)), ("Content-Type", "text/plain")],
                 warcinfo.head,
             )
         return self._copied_infos[key]

@@ -144,12 +144,11 @@ def _title(captures: CaptureIndex, capture: Capture) -> str:
 
 def _description(selection: Selection, output: Output, package: _Package) -> dict[str, Any]:
     note = selection.note
-    scope = "All captures" if note.request.query is None else f"Results of the query {note.request.query}"
     return {
         "profile": "data-package",
         "wacz_version": "1.1.1",
         "title": selection.collection.description or output.name,
-        "description": f"{scope}. Left out in whole or in part: {note.left_out:,}.",
+        "description": note.headline(),
         "created": note.created,
         "software": software(),
         "export": note.summary(),

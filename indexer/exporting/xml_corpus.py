@@ -41,7 +41,9 @@ def _note_elements(note: Note) -> Iterator[str]:
     yield _elements(any_word=request.any_word, by=request.by, text_kind=request.text, written=note.written)
     for reason, captures in note.passed_over.items():
         yield f"<passed_over>{_elements(reason=reason, captures=captures)}</passed_over>"
-    yield from (_element("remark", remark) for remark in note.remarks)
+    if note.withheld or not note.is_complete:
+        yield _element("remark", note.headline())
+    yield from (_element("remark", remark) for remark in note.statements())
     yield from (f"<omission>{_elements(**omission._asdict())}</omission>" for omission in note.omissions())
 
 

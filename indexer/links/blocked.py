@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator
 from functools import cached_property
 
-from heritrix_py.archive.blocks import BlockList
+from heritrix_py.archive.access import AccessPolicy
 from indexer.links.edges import count_edges, marks_at, marks_for, sifted
 from indexer.links.reader import Links
 from indexer.links.values import Kind
@@ -13,10 +13,10 @@ from indexer.links.values import Kind
 class VisibleLinks(Links):
     """Lacks the links of the versions that are not `captured`, and hides the nodes that are blocked."""
 
-    def __init__(self, whole: Links, captured: bytes, blocks: BlockList) -> None:
+    def __init__(self, whole: Links, captured: bytes, policy: AccessPolicy) -> None:
         super().__init__(whole.sections, whole.anchors)
         self.stored = stored = whole.stored
-        self._blocks = blocks
+        self._policy = policy
         self._version_nodes = sifted(stored.version_nodes, captured, True)
         self._shown = marks_for(self._version_nodes, len(stored.kinds))
         hidden_nodes = sifted(stored.version_nodes, captured, False)
@@ -35,7 +35,7 @@ class VisibleLinks(Links):
     def hides(self, node: int) -> bool:
         if self.stored.kinds[node] == Kind.PAGE:
             return not self._shown[node]
-        return self._blocks.covering_url(self.stored.url(node)) is not None
+        return self._policy.covers(self.stored.url(node))
 
     def hidden_pages(self) -> Iterator[int]:
         node = -1

@@ -14,6 +14,8 @@ class Matcher:
     (type "f") are added to the scores. `anchors` is a segment whose texts are the versions'
     incoming anchors: it adds to scores, and a `Term` or `Forms` in `Field.ANY` matches a version through
     its anchors alone. Phrases need the version's own text, and under `Not` anchors count for nothing.
+
+    A version whose byte in `counted` is 0 has no part in the statistics, and no search may allow it.
     """
 
     def __init__(
@@ -24,6 +26,7 @@ class Matcher:
         priors: array[float] | memoryview | None = None,
         anchors: Segment | None = None,
         weights: Weights = ...,
+        counted: bytes | None = None,
     ) -> None: ...
     def search(
         self,

@@ -44,11 +44,13 @@ cdef class Matcher:
     cdef size_t greatest_group
     cdef double greatest_prior
 
-    def __init__(self, segments, *, groups=None, priors=None, Segment anchors=None, weights=Weights()):
+    def __init__(
+        self, segments, *, groups=None, priors=None, Segment anchors=None, weights=Weights(), counted=None
+    ):
         self.segments = list(segments)
         self.segment_count = len(self.segments)
         all_contents = self._contents()
-        self.ranking = Ranking(all_contents, weights)
+        self.ranking = Ranking(all_contents, weights, counted)
         if anchors is not None:
             self.segments.append(anchors)
         self.has_groups, self.has_priors = groups is not None, priors is not None

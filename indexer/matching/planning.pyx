@@ -150,5 +150,5 @@ cdef class Planner:
                     reader.info.documents = 0
                 entry.infos[source] = reader.info
                 if source < self.segment_count:
-                    entry.holders += reader.info.documents
+                    entry.holders += self.ranking.holders(source, self.sources[source], &entry.infos[source])
         return entry

@@ -4,7 +4,7 @@ from libc.stdint cimport uint32_t
 from indexer.matching.anchors cimport Anchors
 from indexer.matching.finders cimport Finder
 from indexer.matching.nodes cimport Node
-from indexer.postings.layout cimport Weighting
+from indexer.postings.layout cimport TermInfo, Weighting
 from indexer.segments.contents cimport Contents
 
 
@@ -12,9 +12,11 @@ from indexer.segments.contents cimport Contents
 cdef class Ranking:
     cdef Weighting weighting
     cdef double k1, anchors, versions
+    cdef list hidden  # for each segment, the documents that no statistic counts, ascending
 
     cdef double idf(self, double holders) noexcept
     cdef double stretch(self, Contents contents) noexcept
+    cdef double holders(self, Py_ssize_t segment, Contents contents, const TermInfo* info) except -1
 
 
 @cython.final

@@ -13,11 +13,13 @@ from indexer.matching.nodes cimport SPAN, Node, collect_by_marking
 from indexer.postings.buffer cimport Buffer
 from indexer.postings.cursor cimport Cursor
 from indexer.postings.layout cimport (
-    BODY, END, HEADING, PERIPHERAL, TITLE, URL, ZONES, Weighting, set_lengths, set_reference, weigh
+    BODY, END, HEADING, PERIPHERAL, TITLE, URL, ZONES, Row, TermInfo, Weighting, set_lengths, set_reference,
+    weigh,
 )
 from indexer.segments.contents cimport Contents
 
 import math
+from array import array
 from dataclasses import astuple
 
 
@@ -25,15 +27,27 @@ from dataclasses import astuple
 cdef class Ranking:
     """The parameters, and the statistics of the whole collection."""
 
-    def __init__(self, list all_contents, weights):
+    def __init__(self, list all_contents, weights, const uint8_t[::1] counted):
         if weights.k1 <= 0 or not all([0 <= value < math.inf for value in astuple(weights)]):
             raise ValueError("weights must be finite and not negative, and k1 above zero")
         cdef Contents contents
         cdef double main = 0, title = 0
+        cdef int document
+        cdef const Row* row
+        self.hidden = []
         for contents in all_contents:
             self.versions += contents.document_count
             main += contents.main_tokens
             title += contents.title_tokens
+            hidden = array("i")
+            for document in range(0 if counted is None else contents.document_count):
+                row = &contents.rows[document]
+                if row.version < counted.shape[0] and not counted[row.version]:
+                    hidden.append(document)
+                    self.versions -= 1
+                    main -= row.main_length
+                    title -= row.title_length
+            self.hidden.append(hidden)
         set_lengths(&self.weighting, self.versions, main, title)
         self.weighting.weights[BODY] = 1
         self.weighting.weights[HEADING] = weights.heading
@@ -44,6 +58,24 @@ cdef class Ranking:
 
     cdef double idf(self, double holders) noexcept:
         return log(1 + (self.versions - holders + 0.5) / (holders + 0.5))
+
+    cdef double holders(self, Py_ssize_t segment, Contents contents, const TermInfo* info) except -1:
+        """How many of a segment's documents hold a term, less the hidden ones."""
+        if not info.documents or not self.hidden[segment]:
+            return info.documents
+        cdef const int[::1] hidden = self.hidden[segment]
+        cdef Cursor cursor = Cursor.__new__(Cursor)
+        cdef double count = info.documents
+        cdef int document = -1
+        cdef Py_ssize_t i
+        cursor.open(contents, info)
+        for i in range(hidden.shape[0]):
+            if document < hidden[i]:
+                document = cursor.seek(hidden[i])
+            if document == END:
+                break
+            count -= document == hidden[i]
+        return count
 
     cdef double stretch(self, Contents contents) noexcept:
         """The factor that turns a segment's impacts into bounds under this ranking's weights and means."""

@@ -10,6 +10,7 @@ from heritrix_py.errors import BadInput
 from heritrix_py.extract.document import Document
 from heritrix_py.web.timestamps import pad_timestamp
 from indexer.attributes.values import ALWAYS
+from indexer.errors import IndexDamaged
 from indexer.query.parser import parse_query
 from indexer.query.tree import And, Field, Query
 from indexer.query.windows import without_dates
@@ -98,6 +99,10 @@ class Searcher:
         """For caches: a value that changes with each commit."""
         return self._snapshots.read(lambda snapshot: repr((snapshot.commit.folder, snapshot.commit.manifest)))
 
+    def check(self) -> None:
+        """Raises IndexDamaged if a file of the latest commit is missing or has the wrong size."""
+        self._snapshots.read(_check_sizes)
+
     def terms(self, query: str) -> list[tuple[str, ...]]:
         """What to highlight in a page: each word, inflection or phrase wanted, as a run of folded terms."""
         parsed = without_dates(parse_query(query, False), None)
@@ -123,6 +128,14 @@ class Searcher:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _check_sizes(snapshot: Snapshot) -> None:
+    segments = {each.name: each.size for each in snapshot.commit.manifest.segments}
+    for name, size in (snapshot.catalog.pack_sizes() | segments).items():
+        path = snapshot.commit.folder / name
+        if not path.is_file() or path.stat().st_size != size:
+            raise IndexDamaged(f"{path} is missing or cut short")
 
 
 def _correction(commit: Commit, query: str, any_word: bool) -> str | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from heritrix_py.archive.blocks import BlockList, blocks_path
+from heritrix_py.archive.access import AccessPolicy, policy_watch
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.command_lines import command_line
@@ -26,7 +26,7 @@ from indexer.segments.vocabulary import Dictionary
 from indexer.store.attribute_files import shared_attributes
 from indexer.store.catalog import Catalog, catalog_errors
 from indexer.store.editions import current_edition
-from indexer.store.hidden import hidden_captures
+from indexer.store.hidden import hidden_captures, withheld_versions
 from indexer.store.manifest import Manifest
 from indexer.store.packs import PackReader
 
@@ -68,9 +68,9 @@ class Hiding:
     """How blocks made a commit from the `whole` one."""
 
     whole: Commit
-    blocks: BlockList
+    policy: AccessPolicy
     own_words_only: bytes
-    """The mask of the versions that blocked pages link to. An anchor alone may not make them match."""
+    """The mask of the versions that may have anchors from hidden pages. Those alone make no match."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ class Snapshots:
         self._lock = threading.Lock()
         self._commit: Commit | None = None
         self._visible: Commit | None = None
-        self._blocks_path = blocks_path(self._collection)
+        self._policies = policy_watch(self._collection)
         self._captures = CaptureIndex(self._collection)
         self._idle: list[tuple[Path, Catalog]] = []
 
@@ -125,12 +125,12 @@ class Snapshots:
     def visible(self, commit: Commit) -> Commit:
         """A commit under the blocks that are in force now."""
         whole = commit.hiding.whole if commit.hiding else commit
-        if not (self._blocks_path.exists() and (blocks := self._captures.blocks).blocks):
+        if not (policy := self._policies.current()).in_force:
             return whole
         last = self._visible
-        if last and last.hiding and last.hiding.whole is whole and last.hiding.blocks.blocks == blocks.blocks:
+        if last and last.hiding and last.hiding.whole is whole and last.hiding.policy is policy:
             return last
-        last = self._visible = _without(whole, hidden_captures(self._captures, whole.manifest), blocks)
+        last = self._visible = _without(whole, hidden_captures(self._captures, whole.manifest), policy)
         return last
 
     def close(self) -> None:
@@ -195,19 +195,33 @@ def _open_commit(folder: Path, manifest: Manifest, segments: tuple[Segment, ...]
     attributes = shared_attributes(folder, manifest)
     links = open_links(folder, LinkFiles(*manifest.links)) if manifest.links else None
     priors = links.priors(manifest.next_version) if links else None
-    groups = attributes.groups
-    # During a build the segments may be ahead of the attributes. No mask allows the versions in between.
-    if missing := manifest.next_version - len(groups):
-        groups = memoryview(groups.tobytes() + bytes(4 * missing)).cast("I")
+    groups = _groups(attributes, manifest)
     matcher = Matcher(segments, groups=groups, priors=priors, anchors=links.anchors if links else None)
     return Commit(folder, manifest, segments, attributes, links, priors, matcher, segments, Matcher(segments))
 
 
-def _without(whole: Commit, hidden: frozenset[int], blocks: BlockList) -> Commit:
+def _groups(attributes: Attributes, manifest: Manifest) -> memoryview:
+    groups = attributes.groups
+    # During a build the segments may be ahead of the attributes. No mask allows the versions in between.
+    if missing := manifest.next_version - len(groups):
+        groups = memoryview(groups.tobytes() + bytes(4 * missing)).cast("I")
+    return groups
+
+
+def _without(whole: Commit, hidden: frozenset[int], policy: AccessPolicy) -> Commit:
     attributes = whole.attributes.without(hidden)
     captured = attributes.captured
-    links = VisibleLinks(whole.links, captured, blocks) if whole.links else None
+    links = VisibleLinks(whole.links, captured, policy) if whole.links else None
     vocabulary = tuple(VisibleTerms(segment, captured) for segment in whole.segments)
-    own_words_only = links.named_by_hidden() if links else b""
-    hiding = Hiding(whole, blocks, own_words_only)
-    return replace(whole, attributes=attributes, links=links, vocabulary=vocabulary, hiding=hiding)
+    matcher = Matcher(
+        whole.segments,
+        groups=_groups(attributes, whole.manifest),
+        priors=whole.priors,
+        anchors=links.anchors if links else None,
+        counted=captured,
+    )
+    is_clean = whole.manifest.is_ranked_without(withheld_versions(whole.attributes.captured, captured))
+    hiding = Hiding(whole, policy, links.named_by_hidden() if links and not is_clean else b"")
+    return replace(
+        whole, attributes=attributes, links=links, matcher=matcher, vocabulary=vocabulary, hiding=hiding
+    )

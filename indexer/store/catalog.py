@@ -180,6 +180,9 @@ class Catalog:
     def without_text(self) -> Iterator[textless.TextlessCapture]:
         return textless.textless_captures(self._database)
 
+    def pack_sizes(self) -> dict[str, int]:
+        return dict(self._database.execute("SELECT name, size FROM packs"))
+
     def reasons_without_text(self, hidden: frozenset[int]) -> dict[str, int]:
         return textless.count_reasons(self._database, hidden)
 

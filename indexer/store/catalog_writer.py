@@ -244,6 +244,11 @@ class CatalogWriter:
     def pack_sizes(self) -> dict[str, int]:
         return dict(self._database.execute("SELECT name, size FROM packs"))
 
+    @property
+    def attributes(self) -> Attributes:
+        """As of the last `publish`."""
+        return self._attributes
+
     def choose_links(self) -> None:
         """Have `located_versions` follow the published captures."""
         self._relinking.choose(self._attributes)

@@ -38,7 +38,7 @@ class Manifest:
     links: tuple[str, str | None] | None = None
     """The files of the link graph and of the incoming anchors."""
     linked_at: str = ""
-    """The `state` in which the links were inverted."""
+    """The `state` in which the links were inverted, and then a `mark_of` the versions that were withheld."""
     totals: Totals | None = None
     """Those of the attributes. None before format 3, and until the first commit."""
 
@@ -50,7 +50,11 @@ class Manifest:
     @property
     def is_linked(self) -> bool:
         """Whether the link graph is that of these captures."""
-        return self.linked_at == self.state
+        return self.linked_at.partition("-")[0] == self.state
+
+    def is_ranked_without(self, withheld: bytes) -> bool:
+        """Whether the link ranks and anchors leave out just the versions whose byte is set."""
+        return self.linked_at == self.state + mark_of(withheld)
 
     def file_names(self) -> set[str]:
         """The files that this commit needs, text packs aside."""
@@ -73,3 +77,8 @@ class Manifest:
             return cls(**stored | {"segments": segments, "links": links, "totals": totals})
         except (ValueError, KeyError, TypeError, AttributeError):
             raise IndexDamaged("its manifest cannot be read") from None
+
+
+def mark_of(withheld: bytes) -> str:
+    """Empty if no version is withheld."""
+    return f"-{zlib.crc32(withheld):08x}" if 1 in withheld else ""

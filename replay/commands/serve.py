@@ -44,8 +44,10 @@ def run_server(
     public_url: str | None = None,
     wildcard_domain: str | None = None,
     paths_only: bool = False,
+    publish_logins: bool = False,
 ) -> None:
     """Serve a collection until interrupted."""
+    from heritrix_py.archive.collection import Collection
     from indexer.commands.caveats import warn_about_absent_files, warn_if_behind
     from replay.app import build_app
     from replay.server import listening
@@ -53,13 +55,17 @@ def run_server(
     from replay.server.exposure import warn_about_logins
 
     deployment = Deployment([host, *allowed_hosts], public_url, wildcard_domain, paths_only)
-    app = build_app(Path(collection_dir), deployment)
+    Collection.open(collection_dir)
     with listening.listen(host, port) as listener:
         address = listening.address_of(listener)
         if not listening.is_loopback(listener):
             warn("Anyone who can reach this machine can read the whole collection: there is no password.")
-        if public_url or wildcard_domain or not listening.is_loopback(listener):
-            warn_about_logins(collection_dir)
+        is_published = bool(public_url or wildcard_domain or allowed_hosts) or not listening.is_loopback(
+            listener
+        )
+        if is_published:
+            warn_about_logins(collection_dir, publish_logins)
+        app = build_app(Path(collection_dir), deployment, is_published and not publish_logins)
         warn_about_absent_files(Path(collection_dir))
         warn_if_behind(Path(collection_dir))
         click.echo(f"Serving {printable(str(collection_dir))} at {address}")
@@ -92,6 +98,9 @@ def run_server(
     help="Give each archived site an origin under this domain, all of whose names lead to this server.",
 )
 @click.option("--paths-only", is_flag=True, help="Replay under paths, never on isolated origins.")
+@click.option(
+    "--publish-logins", is_flag=True, help="Show other people the captures that were made with a login."
+)
 def serve(collection_dir: Path, host: str, port: int, **where: Any) -> None:
     """Search and browse a collection in your web browser.
 

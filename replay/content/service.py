@@ -11,6 +11,7 @@ from heritrix_py.archive.content import UnreadableCapture
 from heritrix_py.archive.nearness import Moment
 from heritrix_py.archive.runs import is_inferred
 from heritrix_py.commands.output import warn
+from heritrix_py.crawl.redaction import redactor
 from heritrix_py.crawl.statuses import is_redirect
 from heritrix_py.errors import BadInput, HeritrixError
 from heritrix_py.web.timestamps import parse_timestamp
@@ -188,7 +189,7 @@ def _without_folders(error: UnreadableCapture, library: Library, capture: Captur
     """The message with the WARC's name, which helps to report the fault, but not with where it is kept."""
     message = str(error)
     for stored in (capture, library.captures.original_of(capture) or capture):
-        message = message.replace(str(stored.path), stored.path.name)
+        message = message.replace(str(stored.path), redactor(library.captures).file(stored.path.name))
     return message
 
 
@@ -206,6 +207,7 @@ def _missing(library: Library, reply: Reply, address: Address, found: Resolution
         address.timestamp,
         asked=address.url,
         looping=found.looping,
+        leads_to_withheld=found.leads_to_withheld,
         why=why_absent(library, address.url),
         nearby=nearby(library.captures, address.url),
     )

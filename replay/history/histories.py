@@ -116,7 +116,7 @@ def history_of(library: Library, url: str, query: str | None = None, any_word: b
     edition = ""
     with suppress(NotIndexed):
         edition = library.searcher.edition()
-    return _kept(library, url, query, any_word, (captures.identity, tally, captures.blocks.blocks, edition))
+    return _kept(library, url, query, any_word, (captures.identity, tally, captures.policy, edition))
 
 
 @lru_cache(maxsize=_MOST_KEPT)

@@ -8,14 +8,11 @@ import time
 from collections.abc import Iterator
 
 from heritrix_py.archive.captures import CaptureIndex
+from heritrix_py.web.normaliser import TRACKING_TAGS
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_timestamp
 
-_TRACKING = re.compile(
-    r"(?:utm|mtm|pk)_(?:source|medium|campaign|term|content|id|name|kwd|keyword|cid)|utm_\w+"
-    r"|(?:fb|g|d|y|tw|tt)clid|msclkid|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|mkt_tok"
-    r"|_ga|_gl|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|li_fat_id"
-)
+_TRACKING = re.compile("|".join(TRACKING_TAGS).replace("*", r"\w+"))
 _BUSTER = re.compile(r"_*(?:cache[_-]?(?:bust(?:er)?|breaker)|no[_-]?cache|prevent_?cache|bust)|_(?:dc|cb)")
 _BUSTER_IF_NUMBER = re.compile(r"_+(?:t|ts|r)?|cb|rnd|rand")
 _BUSTER_IF_CLOCK = re.compile(r"|t|ts|time|timestamp|now|v|r|random|cache")

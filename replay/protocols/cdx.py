@@ -4,6 +4,7 @@ import heapq
 import json
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, groupby, islice
 
 from starlette.requests import Request
@@ -12,6 +13,7 @@ from starlette.responses import Response
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.ranges import KeyRange
+from heritrix_py.crawl.redaction import redactor
 from heritrix_py.errors import BadInput
 from heritrix_py.web.timestamps import parse_timestamp
 from replay.protocols.cdx_fields import FIELDS, MEDIA_TYPES, Line, as_cdxj, as_text, line_of
@@ -71,6 +73,7 @@ class _Scan:
 
     def __init__(self, captures: CaptureIndex, query: Query) -> None:
         self._captures, self._query = captures, query
+        self._line_of = partial(line_of, redactor(captures))
         self._last: Capture | None = None
         self._last_passed = query.last_passed
         self._reached_end = False
@@ -119,7 +122,7 @@ class _Scan:
 
     def _reach(self, keys: KeyRange, reverse: bool, count: int) -> str | None:
         """How far one must go for so many lines that pass the filters. None if there are fewer."""
-        lines = map(line_of, islice(self._captures.within(keys, reverse), MOST_EXAMINED))
+        lines = map(self._line_of, islice(self._captures.within(keys, reverse), MOST_EXAMINED))
         return next(
             (line["timestamp"] for line in islice(filter(self._passes, lines), count - 1, None)), None
         )
@@ -133,7 +136,7 @@ class _Scan:
 
     def _passing(self, captures: Iterable[Capture]) -> Iterator[Line]:
         for capture in captures:
-            if self._passes(line := line_of(capture)):
+            if self._passes(line := self._line_of(capture)):
                 self._last_passed = capture.id
                 yield line
 
@@ -144,9 +147,9 @@ class _Scan:
     def _first_of_each_run(self, lines: Iterator[Line]) -> Iterator[Line]:
         """The run of the last line before a resume key or a page has had its line, in an earlier answer."""
         query, last = self._query, self._captures.get(self._query.last_passed)
-        given = [line_of(last)] if last else []
+        given = [self._line_of(last)] if last else []
         if query.page:
-            given = list(deque(filter(self._passes, map(line_of, self._page(query.page - 1))), 1))
+            given = list(deque(filter(self._passes, map(self._line_of, self._page(query.page - 1))), 1))
         runs = groupby(chain(given, lines), self._collapsed)
         return islice((next(same) for _, same in runs), len(given), None)
 

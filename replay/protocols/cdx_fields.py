@@ -6,6 +6,7 @@ import re
 import time
 
 from heritrix_py.archive.capture import Capture
+from heritrix_py.crawl.redaction import Redactor
 from heritrix_py.errors import BadInput
 
 Line = dict[str, str]
@@ -31,7 +32,7 @@ def field_named(name: str) -> str:
     return field
 
 
-def line_of(capture: Capture) -> Line:
+def line_of(redactor: Redactor, capture: Capture) -> Line:
     line = {
         "urlkey": capture.key,
         "timestamp": capture.timestamp,
@@ -43,7 +44,7 @@ def line_of(capture: Capture) -> Line:
     # A place in our own seekable copy would mislead anyone who has the file itself.
     if capture.path == capture.source:
         line |= {"length": str(capture.length), "offset": str(capture.offset)}
-    line["filename"] = capture.source.name
+    line["filename"] = redactor.file(capture.source.name)
     if capture.method != "GET":
         line["method"] = capture.method
     if capture.interstitial:

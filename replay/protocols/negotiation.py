@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, groupby
 
 from starlette.convertors import PathConvertor, register_url_convertor
@@ -10,6 +11,7 @@ from starlette.responses import Response
 from heritrix_py.archive.capture import Capture
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.ranges import KeyRange
+from heritrix_py.crawl.redaction import redactor
 from heritrix_py.errors import BadInput
 from heritrix_py.web.surt import surt_key
 from heritrix_py.web.timestamps import parse_http_date, to_timestamp
@@ -70,7 +72,7 @@ def timemap_of_lines(context: Context) -> Response:
     first = next(captures, None)
     if first is None:
         return document(f"Not captured: {url}\n", "text/plain", 404)
-    lines = map(line_of, chain([first], captures))
+    lines = map(partial(line_of, redactor(context.library.captures)), chain([first], captures))
     return listing(map(json.dumps if output == "json" else as_cdxj, lines), MEDIA_TYPES[output])
 
 

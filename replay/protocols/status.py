@@ -20,6 +20,8 @@ def health(context: Context) -> Response:
     """200 while the indexes can be read. A collection that has no text index yet still replays."""
     try:
         captures, searchable = context.library.captures.count(), context.library.is_searchable()
+        if searchable:
+            context.library.searcher.check()
     except (HeritrixError, sqlite3.DatabaseError) as error:
         warn(str(error))  # it names the server's files
         return json_document({"status": "failing"}, 503)
@@ -27,6 +29,10 @@ def health(context: Context) -> Response:
 
 
 def missing_seeds(context: Context) -> Response:
-    """A seed file for a patch crawl."""
+    """A seed file for a patch crawl. It tells what readers asked for, so it is only for the keeper."""
+    if not context.visit.is_local:
+        return document(
+            "This list is given only at localhost, on the server's own machine.\n", "text/plain", 404
+        )
     lines = context.library.gaps.seed_lines(context.library.captures)
     return document(_PREAMBLE + "".join(f"{line}\n" for line in lines), "text/plain")

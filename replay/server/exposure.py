@@ -10,8 +10,8 @@ from heritrix_py.errors import HeritrixError
 _MOST_NAMED = 5
 
 
-def warn_about_logins(collection_dir: str | Path) -> None:
-    """Print a warning if readers could see captures that were made with a login. Blocked ones don't count."""
+def warn_about_logins(collection_dir: str | Path, are_published: bool) -> None:
+    """Say what becomes of the captures that were made with a login, if any. Blocked ones don't count."""
     try:
         sites = CaptureIndex(Collection.open(Path(collection_dir))).count_logins()
     except HeritrixError as error:
@@ -22,7 +22,8 @@ def warn_about_logins(collection_dir: str | Path) -> None:
     names = ", ".join(list(sites)[:_MOST_NAMED])
     if len(sites) > _MOST_NAMED:
         names += f" and {counted(len(sites) - _MOST_NAMED, 'more site')}"
-    warn(
-        f"This collection holds {counted(sum(sites.values()), 'capture')} made with a login, from {names}."
-        ' Readers will see what that login saw. Hide what is private with "heritrix-py block".'
-    )
+    fate = "They are withheld from readers. To show them all the same, give --publish-logins."
+    if are_published:
+        fate = 'Readers will see what that login saw. Hide what is private with "heritrix-py block".'
+    captures = counted(sum(sites.values()), "capture")
+    warn(f"This collection holds {captures} made with a login, from {names}. {fate}")

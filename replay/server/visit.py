@@ -1,5 +1,6 @@
 """What we need to know about a request, read once from its raw path and headers."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from urllib.parse import quote, quote_from_bytes
@@ -44,6 +45,16 @@ class Visit:
     """Set when this reader gets isolated origins, and not paths."""
     label: tuple[str, str] | None = None
     """The timestamp and origin hash in the host's name, when the request is to an isolated origin."""
+    client: str = ""
+    """The address at the other end of the connection, if it has one."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the request was made on this machine, and not passed on by a proxy."""
+        name = host_name(self.host)
+        is_proxied = any(header.startswith((b"x-forwarded-", b"forwarded")) for header in self.headers)
+        is_our_name = f".{name}".endswith(".localhost") or _is_loopback(name.strip("[]"))
+        return is_our_name and not is_proxied and (not self.client or _is_loopback(self.client))
 
     def header(self, name: bytes) -> str:
         return self.headers.get(name, b"").decode("latin-1")
@@ -76,8 +87,20 @@ def read_visit(scope: Scope, deployment: Deployment) -> Visit:
     if isolation and not label and host_name(host) != host_name(isolation.app_origin.partition("://")[2]):
         isolation = None  # isolated origins let only the app's own origin frame them
     origin, links, destination = deployment.origin(host), Links(prefix), _destination(headers)
+    client = (scope.get("client") or [""])[0]
     return Visit(
-        scope["method"], target, scheme, host, origin, links, destination, headers, b"", isolation, label
+        scope["method"],
+        target,
+        scheme,
+        host,
+        origin,
+        links,
+        destination,
+        headers,
+        b"",
+        isolation,
+        label,
+        client,
     )
 
 
@@ -91,6 +114,10 @@ async def read_body(receive: Receive) -> bytes | None:
         if not message.get("more_body"):
             return bytes(body)
     return None
+
+
+def _is_loopback(address: str) -> bool:
+    return bool(re.fullmatch(r"::1|(?:::ffff:)?127(?:\.[0-9]+){3}", address))
 
 
 def _destination(headers: dict[bytes, bytes]) -> Destination:

@@ -2,11 +2,12 @@
 
 import time
 from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 
-from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from heritrix_py.crawl.redaction import redactor
 from heritrix_py.errors import BadInput
 from heritrix_py.watch.changes.comparing import find_changes
 from heritrix_py.watch.changes.rounds import rounds_of
@@ -15,7 +16,7 @@ from replay.history.versions import texts_of
 from replay.library import Library
 from replay.server.tasks import check_client
 from replay.views.context import Context
-from replay.views.jobs import visible_jobs
+from replay.views.jobs import asked_job, latest_jobs
 
 CHANGES_PER_PAGE = 25
 MOST_CAPTURES = 50_000
@@ -28,12 +29,10 @@ _SECONDS_KEPT = 60
 
 def changes(context: Context) -> Response:
     """Takes `job`, `from` and `to` as the command does, and `kind` to list only one kind."""
-    library, jobs = context.library, visible_jobs(context)
-    job, start, end, kind = (
-        context.parameters.get(name, "").strip() for name in ("job", "from", "to", "kind")
-    )
-    if job and job not in jobs:
-        raise HTTPException(404)
+    library, jobs, job = context.library, latest_jobs(context), asked_job(context)
+    start, end, kind = (context.parameters.get(name, "").strip() for name in ("from", "to", "kind"))
+    shown = redactor(library.captures)
+    names = list(map(shown.job, jobs))
     if jobs and not (job or start or end):
         job = jobs[0]
     if len(start) == len(end) and start > end:
@@ -41,17 +40,15 @@ def changes(context: Context) -> Response:
     try:
         report = _report(library, job, start, end) if job or start or end else None
     except BadInput as error:
-        return context.html("changes.html", 400, report=None, jobs=jobs, problem=str(error))
-    if report and report.job and report.job not in jobs:
-        raise HTTPException(404)
+        return context.html("changes.html", 400, report=None, jobs=names, problem=shown.text(str(error)))
     found = report.changes if report else ()
     listed = [change for change in found if kind in ("", change.kind)]
     page, pages, some = context.paging(len(listed), CHANGES_PER_PAGE)
-    asked = {"job": job, "from": start, "to": end}
+    asked = {"job": job and shown.job(job), "from": start, "to": end}
     return context.html(
         "changes.html",
-        report=report,
-        jobs=jobs,
+        report=report and replace(report, job=report.job and shown.job(report.job)),
+        jobs=names,
         runs=_runs_to_offer(library, report) if report else [],
         kind=kind,
         counts=Counter(change.kind for change in found),
@@ -76,7 +73,7 @@ def _runs_to_offer(library: Library, report: ChangeReport) -> list[str]:
 def _report(library: Library, job: str, start: str, end: str) -> ChangeReport:
     """Comparing reads many records, so a result is kept a while, unless captures or blocks change."""
     captures = library.captures
-    state = (captures.count(), repr(captures.blocks.blocks), time.monotonic() // _SECONDS_KEPT)
+    state = (captures.count(), captures.policy, time.monotonic() // _SECONDS_KEPT)
     return _compared(library, job, start, end, state)
 
 

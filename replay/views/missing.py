@@ -20,6 +20,8 @@ def not_captured(context: Context, asked: str, found: Resolution | None = None) 
         query=url,
         asked=asked,
         looping=bool(found and found.looping),
+        leads_to_withheld=bool(found and found.leads_to_withheld),
+        offers_list=context.visit.is_local,
         why=why_absent(context.library, url),
         nearby=nearby(context.library.captures, url),
     )

@@ -11,6 +11,7 @@ from heritrix_py.archive.companions import companions_of
 from heritrix_py.archive.content import UnreadableCapture, load_content
 from heritrix_py.archive.ranges import KeyRange
 from heritrix_py.audit.rulings import Finding, audit_capture
+from heritrix_py.crawl.redaction import redactor
 from heritrix_py.warc.reader import read_start
 from heritrix_py.warc.records import BrokenRecord, Record
 from heritrix_py.web.messages import MalformedMessage, find_head_end, parse_request_head
@@ -44,24 +45,33 @@ def provenance(context: Context) -> Response:
         return not_captured(context, url)
     original = captures.original_of(capture) if capture.kind == "revisit" else None
     original = captures.get(original.id) if original else None  # It may be blocked.
+    shown = redactor(captures)
+    about = {"capture": capture, "original": original, "filename": shown.file(capture.source.name)}
     try:
         content = load_content(captures, capture)
     except UnreadableCapture:
-        return context.html("provenance.html", capture=capture, original=original, content=None)
+        return context.html("provenance.html", 200, **about, content=None)
+
+    def redacted(text: str) -> str:
+        return shown.text(text, capture.url, at=capture.timestamp)
+
+    def each_redacted(headers: list[ShownHeader]) -> list[ShownHeader]:
+        return [(name, value and redacted(value)) for name, value in headers]
+
     finding = audit_capture(captures, capture)
     fields = [pair for pair in content.warc_headers if original or "refers-to" not in pair[0].lower()]
     return context.html(
         "provenance.html",
-        capture=capture,
-        original=original,
+        200,
+        **about,
         content=content,
-        response=shown_headers(content.headers),
-        request=_request_headers(_companion(captures, capture, "request")),
-        fields=shown_headers(fields),
+        response=each_redacted(shown_headers(content.headers)),
+        request=each_redacted(_request_headers(_companion(captures, capture, "request"))),
+        fields=each_redacted(shown_headers(fields)),
         path=_path(captures, capture),
         finding=finding,
-        reason=without_local_paths(finding.reason, context.library.path),
-        robots_lines=_robots_lines(finding),
+        reason=redacted(without_local_paths(finding.reason, context.library.path)),
+        robots_lines=[(number, redacted(line)) for number, line in _robots_lines(finding)],
     )
 
 

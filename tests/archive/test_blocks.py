@@ -7,7 +7,7 @@ from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.content import load_content
 from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.digests import digest_of
-from tests.support.archives import Page, add_pages, build_collection
+from tests.support.archives import Page, add_pages, build_collection, record
 
 PAGES = {
     "old": Page("http://h.test/d/a", "same", "2019"),
@@ -125,3 +125,60 @@ def test_the_command_records_when_and_why_and_leaves_the_warcs_alone(cli, collec
     )
     assert run("block", "--undo", "1").returncode == run("block", "--digest", "x").returncode == 2
     assert before == [path.read_bytes() for path in collection.warcs_dir.iterdir()]
+
+
+SESSION = "0123456789abcdef0123456789abcdef"
+SAME_PAGE = [
+    *("d/e/", "d/e", "d/e/index.html", "d/e/Default.aspx", "d/e/?utm_source=x&fbclid=y"),
+    *("d/e/index.php?gclid=1", f"d/e/;jsessionid={SESSION}", f"d/e/index.jsp;jsessionid={SESSION}?_ga=1"),
+    *(f"d;jsessionid={SESSION}/e/", f"(S({SESSION[:24]}))/d/e/", "d/e/?zenid=12", "d/e?PHPSESSID=ab"),
+]
+OTHER_PAGES = ["d/", "d/e/f", "d/e/index2.html", "d/e/?page=2", "d/e/?sid=7", "d/ef", "", "index.html?id=7"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "covered"),
+    [
+        *((path, SAME_PAGE) for path in SAME_PAGE),
+        ("?id=7", ["index.html?id=7", "index.php?utm_term=a&id=7", f"?id=7&sid={SESSION}"]),
+    ],
+)
+def test_a_block_covers_the_urls_that_are_the_same_after_normalising(tmp_path, typed, covered):
+    paths = dict.fromkeys([*SAME_PAGE, *OTHER_PAGES, *covered])
+    collection = build_collection(tmp_path, [Page(f"http://h.test/{path}", path) for path in paths])
+    add_block(collection, BlockKind.URL, f"http://h.test/{typed}", "")
+    captures = CaptureIndex(collection)
+    shown = [capture.url.removeprefix("http://h.test/") for capture in captures.after(0)]
+    assert shown == [path for path in paths if path not in covered]
+    assert sorted(captures.blocked_urls().values()) == sorted(f"http://h.test/{path}" for path in covered)
+
+
+@pytest.mark.parametrize(("kind", "hidden"), [(BlockKind.URL, 3), (BlockKind.SITE, 4)])
+def test_a_block_covers_the_records_that_crawlers_keep_about_a_page(tmp_path, kind, hidden):
+    names = ["urn:text:https://www.h.test/a", "urn:pageinfo:http://h.test/a", "screenshot:http://h.test/a"]
+    names += ["dns:h.test", "dns:o.test", "urn:text:http://o.test/a"]
+    records = [record("resource", name, b"text", fields=[("Content-Type", "text/plain")]) for name in names]
+    collection = build_collection(tmp_path, records)
+    add_block(collection, kind, "h.test/a", "")
+    captures = CaptureIndex(collection)
+    assert [capture.url for capture in captures.after(0)] == names[hidden:]
+    assert len(captures.blocked_ids()) == hidden
+
+
+def test_an_address_is_named_for_as_long_as_any_of_its_captures_is_shown(tmp_path):
+    moved = Page("http://h.test/moved", "See /d/a", "2019", status=301, headers={"Location": "/d/a"})
+    collection = build_collection(tmp_path, [*PAGES.values(), moved])
+    captures = CaptureIndex(collection)
+    add_block(collection, BlockKind.URL, "h.test/d/a", "", None, "2020")
+    assert captures.nearest(moved.url).redirect == "http://h.test/d/a"
+    add_block(collection, BlockKind.URL, "h.test/d/a", "")
+    capture = captures.nearest(moved.url)
+    assert (capture.redirect, load_content(captures, capture).read()) == ("[withheld]", b"")
+
+
+def test_the_command_lists_the_copies_that_are_still_shown(cli, collection):
+    add_pages(collection, [Page("http://h.test/d/a?print=1", "for printing")])
+    told = cli("block", "h.test/d/a", "-c", collection.root).stderr
+    assert f"http://hh.test/  (the same payload, {digest_of(b'same')})" in told
+    assert "http://h.test/d/a?print=1  (the same path)" in told
+    assert "2 URLs" in told

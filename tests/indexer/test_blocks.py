@@ -152,3 +152,43 @@ def test_blocks_hold_while_the_text_index_is_behind_the_capture_index(tmp_path):
     database_path(collection).unlink()
     with Searcher(tmp_path) as searcher, pytest.raises(NotIndexed, match="blocks"):
         searcher.search("zanzibar")
+
+
+def scores(path, queries):
+    with Searcher(path) as searcher:
+        found = {(q, hit.url): hit.score for q in queries for hit in searcher.search(q, any_word=True).hits}
+    assert len(found) > len(queries)
+    return found
+
+
+def test_scores_are_those_of_a_collection_without_the_blocked_pages(tmp_path):
+    shown = [Page(f"{OPEN}{n}", f"<title>Tides {n}</title><p>{'harbour ' * n} tides boats") for n in range(5)]
+    blocked = [
+        Page(f"{SECRET}{n}", f"<title>Long and secret</title><p>{n} {'tides ' * 200}") for n in range(9)
+    ]
+    queries = ["harbour tides", '"tides boats"', "title:tides", "boat harb*"]
+    for name, pages in (("with", blocked[:4] + shown + blocked[4:]), ("without", shown)):
+        build_index(build_collection(tmp_path / name, pages).root)
+    assert scores(tmp_path / "with", queries) != pytest.approx(scores(tmp_path / "without", queries))
+    add_block(Collection.open(tmp_path / "with"), BlockKind.SITE, SECRET, "")
+    assert scores(tmp_path / "with", queries) == pytest.approx(scores(tmp_path / "without", queries))
+
+
+def test_the_next_build_takes_blocked_pages_out_of_link_ranks_and_anchors(tmp_path):
+    shown = [
+        Page(OPEN, f"<p>harbour <a href=a>ferries</a> <a href=b>boats</a> <a href={SECRET}0>more</a>"),
+        Page(OPEN + "a", "<p>harbour one"),
+        Page(OPEN + "b", "<p>harbour two <a href=a>harbour</a>"),
+    ]
+    links = f"<a href={OPEN}a>zanzibar</a> <a href={OPEN}b>harbour</a> <a href=http://far.test/>far</a>"
+    blocked = [Page(f"{SECRET}{n}", f"<p>{n} {links}") for n in range(3)]
+    queries = ["harbour", "ferries", "zanzibar boats"]
+    for name, pages in (("with", shown + blocked), ("without", shown)):
+        build_index(build_collection(tmp_path / name, pages).root)
+    collection, before = Collection.open(tmp_path / "with"), scores(tmp_path / "with", queries)
+    add_block(collection, BlockKind.SITE, SECRET, "")
+    build_index(collection.root)
+    assert scores(collection.root, queries) == pytest.approx(scores(tmp_path / "without", queries))
+    lift_block(collection, 1)
+    build_index(collection.root)
+    assert scores(collection.root, queries) == pytest.approx(before)

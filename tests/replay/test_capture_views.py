@@ -200,25 +200,31 @@ def test_the_list_of_jobs_looks_into_only_the_latest_runs(crawled, tmp_path):
     assert b"All runs" not in answers(create_app(with_earlier_runs(crawled[1], tmp_path, 4)), ["/jobs"])[0]
 
 
-def test_a_job_whose_first_seed_is_blocked_is_not_listed(crawled, site, cli, tmp_path):
+@pytest.mark.parametrize(("seed", "name"), [("private.test/", "town"), ("a.test/town-clerk", "withheld-")])
+def test_a_job_with_a_blocked_seed_keeps_its_name_unless_that_tells(crawled, cli, tmp_path, seed, name):
     root = with_earlier_runs(crawled[1], tmp_path, 7)
-    (root / "crawls/town/19000101000000/seeds.txt").write_text("http://private.test/\n")
-    assert b"town" in answers(create_app(root), ["/jobs"])[0]
-    cli("block", "http://private.test/", "-c", root)
-    assert b"no crawl jobs" in answers(create_app(root), ["/jobs"])[0]
+    (root / "crawls/town/19000101000000/seeds.txt").write_text(f"http://{seed}\n")
+    cli("block", f"http://{seed}", "-c", root)
+    assert (
+        LexborHTMLParser(answers(create_app(root), ["/jobs"])[0])
+        .css_first("#jobs h2")
+        .text()
+        .startswith(name)
+    )
 
 
 def test_a_blocked_url_looks_like_one_never_seen(crawled, site, cli):
     server, root = crawled
     report = at("jobs/report", job="town", run=next(root.glob("crawls/town/*")).name)
-    assert server.get(report).status == 200
+    assert site.url("/staff<") in server.get(report).text
     for path in ("/staff", "/news"):
         assert cli("block", site.url(path), "--reason", "Asked", "-c", root).returncode == 0
     unseen = server.get(f"/web/2026/{site.url('/zebra')}").text
     for name in ("staff", "news"):
         assert server.get(f"/web/2026/{site.url('/' + name)}").text.replace(f"/{name}", "/zebra") == unseen
     assert site.url("/news") not in server.get(at("provenance", url=site.url("/later"))).text
-    assert server.get(report).status == 404
+    page = server.get(report).text
+    assert ("/staff<" in page, site.url("/staff.png") in page) == (False, True)
 
 
 def test_the_reader_keeps_a_paragraph_whole_however_its_source_is_wrapped(server):

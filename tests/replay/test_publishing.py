@@ -1,4 +1,4 @@
-"""The nginx configuration in docs/publishing.md, run as it is written, and the warning about logins."""
+"""The nginx configuration in docs/publishing.md, run as it is written, and what others are not shown."""
 
 import base64
 import hashlib
@@ -155,7 +155,7 @@ def exchange(host, header, fields=()):
 
 def test_the_warning_names_the_sites_with_logins_that_readers_can_see(tmp_path, capsys):
     def warning():
-        warn_about_logins(collection.root)
+        warn_about_logins(collection.root, are_published=True)
         return capsys.readouterr().err
 
     masked = [("WARC-Credentials-Masked", "true")]
@@ -176,9 +176,35 @@ def test_the_warning_names_the_sites_with_logins_that_readers_can_see(tmp_path, 
     assert warning() == ""
 
 
-@pytest.mark.parametrize("options", [(), ("--public-url", "https://example.org/archive/")])
-def test_serve_warns_only_when_others_can_read(tmp_path, options):
+PUBLIC = ("--public-url", "https://example.org/archive/")
+
+
+@pytest.mark.parametrize(
+    ("options", "is_shown"),
+    [((), True), (PUBLIC, False), (("--allow-host", "a.test"), False), ((*PUBLIC, "--publish-logins"), True)],
+)
+def test_what_a_login_saw_is_shown_to_others_only_on_request(tmp_path, options, is_shown):
     collection = build_collection(tmp_path / "collection", exchange("club.test", "Authorization: Basic YTpi"))
-    process = Server(collection, *options).process
-    process.terminate()
-    assert ("club.test" in process.communicate(timeout=30)[1]) == bool(options)
+    add_pages(collection, [Page("http://open.test/", "test")])
+    build_index(collection.root)
+    server = Server(collection, *options)
+    try:
+        add_pages(collection, exchange("later.test", "Authorization: Basic YTpi"))
+        statuses = [
+            server.get(f"/web/2026id_/http://{host}.test/").status for host in ("open", "club", "later")
+        ]
+        listings = [server.get(path).text for path in ("/", "/api/search?q=test", "/cdx?url=club.test")]
+    finally:
+        server.process.terminate()
+    assert ("club.test" in server.process.communicate(timeout=30)[1]) == bool(options)
+    assert statuses == ([200, 200, 200] if is_shown else [200, 404, 404])
+    assert ["club.test" in listing for listing in listings] == [is_shown] * 3
+
+
+def test_what_readers_asked_for_is_listed_only_on_the_servers_own_machine(tmp_path):
+    with Server(build_collection(tmp_path, [Page("http://open.test/", "x")]), *PUBLIC) as server:
+        assert "missing.txt" not in server.get("/web/2026/http://asked.test/", host="example.org").text
+        assert "http://asked.test/" in server.get("/missing.txt").text
+        for headers in ({"host": "example.org"}, {"x_forwarded_for": "192.0.2.1"}):
+            answer = server.get("/missing.txt", **headers)
+            assert (answer.status, "asked.test" in answer.text) == (404, False)

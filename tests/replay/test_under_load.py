@@ -15,6 +15,7 @@ import psutil
 import pytest
 import uvicorn
 
+from indexer import build_index
 from replay import create_app
 from replay.server.listening import listen
 from tests.replay.serving import Server
@@ -154,3 +155,13 @@ def test_many_readers_of_a_huge_page_take_turns_with_the_memory(tmp_path, view):
         assert "Row 49999" in first.text
         assert {answer.body for answer in answers} == {first.body}
         assert peak() - idle < 3 * (one - idle)
+
+
+def test_health_fails_when_stored_text_is_cut_short(tmp_path):
+    collection = build_collection(tmp_path, [Page("http://a.test/", "<p>Tide")])
+    build_index(tmp_path)
+    with Server(collection) as server:
+        assert server.get("/health").status == 200
+        (pack,) = collection.index_dir.rglob("*.text")
+        pack.write_bytes(pack.read_bytes()[:-1])
+        assert server.get("/health").status == 503

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from heritrix_py.archive.blocks import BlockList
+from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
+from heritrix_py.crawl.redaction import Redactor
 from heritrix_py.errors import BadInput
 from heritrix_py.text.differences import compare
 from heritrix_py.watch.database import open_database
@@ -99,6 +100,10 @@ def test_quiet_hours_follow_the_wall_clock_into_summer_time(load):
     assert [load(NIGHTS).is_quiet(at(moment)) for moment in moments] == [True, False, True, True, False]
 
 
+def redactor(tmp_path):
+    return Redactor(CaptureIndex(Collection.open(tmp_path / "c")))
+
+
 def test_a_digest_waits_for_its_hour_and_for_the_end_of_quiet_hours(load, site, tmp_path):
     site.fallback = lambda visit: Reply("ok")
     courier = Courier([load(f'{NIGHTS}\ndigest = "06:00"')], "http://localhost/")
@@ -107,7 +112,12 @@ def test_a_digest_waits_for_its_hour_and_for_the_end_of_quiet_hours(load, site, 
         for each in (notice(), notice("https://example.org/2")):
             outbox.add(each, courier.addressees(each, ()))
         moments = ["2026-01-01 13:00", "2026-01-02 05:30", "2026-01-02 06:00", "2026-01-02 06:01"]
-        assert [courier.deliver(outbox, BlockList(), at(moment)).sent for moment in moments] == [0, 0, 2, 0]
+        assert [courier.deliver(outbox, redactor(tmp_path), at(moment)).sent for moment in moments] == [
+            0,
+            0,
+            2,
+            0,
+        ]
     assert [json.loads(visit.body)["title"] for visit in site.log] == ["2 notices from job"]
 
 
@@ -118,7 +128,7 @@ def test_the_pause_after_a_failure_doubles(load, site, tmp_path):
         outbox.add(notice(), courier.addressees(notice(), ()))
         for second in range(40):
             if courier.deliver(
-                outbox, BlockList(), at(f"2026-01-02 00:00:{second:02}"), patient=True
+                outbox, redactor(tmp_path), at(f"2026-01-02 00:00:{second:02}"), patient=True
             ).problems:
                 tries.append(second)
     assert tries == [0, 5, 15, 35]
@@ -132,7 +142,7 @@ def deliver_many(url, tmp_path, texts):
         for number, text in enumerate(texts):
             each = replace(notice(f"https://example.org/{number}/"), text=text)
             outbox.add(each, courier.addressees(each, ()))
-        return courier.deliver(outbox, BlockList(), at("2026-01-02 00:00"))
+        return courier.deliver(outbox, redactor(tmp_path), at("2026-01-02 00:00"))
 
 
 def limited(site, field, longest, status):

@@ -9,10 +9,10 @@ from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.profile import Profile
 from heritrix_py.crawl.scope import rules, traps
 from heritrix_py.crawl.scope.custom import CustomRule, load_rule
-from heritrix_py.crawl.scope.normalising import Normaliser
 from heritrix_py.crawl.scope.rules import ABSTAIN, ACCEPT, REJECT, Rule
 from heritrix_py.crawl.scope.sites import registered_domain, site_and_target, site_host
 from heritrix_py.crawl.scope.territory import Territory
+from heritrix_py.web.normaliser import Normaliser
 from heritrix_py.web.timestamps import now
 
 if TYPE_CHECKING:

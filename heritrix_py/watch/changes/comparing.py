@@ -215,7 +215,7 @@ def _site_findings(
     texts: Texts, was: Mapping[str, str | None], outages: Mapping[str, str | None]
 ) -> Iterator[Finding]:
     for site, why in outages.items():
-        if texts.captures.blocks.covering_url(site):
+        if texts.captures.hides_address(site):
             continue
         if why:
             yield Finding("down", site, f"The site is down: {why.rstrip('.')}.", is_new=not was.get(site))

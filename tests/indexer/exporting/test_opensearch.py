@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 import trustme
 
+from heritrix_py.archive.blocks import BlockKind, add_block
 from heritrix_py.errors import BadInput, HeritrixError
 from indexer import build_index
 from indexer.exporting.note import Request
@@ -79,6 +80,18 @@ def export(collection, url, by="version", **options):
 def test_a_second_run_adds_nothing(collection, stand_in, by):
     assert export(collection, stand_in.url, by) == export(collection, stand_in.url, by) == (PAGES, [])
     assert len(stand_in.stored) == PAGES
+
+
+def test_a_server_that_will_not_delete_what_is_blocked_fails_the_export(stand_in, site, tmp_path):
+    collection = build_collection(
+        tmp_path, [Page("http://a.test/", "<p>tide"), Page("http://b.test/", "<p>ebb")]
+    )
+    build_index(tmp_path)
+    add_block(collection, BlockKind.SITE, "b.test", "")
+    site.handle("/harbour/_delete_by_query", lambda visit: reply({"error": "forbidden"}, 403))
+    with pytest.raises(HeritrixError, match="refused to delete"):
+        export(collection, stand_in.url)
+    assert b"http://b.test/" in site.log[-1].body
 
 
 def test_only_a_single_document_may_pass_the_bound_on_a_request(collection, stand_in):

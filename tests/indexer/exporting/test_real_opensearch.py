@@ -132,6 +132,18 @@ def collection(tmp_path):
     return build_collection(tmp_path / "c", [page("tides", "spring tide"), page("boats", "Fähre 渡船")])
 
 
+def test_the_next_export_deletes_what_has_been_blocked(opensearch, collection, cli):
+    index = f"{opensearch}/takedown"
+    add_pages(collection, [page("tides", "neap tide", "2021")])
+    assert cli("export", "opensearch", "-o", index, "-c", collection.root).returncode == 0
+    assert cli("block", "http://a.test/tides", "--to", "2020", "-c", collection.root).returncode == 0
+    assert cli("export", "opensearch", "-o", index, "-c", collection.root).returncode == 0
+    assert sorted(found(index, {"match_all": {}})) == [
+        ("http://a.test/boats", "2020"),
+        ("http://a.test/tides", "2021"),
+    ]
+
+
 def test_documents_are_searchable_and_later_runs_add_only_new_versions(opensearch, collection, cli):
     index = f"{opensearch}/harbour"
     done = cli("export", "opensearch", "-o", index, "-c", collection.root)

@@ -185,8 +185,8 @@ def test_wrong_usage_gets_one_line(export, arguments):
     assert len(export(*arguments, status=2).stderr.splitlines()) == 1
 
 
-def test_a_revisit_without_its_original_is_listed_and_is_no_fault(export, tmp_path):
+def test_a_revisit_without_its_original_is_listed_and_makes_the_export_incomplete(export, tmp_path):
     build_collection(tmp_path, [PAGES[1], PAGES[3]])
-    done = export("jsonl", "-", source=tmp_path)
+    done = export("jsonl", "-", source=tmp_path, status=1)
     assert len(lines(done.stdout)) == 1
     assert f"20260201000000 {URL}: " in done.stderr

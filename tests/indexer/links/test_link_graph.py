@@ -10,7 +10,7 @@ import networkx
 import pytest
 from networkx.algorithms.link_analysis.pagerank_alg import _pagerank_python as reference_pagerank
 
-from heritrix_py.archive.blocks import BlockList
+from heritrix_py.archive.access import AccessPolicy
 from heritrix_py.errors import HeritrixError
 from indexer import Searcher, build_index
 from indexer.errors import IndexDamaged
@@ -167,7 +167,7 @@ def test_the_best_pages_and_hosts_are_those_that_a_plain_sort_gives(tmp_path, mo
     links = links_of(build_collection(tmp_path / "c", random_pages(120)))
     if shown_of_five < 5:
         links = VisibleLinks(
-            links, bytes(version % 5 < shown_of_five for version in range(120)), BlockList([])
+            links, bytes(version % 5 < shown_of_five for version in range(120)), AccessPolicy()
         )
     graph = Graph(links)
     pages = sorted((page for page in graph.pages() if page.indexed), key=attrgetter(by), reverse=True)

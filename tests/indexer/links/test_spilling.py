@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from heritrix_py.archive.blocks import BlockList
+from heritrix_py.archive.access import AccessPolicy
 from heritrix_py.extract.document import Anchor, Document
 from heritrix_py.extract.documents import extract_document
 from heritrix_py.workers import Workers
@@ -109,7 +109,7 @@ def test_any_budget_gives_what_inversion_in_memory_gave(tmp_path, budget):
     assert (len(links.stored.sheets) > 1) == (budget < 1_000)
     assert answers(links) == answers(built) == answers(open_links(*FORMAT_1))
     shown = bytes(version % 3 > 0 for version in range(150))
-    visible, old = (VisibleLinks(each, shown, BlockList([])) for each in (links, open_links(*FORMAT_1)))
+    visible, old = (VisibleLinks(each, shown, AccessPolicy()) for each in (links, open_links(*FORMAT_1)))
     assert answers(visible) == answers(old) != answers(links)
     assert visible.named_by_hidden() == old.named_by_hidden()
     assert links.anchors.path.read_bytes() == built.anchors.path.read_bytes()
@@ -126,7 +126,7 @@ def test_inlinks_are_recounted_from_only_the_pages_with_hidden_versions(tmp_path
     read, numbers = set(), links.sections.numbers
     monkeypatch.setattr(links.sections, "numbers", lambda name, kind: read.add(name) or numbers(name, kind))
     shown = bytes(version not in hidden for version in range(120))
-    counts = map(VisibleLinks(links, shown, BlockList([])).incoming, range(len(links.stored.kinds)))
+    counts = map(VisibleLinks(links, shown, AccessPolicy()).incoming, range(len(links.stored.kinds)))
 
     edges = {(url, to) for url, out in compress(versions, shown) for to, _ in out if to != url}
     assert Counter({links.stored.url(node): count for node, count in enumerate(counts)}) == Counter(
