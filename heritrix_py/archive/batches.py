@@ -22,8 +22,13 @@ Commit = Callable[[KnownFile, Haul, int], KnownFile]
 class Batch:
     """What has been found in a file since the last commit, which is everything up to `end`."""
 
-    def __init__(self, start: int) -> None:
+    def __init__(self, start: int, date: str) -> None:
+        """`date` is for a capture that has none, and no dated record before it."""
         self.end = start
+        self.ends_in_flaw = False
+        self.flaws: dict[str, tuple[int, int]] = {}
+        """For each flaw of the captures that were kept: the offset of the first, and how many have it."""
+        self._date = date
         self.records = 0
         self.damage: list[tuple[Damage, int]] = []
         """All of the file's, each with the number of records before it."""
@@ -56,8 +61,14 @@ class Batch:
         return haul
 
     def _add_record(self, record: Finding) -> None:
-        value = record.value
+        value, self.ends_in_flaw = record.value, record.may_go_on
         if isinstance(value, Entry):
+            if not value.date:
+                value.take_date(self._date)
+            self._date = value.date
+            for flaw in value.flaws:
+                first, count = self.flaws.get(flaw, (record.offset, 0))
+                self.flaws[flaw] = first, count + 1
             self._haul.entries.append(value)
             self._pairing.add_entry(value, record.names)
             if value.warcinfo_id not in (None, self._warcinfo_id):
@@ -65,6 +76,7 @@ class Batch:
         elif isinstance(value, Segment):
             self._haul.segments.append(value)
         elif isinstance(value, Warcinfo):
+            self._date = value.date or self._date
             self._begin_span(value)
         elif isinstance(value, Mark):
             self._haul.marks.append(value)

@@ -13,7 +13,7 @@ from heritrix_py.archive.revisits import resolve_revisits, withdraw_guesses
 from heritrix_py.archive.runs import add_spans, assign_runs
 from heritrix_py.archive.totals import count_added, count_as_page, delete_counted
 
-_STORED_APART = ("referral", "method", "has_login", "interstitial", "warcinfo_id")
+_STORED_APART = ("referral", "method", "has_login", "interstitial", "warcinfo_id", "flaws")
 _COLUMNS = [field.name for field in fields(Entry) if field.name not in _STORED_APART]
 _VALUES_OF = attrgetter(*_COLUMNS)
 # If only the statement were undone on a conflict, SQLite would first copy each page it changes to a file.

@@ -123,6 +123,9 @@ class CaptureIndex(CaptureRanges, CaptureSummaries):
             return None
         if len(nearby) == 1:
             return nearby[0]
+        exact = [capture for capture in nearby if capture.timestamp == moment.timestamp]
+        if len(exact) == 1 and is_whole(exact[0]) and moment.capture_id is None:
+            return exact[0]  # the usual case, which needs no run
         moment = self._with_run(moment, key)
         best = in_order(nearby, url, moment)[0]
         if len(nearby) < _NEIGHBOURS:

@@ -12,7 +12,7 @@ from heritrix_py.errors import HeritrixError
 from heritrix_py.warc.monitor import read_monitor
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import read_block, read_start
-from heritrix_py.warc.records import BrokenRecord, is_continued, unbracketed
+from heritrix_py.warc.records import BrokenRecord, ShortBlock, is_continued, unbracketed
 from heritrix_py.web.codings import MAX_DECODED, ContentDecoder
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import parse_content_type
@@ -56,13 +56,17 @@ class Content:
         self.headers = head.headers if head else _headers_of_resource(original)
         self.charset = parse_content_type(self.headers.get("content-type"))[1]
         self.problem: str | None = None
+        self._shortfall: str | None = None
 
     def chunks(self, limit: int = MAX_DECODED) -> Iterator[bytes]:
         """The body in pieces, in constant memory. `limit` bounds what a compressed one may inflate to."""
         stored = self._original
         whole = len(stored.start) == stored.size
         block = iter([stored.start]) if whole else read_block(stored.capture.path, stored.capture.offset)
-        block = chain(block, chain.from_iterable(read_block(*place) for place in stored.continuations))
+        block = chain(
+            self._as_far_as_it_goes(block),
+            chain.from_iterable(read_block(*place) for place in stored.continuations),
+        )
         # The payload is the original's, so it is the original's headers that say how it is coded.
         reader = PayloadReader(stored.head, stored.body_start)
         decoder = ContentDecoder(stored.head.headers if stored.head else Headers(), limit)
@@ -70,7 +74,14 @@ class Content:
             yield from filter(None, decoder.decode(reader.read(block)))
         except (BrokenRecord, OSError) as error:
             raise _unreadable(stored.capture, error) from None
-        self.problem = (reader.problem or decoder.problem) if stored.has_all_segments else MISSING_SEGMENT
+        problem = self._shortfall or reader.problem or decoder.problem
+        self.problem = problem if stored.has_all_segments else MISSING_SEGMENT
+
+    def _as_far_as_it_goes(self, block: Iterator[bytes]) -> Iterator[bytes]:
+        try:
+            yield from block
+        except ShortBlock as error:
+            self._shortfall = str(error)
 
     def read(self, limit: int | None = None) -> bytes:
         """The body, or its first `limit` bytes."""

@@ -8,17 +8,17 @@ from typing import NamedTuple, TypeVar
 from heritrix_py.archive.database import variant_of
 from heritrix_py.archive.interstitials import BOT_CHECK, Mark
 from heritrix_py.archive.runs import Warcinfo, WarcinfoReference
-from heritrix_py.warc.checking import payload_digest
+from heritrix_py.warc.checking import flaws_of, payload_digest
 from heritrix_py.warc.digests import has_digest, normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.records import BrokenRecord, Damage, Record, unbracketed
-from heritrix_py.web.bot_checks import bot_check
+from heritrix_py.web.bot_checks import bot_check, challenge_vendor
 from heritrix_py.web.codings import ContentDecoder, peek
 from heritrix_py.web.headers import Headers
 from heritrix_py.web.media import SNIFF_BYTES, is_html, parse_content_type, sniff_media_type
 from heritrix_py.web.messages import ResponseHead, field_number
 from heritrix_py.web.surt import surt_key
-from heritrix_py.web.timestamps import parse_warc_date, to_timestamp, warc_date
+from heritrix_py.web.timestamps import parse_http_date, parse_warc_date, to_timestamp, warc_date
 from heritrix_py.web.urls import resolve, resolve_header, split
 
 CAPTURE_TYPES = frozenset({"response", "revisit", "resource", "conversion"})
@@ -28,6 +28,7 @@ _NO_HEADERS = Headers()
 _MOST_UNPAIRED = 1000
 _SNIFF_STEP = 8 * 1024
 _LARGEST_JUDGED = 32 * 1024
+_TINY = 2 * 1024
 _T = TypeVar("_T")
 
 
@@ -67,9 +68,13 @@ class Entry:
     referral: Referral | None
     interstitial: str | None
     warcinfo_id: str | None
+    flaws: list[str]
     method: str | None = None
     request_offset: int | None = None
     has_login: bool = False
+
+    def take_date(self, date: str) -> None:
+        self.date, self.timestamp = date, _timestamp_of(date)
 
 
 class Request(NamedTuple):
@@ -117,30 +122,35 @@ def segment_for(record: Record) -> Segment:
 
 
 def entry_for(path: Path, record: Record) -> Entry:
-    """Raises `BrokenRecord` if the record can be no capture."""
+    """Raises `BrokenRecord` if the record can be no capture. One that gives no date is left undated."""
     url, date, kind = record.url, record.date, record.type
-    if not url or date is None:
-        raise BrokenRecord(f"it has no valid {'WARC-Date' if url else 'WARC-Target-URI'}")
+    if not url:
+        raise BrokenRecord("it has no valid WARC-Target-URI")
     head, body_start = response_head(record.headers, record.head)
     headers = head.headers if head else _NO_HEADERS
+    flaws = [remark.message for remark in flaws_of(record, head)]
+    if date is None:
+        date = parse_http_date(headers.get("date", ""))
+        stand_in = "its HTTP Date" if date else "the date of the record before it, or else of its file,"
+        flaws.append(f"it has no valid WARC-Date, so {stand_in} stands in")
     status = head.status if head else 200
     digest = normalise_digest(record.headers.get("warc-payload-digest", ""))
     referral = _referral(record, status, digest or "") if kind == "revisit" else None
     if referral is None:
         media_type = _media_type(record, head, body_start)
-        digest = digest or payload_digest(path, record)
+        digest = digest if digest and not record.is_cut else payload_digest(path, record)
     else:
         media_type = parse_content_type(headers.get("content-type"))[0]
         status = status if head and not referral.not_modified else 0
     web_url = resolve(url)
     location = headers.get("location") if status in _REDIRECTS else None
-    written = warc_date(date)
+    written = warc_date(date) if date else ""
     return Entry(
         key=surt_key(url),
         variant=variant_of(url),
         site=split(web_url).authority if web_url else "",
         url=url,
-        timestamp=written[:19].replace("-", "").replace("T", "").replace(":", ""),
+        timestamp=_timestamp_of(written),
         kind=kind,
         status=status,
         media_type=media_type,
@@ -149,13 +159,14 @@ def entry_for(path: Path, record: Record) -> Entry:
         length=record.length,
         record_id=record.id,
         date=written,
-        truncated=record.headers.get("warc-truncated"),
+        truncated=record.headers.get("warc-truncated") or ("unspecified" if record.is_cut else None),
         redirect=resolve_header(location, web_url) if location else None,
         etag=headers.get("etag") or record.headers.get("warc-etag"),
         last_modified=headers.get("last-modified"),
         referral=referral,
         interstitial=BOT_CHECK if head and _is_bot_check(record, head, body_start, media_type) else None,
         warcinfo_id=record.headers.get("warc-warcinfo-id"),
+        flaws=flaws,
     )
 
 
@@ -210,6 +221,10 @@ def names_of(record: Record) -> list[str]:
     return [record.id or url, url]
 
 
+def _timestamp_of(date: str) -> str:
+    return date[:19].replace("-", "").replace("T", "").replace(":", "")
+
+
 def _remember(table: OrderedDict[str, _T], names: list[str], value: _T) -> None:
     for name in names:
         table.pop(name, None)
@@ -239,10 +254,13 @@ def _media_type(record: Record, head: ResponseHead | None, body_start: int) -> s
 
 
 def _is_bot_check(record: Record, head: ResponseHead, body_start: int, media_type: str) -> bool:
-    """A large page is judged by its headers alone, since indexing can't afford to read every page."""
-    is_small_page = record.size <= _LARGEST_JUDGED and is_html(media_type)
-    body = _body(record, head, body_start, _LARGEST_JUDGED) if is_small_page else b""
-    return bool(bot_check(head.status, head.headers, body if len(body) < _LARGEST_JUDGED else b""))
+    """Indexing can't afford to read every page. A bot check is small, and tiny or led by a script."""
+    if record.size <= _LARGEST_JUDGED and is_html(media_type):
+        body = _body(record, head, body_start, _LARGEST_JUDGED)
+        may_be_one = len(body) < _TINY or head.status != 200 or b"<script" in body[: 2 * _TINY]
+        if may_be_one and len(body) < _LARGEST_JUDGED:
+            return bool(bot_check(head.status, head.headers, body))
+    return challenge_vendor(head.headers) is not None
 
 
 def _body(record: Record, head: ResponseHead | None, body_start: int, limit: int) -> bytes:

@@ -29,7 +29,7 @@ class Mark(NamedTuple):
 
 def mark_for(record: Record) -> Mark | None:
     interstitial = record.headers.get("warc-interstitial", "").lower()
-    capture = record.headers.get("warc-concurrent-to")
+    capture = interstitial and record.headers.get("warc-concurrent-to")
     return Mark(capture, interstitial) if capture and interstitial in _NAMES else None
 
 

@@ -55,7 +55,7 @@ def in_order(captures: Sequence[Capture], url: str, moment: Moment) -> list[Capt
 
 def is_whole(capture: Capture) -> bool:
     """Whether a capture is all of what its URL serves."""
-    is_part = capture.status == 206 or capture.truncated or capture.kind == "conversion"
+    is_part = capture.status in (0, 206) or capture.truncated or capture.kind == "conversion"
     return not (is_part or capture.has_failed or capture.is_gone or capture.redirect)
 
 

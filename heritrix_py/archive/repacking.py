@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.masked_records import MaskedBlock
 from heritrix_py.archive.pointers import Pointer
-from heritrix_py.warc.checking import payload_digest
+from heritrix_py.warc.checking import has_irregular_date, payload_digest
 from heritrix_py.warc.digests import digest_of_pieces
 from heritrix_py.warc.reader import block_chunks, read_record
 from heritrix_py.warc.records import RECORD_END, BrokenRecord, Record
@@ -87,15 +87,23 @@ class Repacker:
 
 
 def _completions(path: Path, record: Record) -> dict[str, str]:
-    """The fields that a WARC record needs and this one lacks."""
+    """The fields that a WARC record needs, and this one lacks or has wrong."""
     fields = {} if record.id else {"WARC-Record-ID": new_record_id()}
-    if record.version != "ARC":
+    if record.date and has_irregular_date(record):
+        fields["WARC-Date"] = warc_date(record.date)
+    if record.flaw:
+        fields["Content-Length"] = str(record.size)
+    if record.is_cut:
+        fields["WARC-Truncated"] = record.headers.get("warc-truncated", "unspecified")
+    elif record.version != "ARC":
         return fields
     digest = digest_of_pieces(block_chunks(path, record))
     fields |= {"WARC-Block-Digest": digest, "Content-Length": str(record.size)}
     if date := record.date:
         fields["WARC-Date"] = warc_date(date)
-    if record.type == "warcinfo":
+    if record.type == "revisit":
+        return fields
+    if record.type == "warcinfo" and record.version == "ARC":
         # A warcinfo record has no target, and the ARC's own description does.
         return fields | {"WARC-Type": "metadata"}
     return fields | {"WARC-Payload-Digest": payload_digest(path, record)}

@@ -43,6 +43,8 @@ class Finding(NamedTuple):
     value: _Value
     names: list[str]
     """What a capture's request may know it by."""
+    may_go_on: bool
+    """Whether the file ends within it, and so may yet be completed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,4 +117,4 @@ def _finding(path: Path, record: Record) -> Finding:
             value = warcinfo_for(record)
     except BrokenRecord as error:
         value = Damage(record.offset, record.length, str(error))
-    return Finding(record.offset, record.length, kind, value, names)
+    return Finding(record.offset, record.length, kind, value, names, bool(record.flaw))

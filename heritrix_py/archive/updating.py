@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from heritrix_py.archive.scanning import ScanStretches, scan_file
 from heritrix_py.archive.sources import ArchiveFile, name_in, survey
 from heritrix_py.warc.containers import Container, UnreadableArchive, container_of
 from heritrix_py.warc.records import Damage, NotSeekable
+from heritrix_py.web.timestamps import now, warc_date
 
 Progress = Callable[[int, int], None]
 """Told how many bytes have been read, and how many there are to read."""
@@ -62,6 +64,8 @@ class UpdateReport:
     waiting_revisits: int = 0
     damage: list[FileDamage] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    flaws: list[str] = field(default_factory=list)
+    """What was malformed in captures that were kept all the same."""
 
 
 def update_captures(
@@ -156,7 +160,8 @@ class _Update:
         try:
             try:
                 self._read(file, known)
-            except NotSeekable:
+            except NotSeekable as cause:
+                report.flaws += [f"{file.path} is read from a mended copy: {flaw}." for flaw in cause.args]
                 del report.damage[damaged:]
                 # Captures that this update added a moment ago count neither as added nor as removed.
                 taken_back = report.captures_added - added
@@ -172,11 +177,12 @@ class _Update:
 
     def _read_outdated(self, file: ArchiveFile, known: KnownFile) -> None:
         """Unless its captures now read differently, they keep their IDs, and so stay in the text index."""
-        batch = Batch(0)
+        batch = Batch(0, _date_of(file))
         # A file that can't be read stays outdated, and keeps its captures.
-        with suppress(NotSeekable, UnreadableArchive, OSError):
-            for record in scan_file(self._collection.root / known.path, 0, known.read_to, self._share):
-                batch.add(record)
+        with suppress(UnreadableArchive, OSError):
+            with suppress(NotSeekable):
+                for record in scan_file(self._collection.root / known.path, 0, known.read_to, self._share):
+                    batch.add(record)
             if not self._writer.complete_outdated(known, batch.take()):
                 self._report.captures_removed += self._writer.remove_files([known])
                 self._take(file, self._writer.add_file(file.name))
@@ -198,7 +204,7 @@ class _Update:
     def _read(self, file: ArchiveFile, known: KnownFile) -> None:
         path = self._collection.root / known.path
         size = path.stat().st_size if known.is_copied else file.size
-        batch = Batch(known.read_to)
+        batch = Batch(known.read_to, _date_of(file))
         start = reported = known.read_to
         # Progress counts the bytes of the source, though it may be a copy that is read.
         scale = _bytes_left(file, known) / max(size - start, 1)
@@ -219,7 +225,11 @@ class _Update:
                     self._progress(self._done + int((reported - start) * scale), self._total)
             known = committer.wait()
         end = size if container_of(path) is Container.ZIP else batch.end
-        self._commit(file, replace(known, stamp=file.stamp), batch.take(), end)
+        known = self._commit(file, replace(known, stamp=file.stamp), batch.take(), end)
+        if batch.ends_in_flaw and not known.is_copied:
+            # No file has this checksum, so this one is read afresh if the rest of its last record comes.
+            self._writer.advance(replace(known, checksum=-1), Haul())
+        self._report.flaws += [_flaw_line(file.path, flaw, *where) for flaw, where in batch.flaws.items()]
         self._report.damage += [
             FileDamage(file.path, d.offset, d.length, d.reason, batch.records - before, known.is_copied)
             for d, before in batch.damage
@@ -246,6 +256,17 @@ def _shortened(lines: list[str], others: str) -> list[str]:
     """Warnings that come back with every update must not bury the new ones."""
     more = len(lines) - _MOST_RECALLED
     return [*lines[:_MOST_RECALLED], f"{more:,} more {others}."] if more > 1 else lines
+
+
+def _flaw_line(path: Path, flaw: str, first: int, count: int) -> str:
+    more = f" So were {count - 1:,} more with that flaw." if count > 1 else ""
+    return f"{path}: the record at offset {first} was kept, though {flaw}.{more}"
+
+
+def _date_of(file: ArchiveFile) -> str:
+    with suppress(OSError, ValueError, OverflowError):
+        return warc_date(datetime.fromtimestamp(file.path.stat().st_mtime, UTC))
+    return warc_date(now())
 
 
 def _bytes_left(file: ArchiveFile, known: KnownFile | None) -> int:

@@ -1,5 +1,6 @@
 """Checking one record against the WARC standard and its own digests."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -8,12 +9,16 @@ from pathlib import Path
 from heritrix_py.warc.digests import digest_of_pieces, has_digest, normalise_digest
 from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.reader import block_chunks, read_record
-from heritrix_py.warc.records import RECORD_END, BrokenRecord, Record
+from heritrix_py.warc.records import RECORD_END, BrokenRecord, Record, stored_head_end
 from heritrix_py.web.codings import ContentDecoder
 from heritrix_py.web.framing import declared_length, is_chunked
-from heritrix_py.web.messages import ResponseHead, find_head_end
+from heritrix_py.web.messages import ResponseHead
 
 _NEED_TARGET = frozenset({"response", "resource", "request", "revisit", "conversion", "continuation"})
+_STANDARD_DATE = re.compile(
+    r"\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d))?)?)?Z?"
+)
+_DOUBLED_RETURN = re.compile(rb"[^\r\n]*\r\r\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +31,27 @@ class Remark:
 
 
 def check_record(path: Path, record: Record) -> list[Remark]:
-    return [*_check_fields(record), *_check_block(path, record), *_check_payload(path, record)]
+    remarks = [*_check_fields(record), *flaws_of(record, _http_head(record)[0])]
+    # The digests of a block that is cut short can't match, and would only repeat its flaw.
+    return (
+        remarks if record.is_cut else [*remarks, *_check_block(path, record), *_check_payload(path, record)]
+    )
+
+
+def flaws_of(record: Record, head: ResponseHead | None) -> Iterator[Remark]:
+    """What is malformed in a record that is read all the same."""
+    if record.flaw:
+        yield Remark("framing", record.flaw)
+    if has_irregular_date(record) and record.date:
+        yield Remark("date", "its WARC-Date is not in the standard form")
+    if head and head.status == 0:
+        yield Remark("status", "its HTTP status is 0", is_fault=False)
+    if record.ending.startswith(b"\r\r") or (head and _DOUBLED_RETURN.match(record.head)):
+        yield Remark("line-ends", "its lines end in CR CR LF", is_fault=False)
+
+
+def has_irregular_date(record: Record) -> bool:
+    return record.version != "ARC" and not _STANDARD_DATE.fullmatch(record.headers.get("warc-date", ""))
 
 
 def payload_digest(path: Path, record: Record) -> str:
@@ -58,7 +83,7 @@ def _check_fields(record: Record) -> Iterator[Remark]:
             yield Remark("field", f"it lacks the required field {name}")
     if record.headers.get("warc-date") and record.date is None:
         yield Remark("field", "its WARC-Date is not a date")
-    if record.version != "ARC" and record.ending != RECORD_END:
+    if record.version != "ARC" and record.ending != RECORD_END and not record.flaw:
         yield Remark("line-ends", "the record does not end in exactly two CRLFs", is_fault=False)
 
 
@@ -105,7 +130,7 @@ def _is_short(head: ResponseHead, body_size: int) -> bool:
 
 def _http_head(record: Record) -> tuple[ResponseHead | None, int]:
     if record.type == "request":
-        end = find_head_end(record.head)
+        end = stored_head_end(record.head)
         return None, record.size if end < 0 else end
     return response_head(record.headers, record.head)
 

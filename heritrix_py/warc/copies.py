@@ -24,7 +24,7 @@ from heritrix_py.warc.containers import (
     open_zip,
 )
 from heritrix_py.warc.reader import open_archive, scan_records
-from heritrix_py.warc.records import CUT_SHORT, DAMAGE_MARK, BrokenRecord, Damage
+from heritrix_py.warc.records import CUT_SHORT, DAMAGE_MARK, BrokenRecord, Damage, has_converted_line_ends
 from heritrix_py.warc.streams import RecordStream, Source
 from heritrix_py.web.codings import GZIP_MAGIC, ZSTD_MAGIC
 
@@ -76,6 +76,8 @@ class _Unpacker:
             if start in (ZSTD_MAGIC, ZSTD_DICTIONARY_MAGIC):
                 first, decoder = _zstd_decoder(source)
                 damage += _each_member(source, first, ZSTD_MAGIC, partial(_unzstd, source, write, decoder))
+            elif has_converted_line_ends(source.read(0, _PIECE)):
+                _restore_line_ends(source, write)
             else:
                 damage += _each_member(source, 0, GZIP_MAGIC, partial(_gunzip, source, write))
         return damage
@@ -118,7 +120,16 @@ class _Unpacker:
 
 
 def _is_packed(start: bytes) -> bool:
-    return start.startswith((GZIP_MAGIC, ZIP_MAGIC, ZSTD_MAGIC, ZSTD_DICTIONARY_MAGIC))
+    magics = GZIP_MAGIC, ZIP_MAGIC, ZSTD_MAGIC, ZSTD_DICTIONARY_MAGIC
+    return start.startswith(magics) or has_converted_line_ends(start)
+
+
+def _restore_line_ends(source: Source, write: _Write) -> None:
+    for offset in range(0, source.end, _PIECE):
+        # One more byte shows whether a final CR is one of those put in.
+        piece = source.read(offset, _PIECE + 1)
+        restored = piece.replace(b"\r\n", b"\n")
+        write(restored[:-1] if len(piece) > _PIECE else restored)
 
 
 def _each_member(source: Source, offset: int, magic: bytes, unpack: Callable[[int], int]) -> list[Damage]:

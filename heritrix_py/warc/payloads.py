@@ -1,13 +1,17 @@
 """A record's block as an HTTP head and a payload."""
 
+import re
 from collections.abc import Iterator
 
+from heritrix_py.warc.records import stored_head_end
 from heritrix_py.web.codings import peek
 from heritrix_py.web.framing import BodyFramer, is_chunked, starts_with_chunk
 from heritrix_py.web.headers import Headers
-from heritrix_py.web.messages import MalformedMessage, ResponseHead, find_head_end, parse_response_head
+from heritrix_py.web.messages import MalformedMessage, ResponseHead, parse_response_head
 
 _CHUNK_SAMPLE = 1024
+# Tools that record through a browser write 0 for a status that they were not told.
+_NO_STATUS = re.compile(rb"(HTTP/[\d.]+) +(?:00?|-1)(?=\s)")
 
 
 def response_head(warc_headers: Headers, block_start: bytes) -> tuple[ResponseHead | None, int]:
@@ -17,14 +21,19 @@ def response_head(warc_headers: Headers, block_start: bytes) -> tuple[ResponseHe
     head, start = None, 0
     # Other tools store "100 Continue" in front of the response.
     while head is None or head.is_interim:
-        end = find_head_end(block_start, start)
+        end = stored_head_end(block_start, start)
         end = len(block_start) if end < 0 else end
         try:
-            head = parse_response_head(block_start[start:end])
+            head = parse_response_head(_with_status(block_start[start:end]))
         except MalformedMessage:
             break
         start = end
     return head, start
+
+
+def _with_status(head: bytes) -> bytes:
+    found = _NO_STATUS.match(head)
+    return found[1] + b" 000" + head[found.end() :] if found else head
 
 
 class PayloadReader:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from functools import reduce
 from pathlib import Path
 from typing import IO
 
 from heritrix_py.warc.digests import has_digest, normalise_digest
 from heritrix_py.warc.monitor import read_monitor
+from heritrix_py.warc.payloads import PayloadReader, response_head
 from heritrix_py.warc.records import (
     ARC_START,
     BYTE_ORDER_MARK,
@@ -22,6 +24,8 @@ from heritrix_py.warc.records import (
     NotSeekable,
     Record,
     RecordHeader,
+    ShortBlock,
+    has_converted_line_ends,
     starts_record,
 )
 from heritrix_py.warc.streams import RecordStream, Source
@@ -35,6 +39,8 @@ _LATER_START = re.compile(
     b"|".join((rb"[\n\0]" + WARC_START.pattern, rb"\n" + ARC_START.pattern)), re.MULTILINE
 )
 _WRONG_LENGTH = "its Content-Length is wrong"
+_MOST_MISSING = 64
+"""A file's last record is kept if it lacks no more bytes than this, nor more than a quarter."""
 
 
 def scan_records(path: Path, start: int = 0, end: int | None = None) -> Iterator[Record | Damage]:
@@ -51,7 +57,7 @@ def scan_records(path: Path, start: int = 0, end: int | None = None) -> Iterator
             except (BrokenRecord, NotSeekable) as error:
                 is_known_damage = source.read(offset, len(DAMAGE_MARK)) == DAMAGE_MARK
                 if not is_known_damage and (isinstance(error, NotSeekable) or _hides_records(source, offset)):
-                    raise NotSeekable from None
+                    raise (error if isinstance(error, NotSeekable) else NotSeekable()) from None
                 following = _resynchronise(source, offset)
                 resumed = following.offset if following else source.end
                 if not _is_blank(source, offset, resumed):
@@ -90,25 +96,37 @@ def read_start(path: Path, offset: int) -> tuple[RecordHeader, bytes]:
         stream = RecordStream(Source(file), offset)
         header = stream.header()
         start = stream.take_all(min(header.size, KEPT_BYTES))
-        if header.size <= KEPT_BYTES:
-            _check_end(stream, header.size - len(start))
-        return header, start
+        if header.size > KEPT_BYTES or (len(start) == header.size and _ends_well(stream, header)):
+            return header, start
+    record = read_record(path, offset)
+    return header if record.is_cut else header._replace(size=record.size), record.head
 
 
 def read_block(path: Path, offset: int) -> Iterator[bytes]:
     """The block of the record at an offset, in pieces. Raises `BrokenRecord` on meeting damage."""
     with open_archive(path) as file:
         stream = RecordStream(Source(file), offset)
-        missing = stream.header().size
-        for piece in stream.take(missing):
-            missing -= len(piece)
-            yield piece
-        _check_end(stream, missing)
+        header = stream.header()
+        # Where the length is wrong, the last bytes may not be the block's.
+        given = max(0, header.size - _MOST_MISSING - len(RECORD_END))
+        yield from stream.take(given)
+        last = stream.take_all(header.size - given)
+        if given + len(last) == header.size and _ends_well(stream, header):
+            yield last
+            return
+    record = read_record(path, offset)
+    yield last[: record.size - given]
+    if record.is_cut:
+        raise ShortBlock(record.flaw)
 
 
 def block_chunks(path: Path, record: Record) -> Iterator[bytes]:
     """All of a record's block. The file is read again only if the block is large."""
-    return iter([record.head]) if len(record.head) == record.size else read_block(path, record.offset)
+    if len(record.head) == record.size:
+        yield record.head
+        return
+    with suppress(ShortBlock) if record.is_cut else nullcontext():
+        yield from read_block(path, record.offset)
 
 
 def open_archive(path: Path, buffering: int = -1) -> IO[bytes]:
@@ -121,22 +139,62 @@ def open_archive(path: Path, buffering: int = -1) -> IO[bytes]:
     return monitor.open(path, buffering)
 
 
-def _check_end(stream: RecordStream, missing: int) -> None:
-    """A gzip member's checksum is tested only by reading past its last byte."""
-    if missing:
-        raise BrokenRecord("the record is cut short")
-    if stream.compressed:
-        stream.take_all(_LOOK_AHEAD)
+def _ends_well(stream: RecordStream, header: RecordHeader) -> bool:
+    """Whether a block's line ends follow it. Reading past a gzip member's last byte tests its checksum."""
+    try:
+        after = stream.take_all(_LOOK_AHEAD if stream.compressed else len(RECORD_END))
+    except BrokenRecord:
+        return False
+    return after.startswith((RECORD_END, b"\n\n")) or header.version == "ARC"
 
 
 def _record_at(source: Source, offset: int) -> Record:
     stream = RecordStream(source, offset)
     if offset == 0 and stream.compressed and RecordStream(source, 0).read().startswith(GZIP_MAGIC):
         raise NotSeekable
+    if offset == 0 and has_converted_line_ends(RecordStream(source, 0).read()):
+        raise NotSeekable("it was written in text mode, which put a CR before each LF")
     header = stream.header()
-    if stream.compressed:
-        return _gzipped_record(source, offset, stream, header)
-    return _plain_record(source, offset, stream, header)
+    record = (_gzipped_record if stream.compressed else _plain_record)(source, offset, stream, header)
+    if (record.ending == RECORD_END and record.size == header.size) or _is_arc_preamble(header):
+        return record
+    return _with_true_length(source, record, header.size)
+
+
+def _with_true_length(source: Source, record: Record, declared: int) -> Record:
+    """A length that is too great takes in the line ends after the block, unless the block is cut short."""
+
+    def block(size: int) -> Iterator[bytes]:
+        stream = RecordStream(source, record.offset)
+        stream.header()
+        return stream.take(size)
+
+    size, taken = record.size, len(RECORD_END) - len(record.ending)
+    if size == declared and (taken <= 0 or not RECORD_END.endswith(record.ending)):
+        return record
+    tail = reduce(lambda before, piece: (before + piece[-taken:])[-taken:], block(size), b"")
+    if tail + record.ending == RECORD_END:
+        size -= taken
+    if size == declared:
+        return record
+    shorter = record._replace(head=record.head[:size], size=size)
+    if _matches_a_digest(shorter, block(size)):
+        return shorter._replace(flaw="its Content-Length is too great, but its block is whole")
+    if record.size == declared:
+        return record
+    return shorter._replace(flaw=f"its block lacks the last {declared - size} of its bytes", is_cut=True)
+
+
+def _matches_a_digest(record: Record, block: Iterator[bytes]) -> bool:
+    if declared := normalise_digest(record.headers.get("warc-block-digest", "")):
+        return has_digest(block, declared)
+    declared = normalise_digest(record.headers.get("warc-payload-digest", ""))
+    payload = PayloadReader(*response_head(record.headers, record.head)).read(block)
+    return declared is not None and has_digest(payload, declared)
+
+
+def _is_nearly_whole(source: Source, end: int, size: int, header: RecordHeader) -> bool:
+    return header.size - size <= min(_MOST_MISSING, header.size // 4) and source.is_final_end(end)
 
 
 def _gzipped_record(source: Source, offset: int, stream: RecordStream, header: RecordHeader) -> Record:
@@ -144,7 +202,15 @@ def _gzipped_record(source: Source, offset: int, stream: RecordStream, header: R
     size = len(head)
     if size < header.size:
         size += sum(map(len, stream.take(header.size - size)))
-    rest = stream.take_all(_LOOK_AHEAD)
+    try:
+        rest = stream.take_all(_LOOK_AHEAD)
+    except BrokenRecord as error:
+        if str(error) != CUT_SHORT or not source.is_final_end(source.end) or _hides_records(source, offset):
+            raise
+        flaw = "the file ends before its gzip member does, but its block is whole"
+        return Record(
+            offset, source.end - offset, header.version, header.headers, head, size, RECORD_END, flaw
+        )
     if rest.strip(_PADDING) or len(rest) == _LOOK_AHEAD:
         if starts_record(rest.lstrip(_PADDING)) or (_is_arc_preamble(header) and ARC_START.search(rest)):
             raise NotSeekable
@@ -155,7 +221,7 @@ def _gzipped_record(source: Source, offset: int, stream: RecordStream, header: R
     if size < header.size:
         if _continues_record(source, stream.member_end):
             raise NotSeekable
-        if not _is_arc_preamble(header):
+        if not (_is_arc_preamble(header) or _is_nearly_whole(source, stream.member_end, size, header)):
             raise BrokenRecord(_WRONG_LENGTH)
     return Record(offset, stream.member_end - offset, header.version, header.headers, head, size, rest)
 
@@ -176,7 +242,12 @@ def _plain_record(source: Source, offset: int, stream: RecordStream, header: Rec
         # Writers disagree on what its length covers, so it ends where the first capture starts.
         size = next(source.find(ARC_START, block_start - 1), source.end) - block_start
     if block_start + size > source.end:
-        raise BrokenRecord(CUT_SHORT)
+        size = source.end - block_start
+        has_followers = next(
+            source.find(_LATER_START, max(block_start, source.end - _MOST_MISSING) - 1), None
+        )
+        if has_followers or not _is_nearly_whole(source, source.end, size, header):
+            raise BrokenRecord(CUT_SHORT)
     after = source.read(block_start + size, _LOOK_AHEAD)
     following = after.lstrip(b"\r\n")
     ending = after[: len(after) - len(following)]

@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import Any, NamedTuple
 
 from heritrix_py.web.headers import Headers, parse_regular_fields
-from heritrix_py.web.messages import MAX_HEAD, field_number, find_head_end
+from heritrix_py.web.messages import MAX_HEAD, field_number
 from heritrix_py.web.timestamps import parse_warc_date
 
 OPEN_SUFFIX = ".open"
@@ -22,21 +22,29 @@ MAX_HEADER = 256 * 1024
 KEPT_BYTES = MAX_HEAD + 4096
 """How much of a block a `Record` holds: any HTTP head, and enough of the body to sniff."""
 
-WARC_START = re.compile(rb"WARC/[01]\.\d{1,2}[ \t]*\r?\n")
+WARC_START = re.compile(rb"WARC/[01]\.\d{1,2}[ \t]*\r{0,2}\n")
 # Version 1 has URL, address, date, type and length. Version 2 has five more fields before the length.
 ARC_START = re.compile(
     rb"^([a-zA-Z][\w+.-]{0,15}:[^\n]{0,8192}?) ([\da-fA-F.:-]{1,45}) "
-    rb"(\d{12,17}) ([^\n]{0,1024}) (\d{1,18})\r?\n",
+    rb"(\d{12,17}) ([^\n]{0,1024}) (\d{1,18})\r{0,2}\n",
     re.MULTILINE,
 )
+_BLANK_LINE = re.compile(rb"\n\r{0,2}\n")
 
 
 class BrokenRecord(Exception):
     """The bytes at an offset are not a whole record. The message says what is wrong with them."""
 
 
+class ShortBlock(BrokenRecord):
+    """The last few bytes of a block are missing. All the others have been given."""
+
+
 class NotSeekable(Exception):
-    """Gzip members and records don't line up, so the file's records have no offsets of their own."""
+    """Gzip members and records don't line up, so the file's records have no offsets of their own.
+
+    A message names another flaw of the file, which a seekable copy mends.
+    """
 
 
 class RecordHeader(NamedTuple):
@@ -52,7 +60,8 @@ class Record(NamedTuple):
     """A whole record that takes `length` bytes of its file from `offset`.
 
     `head` is the start of its block of `size` bytes; `reader.block_chunks` gives all of it.
-    `ending` is the line ends that follow the block.
+    `ending` is the line ends that follow the block. `flaw` says what is wrong with its framing, if anything,
+    and `is_cut` that the end of the block may be lost.
     """
 
     offset: int
@@ -62,6 +71,8 @@ class Record(NamedTuple):
     head: bytes
     size: int
     ending: bytes
+    flaw: str = ""
+    is_cut: bool = False
 
     @property
     def type(self) -> str:
@@ -103,11 +114,34 @@ def starts_record(data: bytes) -> bool:
     return bool(WARC_START.match(data) or ARC_START.match(data))
 
 
+def stored_head_end(data: bytes, start: int = 0) -> int:
+    """The index just past a stored header's blank line, or -1. Some tools end lines in CR CR LF."""
+    found = _BLANK_LINE.search(data, start)
+    return found.end() if found else -1
+
+
+def has_converted_line_ends(start: bytes) -> bool:
+    """Whether a file was written in Windows' text mode, which put a CR before each LF, even in blocks."""
+    first_line = WARC_START.match(start)
+    if not (first_line and first_line[0].endswith(b"\r\r\n")):
+        return False
+    try:
+        header = parse_header(start)
+    except BrokenRecord:
+        return False
+    after = start[header.length + header.size :] if header else b""
+    return (
+        bool(after)
+        and not after.startswith((b"\r\r\n" * 2 + b"WARC/", RECORD_END))
+        and after != b"\r\r\n" * 2
+    )
+
+
 def parse_header(data: bytes) -> RecordHeader | None:
     """The header that `data` starts with, or None if more bytes are needed to tell."""
     if first_line := WARC_START.match(data):
         # Nearly every header is regular, and is read much faster than warcio would.
-        headers, end = parse_regular_fields(data, first_line.end()) or (None, find_head_end(data))
+        headers, end = parse_regular_fields(data, first_line.end()) or (None, stored_head_end(data))
         if 0 <= end <= MAX_HEADER:
             if headers is None or data.find(b"WARC/", 1, end) > 0:
                 return _warc_header(*_irregular_fields(data[:end]), end)

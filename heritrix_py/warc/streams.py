@@ -7,7 +7,14 @@ from typing import IO
 
 from zlib_ng import zlib_ng
 
-from heritrix_py.warc.records import BYTE_ORDER_MARK, CUT_SHORT, BrokenRecord, RecordHeader, parse_header
+from heritrix_py.warc.records import (
+    BYTE_ORDER_MARK,
+    CUT_SHORT,
+    OPEN_SUFFIX,
+    BrokenRecord,
+    RecordHeader,
+    parse_header,
+)
 from heritrix_py.web.codings import GZIP_MAGIC
 
 # Most records are small, so the first read is too.
@@ -22,6 +29,10 @@ class Source:
     def __init__(self, file: IO[bytes], end: int | None = None) -> None:
         self._file = file
         self.end = file.seek(0, os.SEEK_END) if end is None else end
+
+    def is_final_end(self, offset: int) -> bool:
+        """Whether the file ends there, and no writer is still at work on it."""
+        return offset == self._file.seek(0, os.SEEK_END) and not str(self._file.name).endswith(OPEN_SUFFIX)
 
     def read(self, offset: int, count: int) -> bytes:
         if offset >= self.end:

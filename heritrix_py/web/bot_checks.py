@@ -58,7 +58,7 @@ _HEADING = re.compile(rb"<(title|h1|h2)\b[^<>]*>([^<]*)", re.IGNORECASE)
 
 def bot_check(status: int, headers: Headers, body: bytes) -> str:
     """What to call a response if it is a bot check, and otherwise "". `body` is its decoded HTML, if any."""
-    vendor = next((name for header, name in _HEADERS.items() if header in headers), None)
+    vendor = challenge_vendor(headers)
     if vendor is None:
         text = sparse_text(body) if status in (200, 202, 401, 403, 405, 429, 503) else None
         if text is None:
@@ -67,6 +67,14 @@ def bot_check(status: int, headers: Headers, body: bytes) -> str:
         if vendor is None:
             return "a bot check" if _reads_like_one(body, text) else ""
     return f"a bot check ({vendor})"
+
+
+def challenge_vendor(headers: Headers) -> str | None:
+    """Whose bot check a response is, if its headers say so."""
+    for header, name in _HEADERS.items():
+        if header in headers:
+            return name
+    return None
 
 
 def sparse_text(body: bytes) -> str | None:

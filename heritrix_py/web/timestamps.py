@@ -7,6 +7,14 @@ from functools import lru_cache
 from heritrix_py.errors import BadInput
 
 _SEPARATORS = re.compile(r"[-/:TZ ]")
+# Seconds or milliseconds from 2001 to 2030. As a timestamp, it would be centuries before the web.
+_UNIX_TIME = re.compile(r"1[0-8][0-9]{8}(?:[0-9]{3})?")
+_NUMERIC_DATE = re.compile(
+    r"(\d{4}|\d\d?)[-/.:](\d\d?)[-/.:](\d{4}|\d\d?)"
+    r"(?:[T _]+(\d\d?)[-:.](\d\d?)(?:[-:.](\d\d?)(?:[.,:]\d+)?)?)?"
+    r" ?(?:Z|UTC|GMT)*(?:([-+])(\d\d):?(\d\d)?)?Z?(?:\[[\w/]+\])?",
+    re.ASCII | re.IGNORECASE,
+)
 _EARLIEST = "00010101000000"
 END_OF_TIME = "99991231235959"
 
@@ -45,17 +53,19 @@ def warc_date(moment: datetime) -> str:
 
 
 def parse_warc_date(text: str) -> datetime | None:
-    """Read a WARC-Date of any precision, or an ARC file's digits. None if it is neither."""
+    """Read a WARC-Date of any precision, an ARC file's digits, or any other date that has one meaning."""
     text = text.strip()
     try:
+        if _UNIX_TIME.fullmatch(text):
+            return datetime.fromtimestamp(int(text[:10]), UTC)
         if text.isdigit():
             return parse_timestamp(text[:14])
-        if len(text) <= len("2026-01-02Z"):
+        if len(text) <= len("2026-01-02Z") and text[:4].isdigit():
             return parse_timestamp(text)
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (BadInput, ValueError, OverflowError):
-        return None
+        return _numeric_date(text) or parse_http_date(text) or parse_http_date(f"{text} 00:00")
 
 
 def http_date(moment: datetime) -> str:
@@ -70,6 +80,25 @@ def parse_http_date(text: str) -> datetime | None:
     try:
         moment = parsedate_to_datetime(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _numeric_date(text: str) -> datetime | None:
+    """The year comes first, or else last, where day and month must not be able to change places."""
+    if not (found := _NUMERIC_DATE.fullmatch(text)):
+        return None
+    year, month, day, hours, minutes, seconds = (int(number or 0) for number in found.groups()[:6])
+    if len(found[1]) < 4:
+        year, (month, day) = day, sorted((year, month))
+        if len(found[3]) < 4 or (day <= 12 and day != month):
+            return None
+    zone = timedelta(hours=int(found[8] or 0), minutes=int(found[9] or 0)) * (-1 if found[7] == "-" else 1)
+    try:
+        # As a sum, which allows 24:00 and a leap second.
+        clock = timedelta(hours=hours, minutes=minutes, seconds=seconds)
+        is_time = clock <= timedelta(days=1) and minutes < 60 and seconds <= 60
+        return datetime(year, month, day, tzinfo=UTC) + clock - zone if is_time else None
     except (ValueError, OverflowError):
         return None
 

@@ -63,6 +63,7 @@ def build_index(
             damage=[str(damage) for damage in update.damage],
             warnings=[
                 *update.warnings,
+                *update.flaws,
                 *take_inventory(collection, lambda done, total: tell(Progress("archives", done, total))),
             ],
             other_files=len(update.other_files),

@@ -47,7 +47,7 @@ def _update_indexes(collection: Collection, needs_text: bool, progress: Progress
             )
             return [*built.damage, *built.warnings]
         updated = update_captures(collection, partial(progress, *STAGES["archives"]))
-        return [*map(str, updated.damage), *updated.warnings]
+        return [*map(str, updated.damage), *updated.warnings, *updated.flaws]
     except (OSError, sqlite3.OperationalError) as error:
         # A collection on a read-only disk can still be exported.
         return [stale_index_warning(error)]

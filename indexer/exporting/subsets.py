@@ -160,18 +160,19 @@ class _Subset:
         for needed in filter(self._may_copy, robots):
             self.add(needed)
         belonging = {"WARC-Warcinfo-ID": self._place_info(capture, warcinfo)}
+        dated = belonging if record.date else belonging | {"WARC-Date": capture.date}
         if is_blocked:
             with ExitStack() as stack:
                 try:
                     whole = stack.enter_context(standing_alone(self._index, capture, record, original))
                 except BrokenRecord as error:
                     return f"its payload can't be read ({error})"
-                location = self._repacker.add(*whole, belonging)
+                location = self._repacker.add(*whole, dated)
             capture = completed_by(capture, original)
             self._made_whole += 1
         else:
             referral = {} if original is capture else _referral(record, original)
-            location = self._repacker.add(capture.path, record, belonging | referral)
+            location = self._repacker.add(capture.path, record, dated | referral)
         for path, segment in segments:
             self._repacker.add(path, segment, belonging)
         for companion in companions:

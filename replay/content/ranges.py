@@ -63,7 +63,7 @@ def stored_length(captures: CaptureIndex, capture: Capture) -> int | None:
         return None  # reading the body will say what is wrong
     head, body_start = response_head(header.headers, start)
     coded = head and (is_chunked(head.headers) or ContentDecoder(head.headers).codings)
-    return None if coded or is_continued(header.headers) else header.size - body_start
+    return None if coded or original.truncated or is_continued(header.headers) else header.size - body_start
 
 
 @lru_cache(maxsize=256)

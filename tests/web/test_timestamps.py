@@ -42,3 +42,32 @@ def test_warc_dates_of_any_precision(text, date):
 def test_http_dates():
     assert http_date(parse_http_date("Sunday, 06-Nov-94 08:49:37 GMT")) == "Sun, 06 Nov 1994 08:49:37 GMT"
     assert parse_http_date("soon") is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2014-01-27 17:12:00 UTC",
+        "2014/1/27 17:12",
+        "2014-01-27t17:12:00z",
+        "2014-01-27T17:12:00ZZ",
+        "2014-01-27T18:12:00+01:00Z",
+        "2014-01-27T17:11:60Z",
+        "2014:01:27 17:12:00",
+        "27.01.2014 17:12:00",
+        "1/27/2014 17:12:00",
+        "Mon, 27 Jan 2014 12:12:00 -0500",
+        "Mon Jan 27 17:12:00 UTC 2014",
+        "1390842720",
+        "1390842720000",
+    ],
+)
+def test_a_warc_date_in_any_form_that_has_one_meaning(text):
+    assert warc_date(parse_warc_date(text)) == "2014-01-27T17:12:00.000000Z"
+
+
+@pytest.mark.parametrize(
+    "text", ["", "soon", "01/02/2014", "10/11/12", "2014-13-45T00:00:00Z", "2014-01-27T25:00:00Z"]
+)
+def test_any_other_is_no_date(text):
+    assert parse_warc_date(text) is None
