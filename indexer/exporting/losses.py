@@ -28,7 +28,8 @@ def unread_files(captures: CaptureIndex, before: float) -> Iterator[str]:
     found, stamps = survey(captures.collection), captures.file_stamps()
     yield from (f"{error.filename} could not be read: {error.strerror}." for error in found.unlisted)
     for file in found.files:
-        if file.is_open or stamps.get(file.name) == file.stamp:
+        # By size alone: a collection that was copied to a read-only disk has new times, and keeps its index.
+        if file.is_open or (stamps.get(file.name) or "").startswith(f"{file.size} "):
             continue
         try:
             if file.path.stat().st_mtime < before and container_of(file.path):

@@ -41,7 +41,7 @@ FIND_FAULTS = """async () => {
         .flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 160)}`));
 }"""
 NOT_PAGES = re.compile(
-    r"/(api/|static/|cdx|health|export|screenshot|bar|web/timemap/)|.*\.(xml|rss|atom|json|txt)$"
+    r"/(api/|static/|cdx|health|export|screenshot|bar|web/cdx|web/timemap/)|.*\.(xml|rss|atom|json|txt)$"
 )
 
 
