@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _DISK_FAULTS = {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY}
 _LOCK_FAULTS = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL}
 _WITHOUT_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
+_PATIENCE = 60.0
 _PROBE_BYTES = 256 * 1024
 
 
@@ -57,7 +59,7 @@ class Database(sqlite3.Connection):
         path: Path,
         remedy: str,
         parameters: str = "mode=rwc",
-        timeout: float = 60,
+        timeout: float = _PATIENCE,
         autocommit: bool = False,
     ) -> "Database":
         """`remedy` says what to do if the file is damaged. `parameters` are those of SQLite's URIs."""
@@ -155,7 +157,7 @@ class Format:
             )
             version = self._checked_version(database)
             if self.has_wal:
-                database.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL")
+                _use_wal(database)
             if version < self.version:
                 self._upgrade(database)
             on_failure.pop_all()
@@ -246,6 +248,19 @@ def sqlite_uri(path: Path, parameters: str) -> str:
     """SQLite refuses a URI with a host, so a Windows share's server has to go into the path."""
     rest = path.absolute().as_uri().removeprefix("file://")
     return f"file://{'' if rest.startswith('/') else '//'}{rest}?{parameters}"
+
+
+def _use_wal(database: Database) -> None:
+    """When two switch a new file at once, SQLite fails one of them without waiting."""
+    until = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            database.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL")
+            return
+        except DatabaseUnavailable as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > until:
+                raise
+            time.sleep(0.01)
 
 
 def _statements(script: str) -> Iterator[str]:
