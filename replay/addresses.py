@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from urllib.parse import quote, unquote, urlencode
 
 from heritrix_py.archive.nearness import Moment
@@ -49,6 +50,7 @@ def write_moment(moment: Moment) -> str:
     return f"{moment.timestamp}{moment.capture_id or ''}"
 
 
+@lru_cache(maxsize=256)  # all of a page's requisites have the same
 def read_moment(digits: str) -> Moment:
     """Raises BadInput."""
     return Moment(pad_timestamp(digits[:14]), field_number(digits[14:]), is_link=True)

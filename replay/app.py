@@ -19,7 +19,7 @@ from replay.rendering.static_files import load_static_files
 from replay.routes import ROUTES
 from replay.server.deployment import Deployment
 from replay.server.pools import make_pools
-from replay.server.streams import until_client_leaves
+from replay.server.streams import DisconnectWatch
 from replay.server.visit import Visit, read_body, read_visit
 from replay.views import problems
 
@@ -37,7 +37,7 @@ def build_app(collection_path: Path, deployment: Deployment, hides_logins: bool 
     library = Library(collection_path)
     views = Starlette(routes=ROUTES, exception_handlers=problems.HANDLERS)
     views.router.redirect_slashes = False  # it would build its redirects from the proxy's Host header
-    pools = make_pools()
+    pools, disconnects = make_pools(), DisconnectWatch()
     load_static_files()
 
     async def content(visit: Visit, scope: Scope, receive: Receive, send: Send) -> None:
@@ -62,6 +62,6 @@ def build_app(collection_path: Path, deployment: Deployment, hides_logins: bool 
             path = unquote(visit.target.partition("?")[0]).replace("\n", "%0A")
             scope |= {"path": path, "root_path": "", "library": library, "visit": visit}
             answer = views(scope, receive, send)
-        return await until_client_leaves(answer, receive)
+        return await disconnects.run(answer, receive)
 
     return app

@@ -21,6 +21,8 @@ from replay.views import (
 from replay.views.context import view
 
 ROUTES = [
+    # Routes are tried in turn, and programs ask this one thousands of times a second.
+    Route("/cdx", cdx.endpoint),
     # Finding pages
     Route("/", view(home.home)),
     Route("/search", view(search.search_page, "search")),
@@ -47,7 +49,6 @@ ROUTES = [
     # For programs
     Route("/api/search", view(search.search_api, "search")),
     Route("/api/trend", view(trends.trend_api, "search")),
-    Route("/cdx", cdx.endpoint),
     Route("/health", view(status.health)),
     Route("/missing.txt", view(status.missing_seeds)),
     Route("/notices.atom", view(notices.feed)),

@@ -3,14 +3,14 @@
 from functools import cache
 from zlib import crc32
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from starlette.responses import Response
 
 from replay.rendering.static_files import HEADERS, static_bytes, static_response
 
 _NAME = "injected.js"
 _PARTS = ("urls", "network", "markup", "elements", "state", "navigation", "highlight")
-_ELEMENT = Markup(
+_ELEMENT = (
     '<script src="{root}/static/{name}?v={version}" data-url="{url}" data-timestamp="{timestamp}"'
     ' data-address="{address}" data-root="{root}" data-moment="{moment}" data-site="{site}"></script>'
 )
@@ -19,7 +19,9 @@ _ELEMENT = Markup(
 def script_element(root: str, url: str, timestamp: str, address: str, moment: str, site: str = "") -> Markup:
     """The element that starts a page. static/inside.js says what its values mean."""
     values = {"url": url, "timestamp": timestamp, "address": address, "moment": moment, "site": site}
-    return _ELEMENT.format(root=root, name=_NAME, version=_version(), **values)
+    # `Markup.format` would take a twentieth of the time that a page does.
+    escaped = {name: escape(value) for name, value in values.items()}
+    return Markup(_ELEMENT.format(root=escape(root), name=_NAME, version=_version(), **escaped))
 
 
 def file_response(name: str) -> Response:

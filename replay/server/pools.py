@@ -15,8 +15,6 @@ from replay.server.tasks import PayloadTooLarge, Task
 Result = TypeVar("Result")
 PoolName = Literal["content", "streams", "pages", "search", "texts", "changes"]
 
-_PATIENCE = 0.005
-"""The seconds for which the event loop sleeps while a thread empties the queue."""
 _IDLE_SECONDS = 30
 
 
@@ -24,13 +22,13 @@ class Pool:
     """Runs up to `size` tasks at once. A task that waits for a stalled disk does not count.
 
     Passing the interpreter's lock back and forth would cost more than most tasks do. So one thread takes
-    all that the loop has queued in a turn, while the loop sleeps. More threads join only if that takes long.
+    all that the loop has queued in a turn, while the loop sleeps. Another joins after `patience` seconds.
 
     A task that meets a large payload starts again in the `overflow` pool, if there is one.
     """
 
-    def __init__(self, size: int, overflow: "Pool | None" = None) -> None:
-        self._size, self._overflow = size, overflow
+    def __init__(self, size: int, overflow: "Pool | None" = None, patience: float = 0.005) -> None:
+        self._size, self._overflow, self._patience = size, overflow, patience
         self._queue: deque[Task] = deque()
         self._finished: deque[Task] = deque()
         self._busy: dict[_Worker, Task | None] = {}
@@ -66,13 +64,13 @@ class Pool:
             self._rested.acquire(blocking=False)
             self._loop_sleeps = True
             self._wake_one()
-            self._rested.acquire(timeout=_PATIENCE)
+            self._rested.acquire(timeout=self._patience)
             self._loop_sleeps = False
             self._deliver()
         if self._timer:
             self._timer.cancel()
         self._timer = (
-            asyncio.get_running_loop().call_later(_PATIENCE, self._dispatch) if self._queue else None
+            asyncio.get_running_loop().call_later(self._patience, self._dispatch) if self._queue else None
         )
 
     def _wake_one(self) -> None:
@@ -127,7 +125,7 @@ def make_pools() -> dict[PoolName, Pool]:
     """Rewriting or comparing a page takes many times its size in memory, so large ones take turns."""
     large_content, large_views = Pool(1), Pool(1)
     return {
-        "content": Pool(16, large_content),
+        "content": Pool(16, large_content, patience=0.02),
         "streams": Pool(8),
         "pages": Pool(8, large_views),
         "search": Pool(4, large_views),

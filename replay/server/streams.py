@@ -75,28 +75,38 @@ def _spooled(body: bytes) -> Iterator[bytes]:
         yield from iter(partial(file.read, _PIECE), b"")
 
 
-async def until_client_leaves(answer: Awaitable[None], receive: Receive) -> None:
-    """Await `answer`, and cancel it if the connection closes first. It must not read the request's body."""
-    request = asyncio.current_task()
-    assert request
-    watcher: asyncio.Task[None] | None = None
+class DisconnectWatch:
+    """Cancels the requests whose connections close. One timer finds those that are slow enough to watch."""
 
-    async def watch() -> None:
-        while (await receive())["type"] != "http.disconnect":
-            pass
-        request.cancel()
+    def __init__(self) -> None:
+        self._unwatched: dict[asyncio.Task[None], Receive] = {}
+        self._watchers: dict[asyncio.Task[None], asyncio.Task[None]] = {}
+        self._due_on: asyncio.AbstractEventLoop | None = None
 
-    def start_watching() -> None:
-        nonlocal watcher
-        watcher = asyncio.create_task(watch())
+    async def run(self, answer: Awaitable[None], receive: Receive) -> None:
+        """Await `answer`, unless its client leaves first. It must not read the request's body."""
+        request = asyncio.current_task()
+        assert request
+        self._unwatched[request] = receive
+        if self._due_on is not (loop := request.get_loop()):
+            self._due_on = loop
+            loop.call_later(_QUICK_SECONDS, self._watch_all)
+        try:
+            await answer
+        except asyncio.CancelledError:
+            if not (request in self._watchers and self._watchers[request].done()) or request.uncancel():
+                raise
+        finally:
+            if not self._unwatched.pop(request, None):
+                self._watchers.pop(request).cancel()
 
-    timer = asyncio.get_running_loop().call_later(_QUICK_SECONDS, start_watching)
-    try:
-        await answer
-    except asyncio.CancelledError:
-        if not (watcher and watcher.done()) or request.uncancel():
-            raise
-    finally:
-        timer.cancel()
-        if watcher:
-            watcher.cancel()
+    def _watch_all(self) -> None:
+        for request, receive in self._unwatched.items():
+            self._watchers[request] = asyncio.create_task(_cancel_on_disconnect(request, receive))
+        self._unwatched, self._due_on = {}, None
+
+
+async def _cancel_on_disconnect(request: "asyncio.Task[None]", receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    request.cancel()

@@ -71,7 +71,7 @@ def read_visit(scope: Scope, deployment: Deployment) -> Visit:
     announced = scope.get("root_path") or headers.get(b"x-forwarded-prefix", b"").decode("latin-1")
     prefix = deployment.prefix(announced)
     raw = scope.get("raw_path") or quote(scope["path"], safe="/:*").encode()
-    target = quote_from_bytes(raw, _VISIBLE_ASCII)
+    target = _escaped(raw)
     is_secure = scope.get("scheme") == "https" or headers.get(b"x-forwarded-proto") == b"https"
     scheme = "https" if is_secure else "http"
     isolation = deployment.isolation(host, scheme)
@@ -83,7 +83,7 @@ def read_visit(scope: Scope, deployment: Deployment) -> Visit:
     elif prefix and f"{target}/".startswith(f"{prefix}/"):
         target = target.removeprefix(prefix) or "/"
     if scope["query_string"]:
-        target += "?" + quote_from_bytes(scope["query_string"], _VISIBLE_ASCII)
+        target += "?" + _escaped(scope["query_string"])
     if isolation and not label and host_name(host) != host_name(isolation.app_origin.partition("://")[2]):
         isolation = None  # isolated origins let only the app's own origin frame them
     origin, links, destination = deployment.origin(host), Links(prefix), _destination(headers)
@@ -114,6 +114,10 @@ async def read_body(receive: Receive) -> bytes | None:
         if not message.get("more_body"):
             return bytes(body)
     return None
+
+
+def _escaped(raw: bytes) -> str:
+    return quote_from_bytes(raw, _VISIBLE_ASCII) if raw.strip(_VISIBLE_ASCII) else raw.decode()
 
 
 def _is_loopback(address: str) -> bool:
