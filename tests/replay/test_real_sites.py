@@ -109,16 +109,14 @@ def what_shows(browser, address, is_enough):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ARCHIVES)
 def test_a_page_shows_at_least_the_text_and_images_that_pywb_shows(browser, pywb, ours, name):
-    def is_a_page(shown):
-        return len(shown["words"]) > 50 and shown["images"]
+    def has_text(shown):
+        return len(shown["words"]) > 50
 
-    def has_all_of_theirs(shown):
-        return all(set(theirs[part]) <= set(shown[part]) for part in theirs)
+    def is_whole(shown):
+        return shown["images"] and all(set(theirs[part]) <= set(shown[part]) for part in theirs)
 
-    # A load from pywb can lack its image, which leaves nothing to compare with. Ours get no second load.
-    for _ in range(2):
-        if is_a_page(theirs := what_shows(browser, f"{pywb}/{ARCHIVES[name]}", is_a_page)):
-            break
-    assert is_a_page(theirs)
+    # pywb sometimes loses an image on a busy machine. Ours must show one whether or not it does.
+    theirs = what_shows(browser, f"{pywb}/{ARCHIVES[name]}", has_text)
+    assert has_text(theirs)
     for app in (ours.isolated, ours.origin):
-        assert has_all_of_theirs(what_shows(browser, f"{app}/web/{ARCHIVES[name]}", has_all_of_theirs))
+        assert is_whole(what_shows(browser, f"{app}/web/{ARCHIVES[name]}", is_whole))
