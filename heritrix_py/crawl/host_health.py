@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.leases import Outcome, Stored
-from heritrix_py.crawl.statuses import is_unavailable
+from heritrix_py.crawl.statuses import is_gone, is_unavailable
 
 LARGEST_PROBE = 2_000_000
 _FAILURES_FOR_PROBE = 3
 _REFUSALS_FOR_PROBE = 5
 _IDENTICAL_FOR_PROBE = 4
+_MISSING_FOR_PROBE = 8
 _MOST_FOR_PROBE = 40
 """Each probe that finds the host well doubles the failures needed for the next, up to this."""
 _CONCLUSIVE = 5
@@ -38,7 +39,9 @@ class HostHealth:
     """The URL to probe: a page if possible, as static files often outlast the application."""
     knows_page: bool = False
     failures: dict[str, Outcome] = field(default_factory=dict)
-    """Since the last good answer, by URL."""
+    """Since the last good page, by URL."""
+    missing: list[str] = field(default_factory=list)
+    """The links that have led to a 404 since the last good page."""
     broken: set[str] = field(default_factory=set)
     """URLs that failed while a probe found the host well. They use up their own retries."""
     identical: list[Answer] = field(default_factory=list)
@@ -61,16 +64,23 @@ class HostHealth:
     def note_answer(self, outcome: Outcome) -> None:
         candidate = outcome.task.candidate
         answer = Answer(candidate, outcome.signature, outcome.stored)
-        is_page = not candidate.is_requisite
         self.has_answered = True
-        if is_page:
+        # Files, redirects and 404s often come from a web server whose application is down.
+        if outcome.is_page or not (candidate.is_requisite or self.knows_page):
             self.failures.clear()
-            if not self._extend_identical(answer):
-                return
         elif self.failures:
             self.failures = {
-                url: each for url, each in self.failures.items() if not each.task.candidate.is_requisite
+                url: each
+                for url, each in self.failures.items()
+                if url != candidate.url and not each.task.candidate.is_requisite
             }
+        if outcome.is_page:
+            self.missing.clear()
+        if not candidate.is_requisite:
+            if is_gone(outcome.status) and candidate.is_named and self.known_good and not outcome.login:
+                self.missing.append(candidate.url)
+            if outcome.signature and not self._extend_identical(answer):
+                return
         is_fit = outcome.status == 200 and outcome.stored and outcome.size <= LARGEST_PROBE
         if is_fit and candidate.is_named and (outcome.is_page or not self.knows_page):
             self.known_good, self.knows_page = answer, outcome.is_page
@@ -85,6 +95,7 @@ class HostHealth:
     def note_good_probe(self) -> None:
         self.broken.update(self.failures)
         self.failures.clear()
+        self.missing.clear()
         self.harmless.update(answer.signature for answer in self.identical[:1])
         self.false_alarms += 1
 
@@ -100,7 +111,7 @@ class HostHealth:
         if latest.task.candidate.is_named and (is_nearly_spent or latest.interstitial) and not is_routine:
             return True
         least = _FAILURES_FOR_PROBE if latest.retryable else _REFUSALS_FOR_PROBE
-        return len(self.suspects) >= min(least << min(self.false_alarms, 8), _MOST_FOR_PROBE)
+        return len(self.suspects) >= self._needed(least)
 
     def is_conclusive(self, latest: Outcome) -> bool:
         """Whether the failures prove trouble although there is nothing to probe."""
@@ -115,6 +126,10 @@ class HostHealth:
         is_telling = earlier.signature not in ("", signature) and signature not in self.harmless
         return earlier if is_telling else None
 
+    def probe_for_missing(self) -> Answer | None:
+        """The page to ask for again if many links in a row are dead, as when a proxy has lost its site."""
+        return self.known_good if len(self.missing) >= self._needed(_MISSING_FOR_PROBE) else None
+
     def is_replaced(self, probe: Outcome) -> bool:
         """Whether a probe got the answer that the latest pages got, in place of its own."""
         earlier = self.before_identical if probe.signature else None
@@ -125,10 +140,13 @@ class HostHealth:
             probe.signature,
         )
 
+    def _needed(self, least: int) -> int:
+        return min(least << min(self.false_alarms, 8), _MOST_FOR_PROBE)
+
     def _extend_identical(self, answer: Answer) -> bool:
         """False for the page to which the identical answers redirect, which neither ends nor extends them."""
         candidate = answer.candidate
-        if self.identical and answer.signature and answer.signature == self.identical[0].signature:
+        if self.identical and answer.signature == self.identical[0].signature:
             if len(self.identical) < _MOST_FOR_PROBE:
                 self.identical.append(answer)
         elif candidate.redirects and self.known_good and self._is_identical(candidate.via):

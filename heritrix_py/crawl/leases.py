@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from heritrix_py.crawl.topic.pages import PageWords
     from heritrix_py.crawl.topic.reviewing import Reviewer
 
+_DENIALS = frozenset({401, 402, 403, 405, 406, 409, 412, 418, 451, 999})
+"""The statuses with which firewalls turn a crawler away."""
+
 
 class RobotsOutcome(StrEnum):
     """The values of the WARC-Robots-Outcome field."""
@@ -162,7 +165,9 @@ class Outcome(Struct, frozen=True):
     @property
     def is_refusal(self) -> bool:
         """Whether the site may be shutting us out. Many servers answer a wrong guess with 403."""
-        return bool(self.interstitial) or (self.status == 403 and self.task.candidate.is_named)
+        is_about_login = self.status == 401 and (self.login or self.send_again)
+        is_denial = self.status in _DENIALS and not is_about_login
+        return bool(self.interstitial) or (is_denial and self.task.candidate.is_named)
 
 
 class LeaseResult(Struct, frozen=True):

@@ -17,7 +17,7 @@ from heritrix_py.crawl.leases import Interstitial, Outcome, Stored, Task
 from heritrix_py.crawl.ledger import Ledger
 from heritrix_py.crawl.reports.units import clock_text
 from heritrix_py.crawl.scope import Scope
-from heritrix_py.crawl.statuses import Status, is_unreachable
+from heritrix_py.crawl.statuses import Status, is_gone, is_unreachable
 
 _SHORTEST_PAUSE = 0.05
 _MOST_OUTAGES = 10
@@ -147,11 +147,11 @@ class Outages:
             self._note_failure(host, outcome)
         elif outcome.status > 0 and outcome.status != 403:
             health.note_answer(outcome)
-            if host.in_doubt and not host.is_parked:
+            if host.in_doubt and not (host.is_parked or health.suspects):
                 self._end(host)
             if not health.failures:
                 self._in_doubt.discard(host)
-            self._probe(host, health.probe_for_identical())
+            self._probe(host, health.probe_for_identical() or health.probe_for_missing())
 
     def hold(self, host: Host, seconds: float) -> None:
         """Park a host for the rest of a pause that it asked for in an earlier sitting."""
@@ -249,6 +249,10 @@ class Outages:
             self._queue_again(answer.candidate.url for answer in health.identical)
         if is_replaced or probe.is_refusal:
             self._refuse(host, f"answers with {_REPLACED}" if is_replaced else _symptom(probe))
+        elif is_gone(probe.status) and health.missing:
+            self._queue_again(health.missing)
+            health.missing.clear()
+            self._refuse(host, f"{_symptom(probe)} even for a page that it has served")
         elif probe.retryable:
             health.broken.clear()
             self._park(host, probe)

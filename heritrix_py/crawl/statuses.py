@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-UNAVAILABLE = (408, 429, 502, 503, 504, *range(520, 530))
+UNAVAILABLE = (408, 429, 502, 503, 504, 507, 508, 509, *range(520, 531))
 
 
 class Status(IntEnum):

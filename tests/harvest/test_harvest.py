@@ -186,7 +186,8 @@ def test_a_patch_fetches_only_what_failed_and_keeps_the_rest(harvest, site):
     for name in "bc":
         site.add(f"/{name}.pdf", pdf(name), PDF)
     assert changes(harvest(*command, "--patch")) == {"a.pdf": "new", "b.pdf": "new", "c.pdf": "new"}
-    assert site.paths.count("/a.pdf") == site.paths.count("/1") == 1
+    # The first run asks for the good page once more, as a probe.
+    assert (site.paths.count("/a.pdf"), site.paths.count("/1")) == (1, 2)
 
 
 def test_a_patch_keeps_the_changes_of_the_run_that_it_mends(harvest, site, out):

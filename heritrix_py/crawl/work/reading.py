@@ -40,6 +40,7 @@ MAX_ROBOTS = 2 << 20
 _LARGE = 1 << 20
 _TOKEN = re.compile(r"\b(?=[\w.:-]*\d)[\w.:-]{8,}")
 """A request ID, an address or a time, which a notice gives anew on every page."""
+_NOTICE = re.compile(rb"<(?:title|h1)\b|maintenance|unavailable|error", re.IGNORECASE)
 _ACTIVE = re.compile(rb"<(?:script|form|iframe)\b|http-equiv=.?refresh", re.IGNORECASE)
 _ONE_LARGE_BODY = threading.Lock()
 """Bounds the memory of all threads together. Seeking links holds Python's own lock, so no time is lost."""
@@ -153,11 +154,12 @@ def _bot_check(candidate: Candidate, head: ResponseHead, page: bytes) -> str:
 
 
 def _signature(candidate: Candidate, page: bytes, text: str | None, found: Content) -> str:
-    """See `Outcome.signature`. Pages with no script, no form and hardly a word are too often alike."""
-    if text is None:
-        return f"{len(page)} {zlib_ng.crc32(page)}"
-    if text.count(" ") < 7 and not _ACTIVE.search(page):
+    """See `Outcome.signature`. Pages with hardly a word are too often alike, unless they may be a notice."""
+    is_bare = text is not None and text.count(" ") < 7 and not _ACTIVE.search(page)
+    if is_bare and not _NOTICE.search(page):
         return candidate.url
+    if text is None or is_bare:
+        return f"{len(page)} {zlib_ng.crc32(page)}"
     links = sorted({url.partition("?")[0] for url, hop, _ in found.outlinks if hop == "L"} - {candidate.url})
     return hashlib.sha256(f"{_TOKEN.sub('', text)} {links}".encode()).hexdigest()[:32]
 

@@ -126,6 +126,7 @@ def test_connections_are_used_and_not_exceeded(crawler, site):
         "/", lambda visit: time.sleep(0.06) or Reply(links(*(f"/p?{n}" for n in range(3)), *range(30)))
     )
     site.handle("/p", meet)
+    site.fallback = lambda visit: Reply(visit.path)
     crawler.run(site.url(), "--connections", "3")
     assert not together.broken
     assert len({visit.client_port for visit in site.log}) == 3

@@ -144,6 +144,8 @@ def unknown_check(visit, numbers=count(10**9)):  # noqa: B008
     ("reply", "words"),
     [
         (Reply(status=403), "status 403"),
+        (Reply(status=406), "status 406"),
+        (Reply("<h1>Back soon</h1>"), "the same page for every URL"),
         (Reply(CHECK), "a bot check"),
         (Reply(CHECK, 503), "a bot check"),
         (unknown_check, "the same page for every URL"),
@@ -164,6 +166,25 @@ def test_a_site_that_shuts_us_out_is_left_alone_until_the_run_is_continued(
     pages.mend()
     assert crawler.run(site.url())["totals"]["pages"] >= 31 and pages.is_whole
     assert len(crawler.runs) == 1
+
+
+@pytest.mark.parametrize("reply", [Reply(status=500), Reply(status=508), Reply(status=403), unknown_check])
+def test_files_that_are_still_served_hide_no_trouble_with_the_pages(crawler, site, pages, reply):
+    site.add("/", links(*(f"{number}{ending}" for number in range(30) for ending in ("", ".pdf"))))
+    for number in range(30):
+        site.add(f"/{number}.pdf", f"%PDF-1.4 {number}", "application/pdf")
+    pages.fail_after(12, reply)
+    crawler.run(site.url(), "--set", "politeness.max_outage=0.5", status=1)
+    assert len(site.log) < 40
+    pages.mend()
+    assert crawler.run(site.url())["totals"]["pages"] == len(pages.served) + 1 == 31
+
+
+def test_a_site_that_loses_all_its_pages_is_not_archived_as_gone(crawler, site, pages):
+    pages.fail_after(12, Reply(status=404))
+    assert "status 404 even for a page" in crawler.run(site.url(), status=1)["incomplete"]["cause"]
+    pages.mend()
+    assert crawler.run(site.url())["ending"] == "finished" and pages.is_whole
 
 
 @pytest.mark.parametrize("reply", [Reply(CHECK), unknown_check])
@@ -194,7 +215,9 @@ def test_a_bot_check_in_place_of_the_seed_is_no_capture(crawler, site):
     assert "a bot check" in summary["incomplete"]["cause"] and summary["totals"]["pages"] == 0
 
 
-@pytest.mark.parametrize("reply", [Reply(status=403), Reply(status=500), Reply("<script>app()</script>")])
+@pytest.mark.parametrize(
+    "reply", [*(Reply(status=status) for status in (401, 403, 404, 500)), Reply("<script>app()</script>")]
+)
 def test_a_forbidden_broken_or_uniform_corner_is_no_outage(crawler, site, pages, reply):
     pages.trouble = lambda visit: reply if visit.path[1:].isdigit() and int(visit.path[1:]) < 25 else False
     assert crawler.run(site.url())["ending"] == "finished"

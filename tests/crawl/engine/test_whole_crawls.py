@@ -193,6 +193,7 @@ def test_a_host_that_dies_keeps_its_queue_and_holds_up_no_other(crawler, make_si
     dying.add("/", links(*range(200)))
     dying.handle("/0", lambda visit: dying.stop() or time.sleep(0.1))
     healthy.add("/", links(*range(20)))
+    healthy.fallback = lambda visit: Reply(visit.path)
     summary = crawler.run(dying.url(), healthy.url(), "--set", "politeness.max_outage=0.5", status=1)
     assert len(healthy.log) == 22
     assert (summary["ending"], summary["totals"]["queued"]) == ("incomplete", 200)
