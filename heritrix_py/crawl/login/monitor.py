@@ -90,6 +90,9 @@ class LoginMonitor:
             if self._ledger.hosts.queue_of(page.candidate.url).login_probe is None:
                 self._failed_probes[site] += 1
                 del self._probing[site]
+        for site in filter(self._may_never_have_worked, list(self._offering_login)):
+            del self._offering_login[site]
+            self._sites[site].doubt_all()
         open_sites = [site for site, state in self._sites.items() if state.first_doubt is not None]
         waiting = self.lost | self._probing.keys()
         return any([self._probe(site, is_last_chance=True) for site in open_sites if site not in waiting])  # noqa: C419
@@ -110,6 +113,14 @@ class LoginMonitor:
             if is_offering and site not in self.lost and self._sites[site].witness is None:
                 yield f"Pages of {site} offer to log in, and none to log out. Is the login still good?"
 
+    def _may_never_have_worked(self, site: str) -> bool:
+        """Whether a seed's site got a session cookie, and treated it throughout as it would a stranger."""
+        state, logins = self._sites[site], self._scope.logins
+        hosts = (self._ledger.hosts.queue_of(page.candidate.url).host for page in state.sample)
+        is_untested = state.first_doubt is None and not (state.witness or state.last_with_logout)
+        has_session = logins is not None and logins.has_session(site)
+        return self._offering_login[site] and is_untested and has_session and any(h.is_seed for h in hosts)
+
     def _site_of(self, outcome: Outcome) -> str | None:
         """None if the outcome says nothing of a login that is to be checked."""
         task = outcome.task
@@ -117,6 +128,8 @@ class LoginMonitor:
             return None
         parts = split(task.candidate.url)
         if not self._ledger.profile.for_host(parts.authority).fetch.check_login:
+            return None
+        if self._scope.logins and self._scope.logins.is_surely_no_login(parts.host):
             return None
         site = site_of(parts.host)
         if site not in self._sites:

@@ -5,13 +5,13 @@ import re
 from heritrix_py.crawl.candidate import Candidate, with_note
 from heritrix_py.crawl.fetch.values import Exchange, LoginUse, Request
 from heritrix_py.crawl.login import urls
+from heritrix_py.crawl.login.cookie_names import is_session
 from heritrix_py.crawl.login.evidence import ASKS_FOR_LOGIN, NOTE, Evidence, Sign
 from heritrix_py.crawl.login.pages import read_signs
 from heritrix_py.crawl.statuses import is_redirect
 from heritrix_py.crawl.work.discovery import Content
 from heritrix_py.web.urls import resolve_header
 
-_SESSION_COOKIE = re.compile(r"(?!.*[cx]srf).*(?:sess|auth|login|logged|remember|token|jwt|sid$|user)", re.I)
 _MUTATION = re.compile(rb'"query"\s*:\s*"(?:\s|\\n)*mutation\b|^\s*mutation\b')
 
 
@@ -63,6 +63,6 @@ def _sign(of_page: str, candidate: Candidate, exchange: Exchange, is_anonymous: 
         return ""
     if target and (urls.logs_in(target) or urls.logs_out(target)):
         return Sign.LOGIN_REDIRECT
-    if of_page != Sign.LOGIN_FORM and any(map(_SESSION_COOKIE.match, exchange.cleared_cookies)):
+    if of_page != Sign.LOGIN_FORM and any(map(is_session, exchange.cleared_cookies)):
         return Sign.SESSION_CLEARED
     return of_page or Sign.NONE

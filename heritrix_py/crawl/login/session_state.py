@@ -4,6 +4,8 @@ A login page in place of a page is only a doubt. A *witness* decides: a page tha
 that a request without it does not get. If the login still gets it, the login works.
 """
 
+from zlib import crc32
+
 from msgspec import Struct, field
 
 from heritrix_py.crawl.candidate import Candidate
@@ -21,6 +23,9 @@ _CONCLUSIVE = 10
 """Without a witness, so many doubts decide alone."""
 _PAGES_KEPT = 3
 _MOST_TRIALS = 30
+_SAMPLE = 8
+_LEAST_DIFFERENCE = 0.05
+"""Of a page's size. A smaller one may be a token or a date."""
 
 _SYMPTOMS = {
     Sign.LOGIN_FORM: "shows a login form",
@@ -36,6 +41,7 @@ class Page(Struct, frozen=True):
     candidate: Candidate
     time: float
     had_logout_link: bool
+    size: int = 0
 
     def is_withheld_in(self, probe: Outcome) -> bool:
         """Whether a probe got less than we got at first."""
@@ -52,6 +58,9 @@ class SessionState(Struct):
     witness: Page | None = None
     untried: list[Page] = field(default_factory=list)
     """The latest pages, any of which may prove a witness."""
+    sample: list[Page] = field(default_factory=list)
+    """Pages from all over the run, for `doubt_all`."""
+    doubts_all: bool = False
     last_with_logout: Page | None = None
     is_logout_tried: bool = False
     doubts: int = 0
@@ -91,6 +100,12 @@ class SessionState(Struct):
             self._note_page(outcome)
         return False
 
+    def doubt_all(self) -> None:
+        """No page has refused us, and none has known us: the login may have expired before the run."""
+        self.untried, self.sample, self.trials = self.sample, [], 0
+        self.doubts, self.doubts_all, self.first_doubt = 1, True, self.sound_until + 0.001
+        self.symptom = "its pages offer to log in, and are the same without the login"
+
     def next_page(self) -> Page | None:
         """The page to request without the login, in the search for a witness."""
         if self.last_with_logout and not self.is_logout_tried:
@@ -103,6 +118,8 @@ class SessionState(Struct):
         self.untried = [each for each in self.untried if each.candidate.url != page.candidate.url]
         if page.is_withheld_in(probe):
             self.witness = page
+        elif self.doubts_all and abs(probe.body_size - page.size) > _LEAST_DIFFERENCE * page.size:
+            self.confirm(probe.started)
 
     def note_loss(self, witness: Page, probe: Outcome) -> None:
         """The witness was withheld in spite of the login."""
@@ -123,6 +140,7 @@ class SessionState(Struct):
         if moment >= (self.first_doubt or 0.0):
             self.sound_until = max(self.sound_until, moment)
             self.doubts, self.hints, self.first_doubt, self.is_seed_in_doubt = 0, 0, None, False
+            self.doubts_all = False
 
     def drop_hints(self) -> None:
         self.hints = 0
@@ -146,8 +164,13 @@ class SessionState(Struct):
     def _note_page(self, outcome: Outcome) -> None:
         if outcome.size > LARGEST_PROBE or outcome.task.aside:
             return
-        page = Page(outcome.task.candidate, outcome.started, outcome.login == Sign.LOGOUT_LINK)
+        page = Page(
+            outcome.task.candidate, outcome.started, outcome.login == Sign.LOGOUT_LINK, outcome.body_size
+        )
         self.untried = [*self.untried, page][-_PAGES_KEPT:]
+        self.sample = sorted([*self.sample, page], key=lambda each: crc32(each.candidate.url.encode()))[
+            :_SAMPLE
+        ]
         if page.had_logout_link:
             self.last_with_logout = page
             self.drop_hints()

@@ -377,10 +377,9 @@ def _left_out(
 
 def _probed(task: Task, exchange: Exchange, content: Content) -> Outcome:
     signals = read_signals(exchange.url, exchange.head, exchange.truncated or "", content)
-    started = exchange.started.timestamp()
-    return Outcome(
-        task, exchange.status, started, exchange.duration, **signals._asdict(), **content._asdict()
-    )
+    started, size = exchange.started.timestamp(), exchange.size - len(exchange.raw_head)
+    findings = signals._asdict() | content._asdict()
+    return Outcome(task, exchange.status, started, exchange.duration, body_size=size, **findings)
 
 
 def _failed(task: Task, failure: Failure, started: float) -> Outcome | None:

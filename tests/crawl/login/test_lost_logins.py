@@ -1,11 +1,12 @@
 """A login that is lost stops the run, which then resumes with fresh cookies and lacks nothing."""
 
 import base64
+import json
 import threading
 
 import pytest
 
-from tests.crawl.engine.crawling import links, wait_until
+from tests.crawl.engine.crawling import QUICK, links, wait_until
 from tests.crawl.login.members import LOGOUT, REFUSALS
 from tests.support.sites import Reply
 
@@ -51,6 +52,64 @@ def test_a_login_that_had_expired_at_the_start_is_noticed(crawler, members, refu
     # Some sites have a logout link in the markup of every page.
     members.list(count, LOGOUT)
     stop_then_resume(crawler, members)
+
+
+@pytest.mark.parametrize("is_good", [False, True])
+def test_a_site_that_shows_strangers_its_public_pages_is_asked_without_the_login(crawler, members, is_good):
+    def page(visit):
+        text = "For members. " * 20 if members.is_member(visit) else "For all."
+        return Reply(f'<a href="/login">Log in</a><p>{visit.path} {text}')
+
+    members.site.fallback = page
+    if is_good:
+        assert crawler.run(members.site.url(), *members.options)["ending"] == "finished"
+    else:
+        members.session = None
+        stop_then_resume(crawler, members)
+
+
+def test_cookies_that_only_give_consent_are_no_login_to_lose(crawler, members, tmp_path):
+    names = ("OptanonConsent", "cookielawinfo-checkbox-necessary", "_ga", "_hjSession_1", "pll_language")
+    (tmp_path / "cookies.txt").write_text("".join(f"127.0.0.1\tFALSE\t/\tFALSE\t0\t{n}\t1\n" for n in names))
+    members.list(1, '<a href="/login">Log in</a>')
+    assert crawler.run(members.site.url(), *members.options)["ending"] == "finished"
+    assert (members.refused, "Warning" in crawler.stderr) == (["/m/0"], False)
+
+
+def test_harvest_goes_on_with_a_fresh_login_and_keeps_no_login_page(crawler, members, tmp_path):
+    def document(visit):
+        if len(members.served) == 3 and members.session == "first-secret":
+            members.session = None
+        if not members.is_member(visit):
+            return REFUSALS["form"](visit.path)
+        members.served.append(visit.path)
+        return Reply(f"%PDF-1.4 {visit.path}", content_type="application/pdf")
+
+    members.site.add("/", links(*(f"/{number}.pdf" for number in range(8))))
+    members.site.fallback = document
+    command = ["harvest", members.site.url(), "-c", crawler.folder, "--keep=pdf", "-o", tmp_path / "out"]
+    done = crawler.cli(*command, *QUICK, *members.options)
+    assert done.returncode == 1 and "does not accept the login" in done.stdout.partition("\n")[0]
+    members.log_in("second-secret")
+    assert crawler.cli(*command, *QUICK, *members.options).returncode == 0
+    assert [path.read_bytes()[:4] for path in tmp_path.glob("out/**/*.pdf")] == [b"%PDF"] * 8
+
+
+@pytest.mark.parametrize("refusal", ["form", "teaser", "404"])
+def test_watch_tells_of_a_lost_login_and_of_no_change(crawler, members, refusal):
+    def visit(status):
+        command = ["watch", members.site.url(), "-c", crawler.folder, "--once", "--json"]
+        done = crawler.cli(*command, *QUICK, *members.options)
+        assert done.returncode == status, done.stderr
+        return [(notice["kind"], notice["text"]) for notice in json.loads(done.stdout)["notices"]]
+
+    members.list(8)
+    visit(0)
+    members.refusal, members.lasts = refusal, 11
+    ((kind, text),) = visit(1)
+    assert kind == "alert" and "does not accept the login" in text
+    members.log_in("second-secret")
+    assert visit(0) == []
 
 
 def test_a_seed_that_asks_for_the_login_stops_the_run_at_once(crawler, members):
