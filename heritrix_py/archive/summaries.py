@@ -106,6 +106,13 @@ class CaptureSummaries(CaptureRows):
         query = "SELECT site, count(*) FROM logins CROSS JOIN captures ON id = capture GROUP BY 1"
         return dict(self._rows(f"{query} ORDER BY 2 DESC"))
 
+    def login_sites(self) -> list[str]:
+        """The sites at which any capture was made with a login, blocked or not. Never show these."""
+        if not self._rows("SELECT 1 FROM sqlite_master WHERE name = 'logins'"):
+            return []
+        query = "SELECT DISTINCT site FROM logins CROSS JOIN main.captures ON id = capture"
+        return [site for (site,) in self._rows(query)]
+
     def count_damage(self) -> int:
         """The number of damaged records that were skipped in all files."""
         return int(self._rows("SELECT count(*) FROM damage")[0][0])

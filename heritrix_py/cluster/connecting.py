@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -20,12 +21,16 @@ _CONNECT_SECONDS = 10.0
 _FIRST_WORKER_SECONDS = 30.0
 _VETTING_SECONDS = 20.0
 _DEFAULT_PORT = 8786
+_IN_CLEAR = "this crawl's passwords or cookies would cross the network in clear. Set Dask up for tls://."
 
 
 class Cluster:
     """A connection, and the workers that passed the test. Send tasks only to those, by `workers=`."""
 
-    def __init__(self, client: "Client", address: str, shared: Path, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, client: "Client", address: str, shared: Path, warn: Callable[[str], None], has_secrets: bool
+    ) -> None:
+        self._has_secrets = has_secrets
         self.client: Any = client
         self.address = address
         self._shared = shared
@@ -83,6 +88,8 @@ class Cluster:
 
     def _examine(self, worker: str) -> str | None:
         """What is wrong with a worker, "" if nothing is, or None if it doesn't answer."""
+        if self._has_secrets and not _is_private(worker):
+            return _IN_CLEAR
         token = self._shared / f"._cluster-{uuid.uuid4().hex}"
         token.touch()
         try:
@@ -101,12 +108,16 @@ class Cluster:
 
 
 @contextmanager
-def connect(address: str, shared: Path, warn: Callable[[str], None] = lambda _: None) -> Iterator[Cluster]:
+def connect(
+    address: str, shared: Path, warn: Callable[[str], None] = lambda _: None, has_secrets: bool = False
+) -> Iterator[Cluster]:
     """Join the cluster whose workers all see the existing folder `shared` under the same path."""
     address = full_address(address)
+    if has_secrets and not _is_private(address):
+        raise BadInput(f"The scheduler {address} is refused: {_IN_CLEAR}")
     client = _open_client(address)
     try:
-        cluster = Cluster(client, address, shared.absolute(), warn)
+        cluster = Cluster(client, address, shared.absolute(), warn, has_secrets)
         cluster.require_sound_workers()
         yield cluster
     finally:
@@ -130,6 +141,17 @@ def full_address(address: str) -> str:
         raise BadInput(f"{address!r} is not a Dask scheduler's address. Give one like tcp://10.0.0.5:8786")
     place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     return f"{scheme}://{place}" if scheme else place
+
+
+def _is_private(address: str) -> bool:
+    """Whether what goes to an address is encrypted, or stays on this machine."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if parts.scheme == "tls" or parts.hostname == "localhost":
+        return True
+    try:
+        return ip_address(parts.hostname or "").is_loopback
+    except ValueError:
+        return False
 
 
 def _open_client(address: str) -> "Client":

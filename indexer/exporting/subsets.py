@@ -82,7 +82,7 @@ class _Subset:
         self._may_copy, self._redactor = selection.may_copy, selection.redactor
         self._output = output
         self._on_capture = on_capture
-        login_sites = {site_of(site_host(site)) for site in self._index.count_logins()}
+        login_sites = {site_of(site_host(site)) for site in self._index.login_sites()}
         has_login = (lambda url: site_of(host_of(url)) in login_sites) if login_sites else None
         self._repacker = Repacker(self._index, output, filename, has_login)
         self._trails = RobotsTrails(self._index)

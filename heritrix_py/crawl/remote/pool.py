@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from heritrix_py.crawl.control.precautions import secret_settings
 from heritrix_py.crawl.fetch.fetcher import Fetcher
 from heritrix_py.crawl.jobs import Run
 from heritrix_py.crawl.leases import Lease, LeaseResult
@@ -37,7 +38,8 @@ def open_posts(assignment: Assignment, warn: Callable[[str], None]) -> Iterator[
 
             shared = assignment.warcs_dir
             shared.mkdir(exist_ok=True)
-            yield DaskPosts(stack.enter_context(connect(settings.cluster, shared, warn)))
+            has_secrets = bool(secret_settings(assignment.profile))
+            yield DaskPosts(stack.enter_context(connect(settings.cluster, shared, warn, has_secrets)))
         else:
             posts = LocalPosts(settings.processes)
             for name in posts.names():

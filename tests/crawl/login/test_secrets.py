@@ -125,3 +125,27 @@ def test_exports_and_readers_get_no_session_from_older_captures(crawler, members
             "-secret"
             not in crawler.cli("get", members.site.url("/early"), "-c", crawler.folder, *option).stdout
         )
+
+
+def test_blocking_the_captures_that_show_a_login_does_not_unmask_the_others(crawler, site, tmp_path):
+    site.add("/", '<a href="/private">x</a>', headers={"Set-Cookie": "session=early-secret"})
+    site.handle(
+        "/private",
+        lambda visit: (
+            Reply("Hello")
+            if visit.headers["Authorization"]
+            else Reply(status=401, headers={"WWW-Authenticate": "Basic"})
+        ),
+    )
+    crawler.run(site.url(), "--set=fetch.mask_credentials=false", f"--set=hosts.{site.host}.fetch.password=p")
+    crawler.cli("block", site.url("/private"), "-c", crawler.folder)
+    assert crawler.cli("export", "warc", "-c", crawler.folder, "-o", tmp_path / "o.warc.gz").returncode == 0
+    assert b"Set-Cookie: session=[masked]" in gzip.decompress((tmp_path / "o.warc.gz").read_bytes())
+
+
+@pytest.mark.parametrize("scheme", ["tcp://", ""])
+def test_a_login_goes_to_no_cluster_in_clear(crawler, members, scheme):
+    # It is not a loopback address, and yet could reach only this test's own site.
+    scheduler = f"{scheme}0.0.0.0:{members.site.port}"
+    crawler.run(members.site.url(), *members.options, "--cluster", scheduler, status=2)
+    assert "in clear" in crawler.stderr and not members.site.log
