@@ -10,7 +10,7 @@ import click
 from heritrix_py.command_lines import command_line
 from heritrix_py.commands.options import collection_option, json_option, whole_number
 from heritrix_py.commands.output import counted, print_json, printable, say, warn
-from heritrix_py.errors import BadInput
+from heritrix_py.errors import BadInput, HeritrixError
 
 if TYPE_CHECKING:
     from heritrix_py.archive.blocks import Block, BlockKind
@@ -66,6 +66,8 @@ def block(
         blocks = [lift_block(collection, undo, reason)]
     else:
         blocks = read_blocks(collection)
+    if target or undo:
+        _rewrite_feeds(collection)
     hidden = _count_hidden(collection)
     twin = _twin(blocks[0], read_blocks(collection)) if target or undo else None
     if hidden == hidden_before:
@@ -92,6 +94,15 @@ def block(
         say(f"To lift it: {command_line('block', collection_dir, '--undo', str(blocks[0].number))}")
     if (target or undo) and (collection.index_dir / "text").is_dir():
         say(f"To rank pages by the links that are shown now: {command_line('index', collection_dir)}")
+
+
+def _rewrite_feeds(collection: "Collection") -> None:
+    from heritrix_py.watch.feed import rewrite_feeds
+
+    try:
+        rewrite_feeds(collection)
+    except (HeritrixError, OSError) as error:
+        warn(f"A watch's feed file keeps its old notices until the next visit. {error}")
 
 
 def _other_copies(collection: "Collection", block: "Block") -> "list[OtherCopy]":

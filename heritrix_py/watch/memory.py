@@ -38,6 +38,10 @@ class Memory(msgspec.Struct):
     """Those of whose damaged frontiers readers were alerted, and whether their changes had been told."""
     is_failing: bool = False
     """Readers were alerted that visits fail, and none has worked since."""
+    feed: str = ""
+    """The file to which the job's own feed was last written, if any."""
+    base_url: str = ""
+    """Where the links of its feeds lead."""
 
     def way_to(self, url: str) -> Iterator[str]:
         """A URL, and those by which it was last reached, back to the seed."""
@@ -51,6 +55,11 @@ class Memory(msgspec.Struct):
 def recall(connection: sqlite3.Connection, job: str) -> Memory:
     rows = connection.execute("SELECT memory FROM watches WHERE job = ?", (job,)).fetchall()
     return msgspec.json.decode(rows[0][0], type=Memory) if rows else Memory()
+
+
+def watched_jobs(connection: sqlite3.Connection) -> list[str]:
+    """The one that was last remembered comes last."""
+    return [job for (job,) in connection.execute("SELECT job FROM watches ORDER BY rowid")]
 
 
 def remember(connection: sqlite3.Connection, job: str, memory: Memory) -> None:

@@ -35,6 +35,8 @@ class Notice:
     after: str = ""
     digests: tuple[str, str] = ("", "")
     """Of those two payloads, by which a block may hide them."""
+    is_about_job: bool = False
+    """An alert about a whole job. Its `url` is the first seed's site."""
 
     @property
     def heading(self) -> str:

@@ -102,7 +102,8 @@ class Noticer:
     def _alert(self, title: str, text: str) -> Notice:
         """About the job as a whole."""
         seeds = [seed for run in runs_of(self.collection, self.job, latest=1) for seed in run.seeds()]
-        return Notice("alert", site_of(seeds[0]) if seeds else "", title, text, to_timestamp(now()))
+        site = site_of(seeds[0]) if seeds else ""
+        return Notice("alert", site, title, text, to_timestamp(now()), is_about_job=True)
 
     def _queue(
         self, notices: Sequence[tuple[Notice, Sequence[Piece]]], memory: Memory | None, news: News

@@ -94,6 +94,10 @@ def as_shown(notice: Notice, redactor: Redactor) -> Notice | None:
     """None if it is about a page, or quotes a version, that has been taken down since."""
     if not redactor.policy.in_force:
         return notice
+    redacted = replace(notice, title=redactor.text(notice.title), text=redactor.text(notice.text))
+    if notice.is_about_job:
+        site = notice.url.removesuffix("/")
+        return redacted if redactor.text(site) == site else replace(redacted, url="")
     versions = zip((notice.before, notice.after), notice.digests, strict=True)
     if any(redactor.policy.covers(notice.url, moment, digest) for moment, digest in versions if moment):
         return None
@@ -101,7 +105,7 @@ def as_shown(notice: Notice, redactor: Redactor) -> Notice | None:
         redactor.policy.hides_logins and redactor.captures.withholds(notice.url)
     ):
         return None
-    return replace(notice, title=redactor.text(notice.title), text=redactor.text(notice.text))
+    return redacted
 
 
 def _pause(attempts: int) -> float:

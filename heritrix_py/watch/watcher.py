@@ -14,14 +14,13 @@ from heritrix_py.crawl.jobs import runs_of
 from heritrix_py.crawl.redaction import Redactor
 from heritrix_py.errors import HeritrixError
 from heritrix_py.storage.database import DatabaseFailure
-from heritrix_py.storage.files import new_file
 from heritrix_py.storage.locks import LockBusy
 from heritrix_py.watch.changes.rules import Rules
 from heritrix_py.watch.database import open_database
 from heritrix_py.watch.delivering import Courier, Dispatch
-from heritrix_py.watch.feed import atom_feed
+from heritrix_py.watch.feed import write_feeds
 from heritrix_py.watch.known_pages import KnownPages
-from heritrix_py.watch.memory import recall
+from heritrix_py.watch.memory import recall, remember
 from heritrix_py.watch.noticing import News, Noticer
 from heritrix_py.watch.outbox import Outbox
 from heritrix_py.watch.revisiting import Resting, resting_pages
@@ -102,13 +101,14 @@ class Watcher:
             return self._noticer.courier.deliver(outbox, Redactor(captures), now(), patient)
 
     def write_feed(self, base_url: str, path: Path | None) -> None:
-        """The collection's feed goes into its state. This job's own goes to `path`, if there is one."""
-        places: dict[Path, str | None] = {self.collection.state_dir / "notices.atom": None}
-        if path:
-            places[path] = self.job
-        for place, job in places.items():
-            with new_file(place, replace=True) as file:
-                file.write(atom_feed(self.collection, base_url, job))
+        """See `write_feeds`. The place is remembered, so that a block can reach it."""
+        memory = recall(self._noticer.connection, self.job)
+        feed = str(path.absolute()) if path else memory.feed
+        if (memory.feed, memory.base_url) != (feed, base_url):
+            memory.feed, memory.base_url = feed, base_url
+            with self._noticer.connection as connection:
+                remember(connection, self.job, memory)
+        write_feeds(self.collection, base_url, self.job, path)
 
 
 @contextmanager

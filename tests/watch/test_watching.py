@@ -285,6 +285,27 @@ def test_readers_are_alerted_once_when_visits_fail(once, hook, tmp_path):
     assert once().returncode == 0
 
 
+def test_a_block_reaches_the_feed_files_at_once(once, shop, tmp_path):
+    once()
+    for path in ("/1", "/2"):
+        shop.add(path, "<main>The dose is 20 mg a day.</main>")
+    once("--feed", tmp_path / "shop.atom")
+    run_program("block", shop.url("/1"), "-c", tmp_path / "c")
+    for feed in (tmp_path / "shop.atom", tmp_path / "c/state/notices.atom"):
+        assert (shop.url("/1") in feed.read_text(), shop.url("/2") in feed.read_text()) == (False, True)
+
+
+def test_an_alert_about_the_job_is_sent_without_a_blocked_seed(once, shop, hook, make_site, tmp_path):
+    other = make_site(host="127.0.0.2")
+    other.add("/")
+    once(other.url())
+    run_program("block", "--site", shop.host, "-c", tmp_path / "c")
+    (tmp_path / "c/index/captures.sqlite").write_bytes(b"damage" * 2000)
+    once(other.url(), "--notify", hook.url)
+    assert hook.titles == ["Alert: the visit to shop failed"]
+    assert shop.host not in hook.messages[0]["message"]
+
+
 def test_a_changed_file_whose_text_cannot_be_read_gives_an_alert(once, shop, hook):
     shop.add("/1", b"%PDF-1.4 one scan", "application/pdf")
     once()
