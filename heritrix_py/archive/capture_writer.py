@@ -119,18 +119,17 @@ class CaptureWriter:
         with self._connection as connection:
             count = connection.execute(f"INSERT INTO removed (capture) SELECT id FROM {theirs}").rowcount
             connection.execute(f"DELETE FROM files WHERE id IN {chosen}")
+            if count:
+                # A revisit has its original's digest, by which it can be found.
+                connection.execute(
+                    "UPDATE captures INDEXED BY revisits_by_digest SET original_id = NULL"
+                    f" WHERE kind = 'revisit' AND original_id IN {theirs}"
+                    f" AND digest IN (SELECT digest FROM captures WHERE file IN {chosen})"
+                )
+                connection.execute(f"DELETE FROM referrals WHERE capture IN {theirs}")
+                delete_counted(connection, f"file IN {chosen}")
             for table in SIDE_TABLES:
                 connection.execute(f"DELETE FROM {table} WHERE file IN {chosen}")
-            if not count:
-                return 0
-            # A revisit has its original's digest, by which it can be found.
-            connection.execute(
-                "UPDATE captures INDEXED BY revisits_by_digest SET original_id = NULL"
-                f" WHERE kind = 'revisit' AND digest IN (SELECT digest FROM captures WHERE file IN {chosen})"
-                f" AND original_id IN {theirs}"
-            )
-            connection.execute(f"DELETE FROM referrals WHERE capture IN {theirs}")
-            delete_counted(connection, f"file IN {chosen}")
         return count
 
     def outdated_files(self) -> set[int]:

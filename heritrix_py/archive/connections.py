@@ -16,7 +16,7 @@ from heritrix_py.archive.database import (
     open_for_reading,
     variant_of,
 )
-from heritrix_py.archive.totals import IS_PAGE
+from heritrix_py.archive.totals import IS_COUNTED_PAGE
 from heritrix_py.web.normaliser import NOISE_MARKS
 from heritrix_py.web.surt import surt_host
 from heritrix_py.web.urls import host_of
@@ -62,7 +62,7 @@ CREATE TEMP VIEW captures AS SELECT * FROM main.captures WHERE NOT {{hides_captu
         OR NOT EXISTS ({SOURCE_OF_CONVERSION} AND {{hides_source}}));
 CREATE TEMP TABLE hidden (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW hidden_captures AS
-    SELECT site, timestamp, {IS_PAGE} AS is_page
+    SELECT site, timestamp, {IS_COUNTED_PAGE} AS is_page
     FROM hidden CROSS JOIN main.captures USING (id) WHERE site != '';
 CREATE TEMP TABLE hidden_sites (site TEXT PRIMARY KEY, captures, pages, first, last);
 CREATE TEMP TABLE hidden_months (month TEXT PRIMARY KEY, captures, pages);

@@ -135,7 +135,10 @@ CREATE TEMP VIEW overall AS SELECT count(*) AS sites FROM main.sites;
 def _upgrade_format_1(database: Database) -> None:
     database.create_function("origin_digest", 1, origin_digest, deterministic=True)
     run_script(database, _SIDE_SCHEMA + _ADDED_IN_FORMAT_2)
+    # Counting needs a table that the next upgrade makes.
+    database.execute("CREATE TEMP TABLE interstitials (capture INTEGER)")
     count_afresh(database)
+    database.execute("DROP TABLE temp.interstitials")
 
 
 FORMAT = Format(

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from heritrix_py.archive.totals import IS_PAGE, count_as_page
 from heritrix_py.warc.records import Record
 
 BOT_CHECK = "bot-check"
@@ -58,3 +59,5 @@ def mark_indexed(connection: sqlite3.Connection, capture: int, interstitial: str
     query = "INSERT OR IGNORE INTO interstitials SELECT id, ?, file FROM captures WHERE id = ?"
     if connection.execute(query, [interstitial, capture]).rowcount:
         connection.execute("INSERT INTO removed (capture) VALUES (?)", [capture])
+        if connection.execute(f"SELECT 1 FROM captures WHERE id = ? AND {IS_PAGE}", [capture]).fetchone():
+            count_as_page(connection, capture, False)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from heritrix_py.archive.database import HAS_PAYLOAD
-from heritrix_py.archive.totals import IS_PAGE
+from heritrix_py.archive.totals import IS_COUNTED_PAGE
 
 _BATCH = 5000
 _ORIGINAL = "SELECT coalesce(original_id, id) FROM captures WHERE "
@@ -73,7 +73,7 @@ def withdraw_guesses(connection: sqlite3.Connection, last: int) -> None:
 def _waiting(connection: sqlite3.Connection, after: int) -> list[_Revisit]:
     rows = connection.execute(
         f"""SELECT id, c.key, variant, c.timestamp, r.digest, r.etag,
-               not_modified, r.record_id, coalesce(r.key, c.key), r.timestamp, {IS_PAGE}
+               not_modified, r.record_id, coalesce(r.key, c.key), r.timestamp, {IS_COUNTED_PAGE}
            FROM captures c INDEXED BY waiting_revisits JOIN referrals r ON capture = id
            WHERE kind = 'revisit' AND original_id IS NULL AND id > ? ORDER BY id LIMIT ?""",
         (after, _BATCH),
@@ -131,5 +131,5 @@ def _join(connection: sqlite3.Connection, revisit: _Revisit, original: int) -> b
         {"original": original, "id": revisit.id, "not_modified": revisit.not_modified, "etag": revisit.etag},
     )
     return bool(
-        connection.execute(f"SELECT {IS_PAGE} FROM captures WHERE id = ?", [revisit.id]).fetchone()[0]
+        connection.execute(f"SELECT {IS_COUNTED_PAGE} FROM captures WHERE id = ?", [revisit.id]).fetchone()[0]
     )

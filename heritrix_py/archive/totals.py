@@ -8,17 +8,19 @@ import sqlite3
 from functools import lru_cache
 
 IS_PAGE = "(status = 200 AND kind != 'conversion' AND media_type IN ('text/html', 'application/xhtml+xml'))"
+IS_COUNTED_PAGE = f"({IS_PAGE} AND id NOT IN (SELECT capture FROM interstitials))"
 SCHEMES = "(SELECT 'http' AS scheme UNION ALL SELECT 'https')"
 
 _ADD_TO_SITES = f"""INSERT INTO sites
-    SELECT site, count(*), sum({IS_PAGE}), min(timestamp), max(timestamp), min(iif({IS_PAGE}, id, NULL))
+    SELECT site, count(*), sum({IS_COUNTED_PAGE}), min(timestamp), max(timestamp),
+        min(iif({IS_COUNTED_PAGE}, id, NULL))
     FROM captures WHERE {{}} AND site != '' GROUP BY site
     ON CONFLICT (site) DO UPDATE SET
         captures = captures + excluded.captures, pages = pages + excluded.pages,
         first = min(first, excluded.first), last = max(last, excluded.last),
         entry = coalesce(entry, excluded.entry)"""
 _ADD_TO_MONTHS = f"""INSERT INTO months
-    SELECT substr(timestamp, 1, 6), :sign * count(*), :sign * sum({IS_PAGE})
+    SELECT substr(timestamp, 1, 6), :sign * count(*), :sign * sum({IS_COUNTED_PAGE})
     FROM captures WHERE {{}} AND site != '' GROUP BY 1
     ON CONFLICT (month) DO UPDATE SET
         captures = captures + excluded.captures, pages = pages + excluded.pages"""
@@ -51,10 +53,11 @@ def count_afresh(connection: sqlite3.Connection) -> None:
 
 
 def count_as_page(connection: sqlite3.Connection, capture: int, is_page: bool) -> None:
-    """For a capture that was counted as the opposite, before its original was found."""
+    """For a capture that was counted as the opposite, before its original or its mark was found."""
     values = {"id": capture, "step": 1 if is_page else -1}
     connection.execute(
-        """UPDATE sites SET pages = pages + :step, entry = iif(:step > 0, coalesce(entry, :id), entry)
+        """UPDATE sites SET pages = pages + :step,
+           entry = iif(:step > 0, coalesce(entry, :id), nullif(entry, :id))
            WHERE site = (SELECT site FROM captures WHERE id = :id)""",
         values,
     )

@@ -38,6 +38,8 @@ def test_a_marked_capture_is_no_version_and_no_original(tmp_path, files, kind):
     assert captures.with_payload(exact.digest) == []
     assert (found(tmp_path, "wall"), found(tmp_path, "tides")) == ([], ["2020"])
     assert captures.count_after(0) == 2
+    assert [site.pages for site in captures.sites()] == [1]
+    assert [month.pages for month in captures.months()] == [1, 0]
 
 
 @pytest.mark.parametrize(("kind", "searchable"), [("bot-check", []), ("login", ["2022"])])
