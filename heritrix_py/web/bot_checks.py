@@ -53,6 +53,7 @@ _FIELD = re.compile(rb"<(?:textarea|select|input\b(?![^>]{0,500}type=.?(?:hidden
 _NOT_TEXT = re.compile(
     rb"<(script|style|svg)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|<[^>]*>?", re.IGNORECASE | re.DOTALL
 )
+_LINK = re.compile(rb"<a ")
 _HEADING = re.compile(rb"<(title|h1|h2)\b[^<>]*>([^<]*)", re.IGNORECASE)
 
 
@@ -79,7 +80,8 @@ def challenge_vendor(headers: Headers) -> str | None:
 
 def sparse_text(body: bytes) -> str | None:
     """The text of a page in lower case, if it has as few words and links as a bot check or a notice."""
-    if len(body) > MOST_BYTES or body.count(b"<a ") > _MOST_LINKS:
+    # Unlike counting, splitting stops early. Indexing asks about most pages.
+    if len(body) > MOST_BYTES or len(_LINK.split(body, _MOST_LINKS + 1)) > _MOST_LINKS + 1:
         return None
     words = _words(_NOT_TEXT.sub(b" ", body))
     return " ".join(words) if len(words) <= _MOST_WORDS else None

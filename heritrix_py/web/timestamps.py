@@ -56,9 +56,9 @@ def parse_warc_date(text: str) -> datetime | None:
     """Read a WARC-Date of any precision, an ARC file's digits, or any other date that has one meaning."""
     text = text.strip()
     try:
-        if _UNIX_TIME.fullmatch(text):
-            return datetime.fromtimestamp(int(text[:10]), UTC)
         if text.isdigit():
+            if _UNIX_TIME.fullmatch(text):
+                return datetime.fromtimestamp(int(text[:10]), UTC)
             return parse_timestamp(text[:14])
         if len(text) <= len("2026-01-02Z") and text[:4].isdigit():
             return parse_timestamp(text)
