@@ -67,7 +67,8 @@ def _read_xlsx(archive: zipfile.ZipFile, data: bytes) -> list[Sheet]:
         sheet = Sheet(about.name, hidden=about.visible != SheetVisibleEnum.Visible)
         # The scan comes first because it checks the extent, all of which calamine will allocate.
         formulas, links = _scan(archive, parts[about.name])
-        values = workbook.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+        cells = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+        values = cells.to_python(skip_empty_area=False)
         for number, row in enumerate(values, 1):
             for column, value in enumerate(row):
                 if value != "":
