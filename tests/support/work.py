@@ -77,9 +77,13 @@ def counted_work(root, targets, status=range(200, 400)):
         found = []
         for target in targets:
             await ask(app, target)
-            work.lines = work.steps = 0
-            assert (await ask(app, target))[0] in status, target
-            found.append(replace(work))
+            tries = []
+            # A request may land on a new thread of the server's pool, which first opens its connections.
+            for _ in range(3):
+                work.lines = work.steps = 0
+                assert (await ask(app, target))[0] in status, target
+                tries.append(replace(work))
+            found.append(min(tries, key=lambda each: (each.steps, each.lines)))
         return found
 
     with counting() as work:
