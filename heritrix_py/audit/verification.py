@@ -16,7 +16,7 @@ from heritrix_py.archive.scratch import collection_around, index_around, scratch
 from heritrix_py.archive.updating import Progress
 from heritrix_py.archive.verifying import Fault, FileVerdict, Verifier
 from heritrix_py.command_lines import command_line
-from heritrix_py.crawl.accounts import Accounts, read_accounts
+from heritrix_py.crawl.expected_warcs import Accounts, read_accounts
 from heritrix_py.crawl.jobs import Run, runs_of
 from heritrix_py.errors import BadInput
 from heritrix_py.storage.database import DatabaseDamaged

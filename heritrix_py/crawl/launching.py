@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.updating import Progress, update_captures
-from heritrix_py.crawl.accounts import take_inventory
 from heritrix_py.crawl.candidate import Candidate
 from heritrix_py.crawl.control.cookie_keeping import CookieKeeper
 from heritrix_py.crawl.control.desk import Action, Desk
@@ -16,6 +15,7 @@ from heritrix_py.crawl.control.precautions import proxy_warning, require_secrets
 from heritrix_py.crawl.control.presence import be_present
 from heritrix_py.crawl.control.steering import SteeredScope
 from heritrix_py.crawl.engine import Engine
+from heritrix_py.crawl.expected_warcs import take_inventory
 from heritrix_py.crawl.frontier.store import Frontier
 from heritrix_py.crawl.guide import Guide
 from heritrix_py.crawl.jobs import Run, each_run, next_run

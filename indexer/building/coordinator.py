@@ -10,7 +10,7 @@ from pathlib import Path
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.collection import Collection
 from heritrix_py.archive.updating import update_captures
-from heritrix_py.crawl.accounts import take_inventory
+from heritrix_py.crawl.expected_warcs import take_inventory
 from heritrix_py.errors import BadInput
 from heritrix_py.workers import Workers, core_count
 from indexer.building.report import IndexReport, Progress

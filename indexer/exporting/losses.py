@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from heritrix_py.archive.captures import CaptureIndex
 from heritrix_py.archive.inventory import Inventory
 from heritrix_py.archive.sources import survey
-from heritrix_py.crawl.accounts import read_accounts
+from heritrix_py.crawl.expected_warcs import read_accounts
 from heritrix_py.warc.containers import container_of
 
 
